@@ -1,0 +1,69 @@
+// Command elect checks, runs and draws leader elections.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/elect/elect/spec"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// An exitStatus ends a command that has already said why.
+type exitStatus int
+
+const (
+	exitFails   exitStatus = 1
+	exitUsage   exitStatus = 2
+	exitUnknown exitStatus = 3
+)
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func exitFor(v spec.Verdict) error {
+	switch v {
+	case spec.Holds:
+		return nil
+	case spec.Fails:
+		return exitFails
+	}
+	return exitUnknown
+}
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "elect",
+		Short: "The model-checked reference for leader election by Bully and Ring",
+		Long: `The model-checked reference for leader election by Bully and Ring.
+
+Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
+3 a limit ended the search before a verdict.`,
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+	}
+	root.AddCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	var status exitStatus
+	if err := root.ExecuteContext(ctx); err != nil && !errors.As(err, &status) {
+		fmt.Fprintln(stderr, "elect:", err)
+		status = exitUsage
+	}
+	return int(status)
+}

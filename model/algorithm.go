@@ -1,0 +1,87 @@
+// Package model says what the election algorithms do and what the world can do
+// to them. It is pure: every function returns new values and does no I/O. It is
+// written to be read beside the TLA+ specs and the tables in the docs.
+package model
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/elect/elect/spec"
+)
+
+// A Local is the state of one process. The zero Local is a process that is down.
+type Local struct {
+	Up     bool
+	Leader spec.Name
+	Timers spec.Timers
+	State  string // whatever else it remembers
+}
+
+// Rules is a process as a pure function: what self does with an input in a
+// given state, and the name of the rule that says so, if it has one.
+type Rules func(self spec.ID, ids []spec.ID, from Local, in spec.Input) (out spec.Output, rule string, err error)
+
+// An Algorithm is a reference algorithm with what it needs of the world.
+type Algorithm struct {
+	Name       string
+	Rules      Rules
+	RuleNames  []string
+	Ring       bool // messages to a process that is down come back to the sender
+	Heartbeats bool // it has a rule for the heartbeat timer
+}
+
+// Algorithms returns the reference algorithms.
+func Algorithms() []Algorithm {
+	return []Algorithm{
+		{Name: "bully", Rules: bullyRules, Heartbeats: true,
+			RuleNames: strings.Fields("Start Suspect Retry Claim Reassert TakeOver Remind Answer Yield IgnoreOK Follow")},
+		{Name: "ring", Rules: ringRules, Ring: true, Heartbeats: true,
+			RuleNames: strings.Fields("Start Suspect Retry Reassert Join Decide Finish Refuse Follow Bypass")},
+		{Name: "ring-active", Rules: ringActiveRules, Ring: true,
+			RuleNames: strings.Fields("Start Suspect Retry Record Decide Discard Withdraw Bypass")},
+	}
+}
+
+// Lookup returns the algorithm with the given name, in any letter case.
+func Lookup(name string) (Algorithm, error) {
+	var names []string
+	for _, a := range Algorithms() {
+		if strings.EqualFold(a.Name, strings.TrimSpace(name)) {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return Algorithm{}, fmt.Errorf("unknown algorithm %.40q: the algorithms are %s", name, strings.Join(names, ", "))
+}
+
+// After returns the state in which out leaves a process.
+func After(out spec.Output) Local {
+	return Local{Up: true, Leader: out.Leader, Timers: out.Timers, State: out.State}
+}
+
+// Process returns a process that follows the rules.
+func (r Rules) Process() spec.Process { return &running{rules: r} }
+
+type running struct {
+	rules Rules
+	self  spec.ID
+	ids   []spec.ID
+	local Local
+}
+
+func (p *running) Step(in spec.Input) (spec.Output, error) {
+	if in.Op == spec.OpStart {
+		p.self, p.ids, p.local = in.ID, in.IDs, Local{}
+	} else if !p.local.Up {
+		return spec.Output{}, errors.New("the first input must be start")
+	}
+	out, _, err := p.rules(p.self, p.ids, p.local, in)
+	if err != nil {
+		return spec.Output{}, err
+	}
+	p.local = After(out)
+	out.State = "{" + out.State + "}" // an empty State would mean "not given"
+	return out, nil
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/elect/elect/spec"
+)
+
+// A process is one step in the making, with the actions that all three
+// algorithms share. Exactly one timer is armed, so the timer is the phase.
+type process struct {
+	id  spec.ID
+	ids []spec.ID
+	out spec.Output
+}
+
+func resume(self spec.ID, ids []spec.ID, from Local) process {
+	return process{self, ids, spec.Output{Leader: from.Leader, Timers: from.Timers}}
+}
+
+// done ends the step. The empty rule says that none fits the input.
+func (p *process) done(rule string, in spec.Input) (spec.Output, string, error) {
+	if rule == "" {
+		text, _ := json.Marshal(in)
+		return spec.Output{}, "", fmt.Errorf("the algorithm has no rule for %.200s", text)
+	}
+	return p.out, rule, nil
+}
+
+func (p *process) armed(t spec.Timer) bool { return p.out.Timers.Has(t) }
+
+func (p *process) arm(t spec.Timer) { p.out.Timers = spec.Armed(t) }
+
+func (p *process) send(to spec.ID, m spec.Message) {
+	p.out.Send = append(p.out.Send, spec.Send{To: to, Message: m})
+}
+
+// await names nobody until the timer fires or another replaces it.
+func (p *process) await(t spec.Timer) {
+	p.out.Leader = spec.Name{}
+	p.arm(t)
+}
+
+func (p *process) adopt(w spec.ID) {
+	p.out.Leader = spec.Named(w)
+	if w == p.id {
+		p.arm(spec.Heartbeat)
+	} else {
+		p.arm(spec.Silence)
+	}
+}
+
+// passBeyond sends m to the id after q in ring order. Where that is p itself,
+// p handles m in the same step.
+func (p *process) passBeyond(q spec.ID, m spec.Message, handle func(spec.Message) string) {
+	if next := p.ids[(slices.Index(p.ids, q)+1)%len(p.ids)]; next != p.id {
+		p.send(next, m)
+	} else {
+		handle(m)
+	}
+}
+
+func fires(in spec.Input, t spec.Timer) bool { return in.Op == spec.OpTimeout && in.Timer == t }
+
+func brings(in spec.Input, kind string) bool { return in.Op == spec.OpReceive && in.Message.Is(kind) }

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/elect/elect/spec"
+)
+
+// unstarted is a process before its first input. It counts as up, so that what
+// is sent to it waits. No process can reach this State by itself.
+var unstarted = Local{Up: true, State: "\x00unstarted"}
+
+// Cold returns the state before any process has started.
+func (w World) Cold() State {
+	return State{Locals: slices.Repeat([]Local{unstarted}, len(w.Config.IDs)), Left: w.Config.Budget}
+}
+
+// ErrStepLimit says that a run neither settled nor repeated itself in time.
+var ErrStepLimit = errors.New("the run reached its step limit before it settled")
+
+// Boot reaches the initial state from a cold start: it starts each process in
+// ring order, and settles. If that stalls or loops, the trace fails Converges.
+// The trace holds the steps so far even when there is an error.
+func (w World) Boot() (State, spec.Trace, error) {
+	s, trace := w.Cold(), spec.Trace{Config: w.Config}
+	for _, p := range w.Config.IDs {
+		next, step, err := w.Apply(s, spec.Event{Kind: spec.Start, P: p})
+		if err != nil {
+			return s, trace, err
+		}
+		s, trace.Steps = next, append(trace.Steps, step)
+	}
+	n := len(w.Config.IDs)
+	s, err := w.Settle(s, &trace, 1000+20*n*n)
+	if trace.Fails == "" {
+		trace.Boot = len(trace.Steps)
+	}
+	return s, trace, err
+}
+
+// Settle runs a fixed schedule without faults: it delivers the oldest message
+// in flight, or with none fires the due timers in turn, until all name the
+// highest and no message is in flight. It appends at most limit steps to the
+// trace, and marks it as failing Converges if the run stalls or loops.
+func (w World) Settle(s State, trace *spec.Trace, limit int) (State, error) {
+	type position struct {
+		state string
+		turn  int
+	}
+	var (
+		turn     int
+		marked   position // Brent's cycle detection, so that memory stays flat
+		markedAt int
+	)
+	for steps := 0; len(s.Flights) > 0 || !w.Settled(s); steps++ {
+		// A key costs far more than a step, and a good run needs none.
+		if patience := 3 * len(s.Locals) * len(s.Locals); steps >= patience {
+			here := position{s.orderedKey(), turn}
+			if here == marked {
+				trace.Fails, trace.Loop = spec.Converges, steps-markedAt
+				return s, nil
+			}
+			if steps >= 2*markedAt {
+				marked, markedAt = here, steps
+			}
+		}
+		if steps == limit {
+			return s, ErrStepLimit
+		}
+		e, ok := w.calmEvent(s, &turn)
+		if !ok {
+			trace.Fails = spec.Converges
+			return s, nil
+		}
+		next, step, err := w.Apply(s, e)
+		if err != nil {
+			return s, err
+		}
+		s, trace.Steps = next, append(trace.Steps, step)
+	}
+	return s, nil
+}
+
+// calmEvent picks Settle's next event. Turn goes round every timer of every process.
+func (w World) calmEvent(s State, turn *int) (spec.Event, bool) {
+	if len(s.Flights) > 0 {
+		return spec.Event{Kind: spec.Deliver, P: s.Flights[0].From, Q: s.Flights[0].To}, true
+	}
+	const timers = 4
+	for range timers * len(s.Locals) {
+		e := spec.Event{Kind: spec.Timeout, P: w.Config.IDs[*turn/timers], Timer: spec.Silence << (*turn % timers)}
+		*turn = (*turn + 1) % (timers * len(s.Locals))
+		if w.obstacle(s, e) == "" {
+			return e, true
+		}
+	}
+	return spec.Event{}, false
+}

@@ -1,0 +1,137 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The kinds of message that the reference algorithms send.
+const (
+	Election    = "election"
+	OK          = "ok"
+	Coordinator = "coordinator"
+)
+
+// A Message is what one process sends another. Nobody may change its List
+// once it is sent.
+type Message struct {
+	Kind      string `json:"kind"`
+	Winner    Name   `json:"winner,omitzero"`    // in Ring's COORDINATOR
+	List      []ID   `json:"list,omitzero"`      // in both of Ring's messages
+	Candidate Name   `json:"candidate,omitzero"` // in Ring-active's ELECTION
+
+	// Extra is empty, or a JSON object with the fields that do not fit above.
+	// The checker carries it without looking inside.
+	Extra string `json:"-"`
+}
+
+// Is reports whether m is of the given kind, in any letter case.
+func (m Message) Is(kind string) bool { return strings.EqualFold(m.Kind, kind) }
+
+// Equal reports whether m and other have the same content.
+func (m Message) Equal(other Message) bool {
+	return m.Kind == other.Kind && m.Winner == other.Winner && m.Candidate == other.Candidate &&
+		m.Extra == other.Extra && slices.Equal(m.List, other.List) && (m.List == nil) == (other.List == nil)
+}
+
+// String returns the notation of the docs, such as COORDINATOR(6, [4,5]).
+// Different messages can look the same in it.
+func (m Message) String() string {
+	var args []string
+	for _, name := range []Name{m.Winner, m.Candidate} {
+		if name.some {
+			args = append(args, name.String())
+		}
+	}
+	if m.List != nil {
+		args = append(args, strings.ReplaceAll(fmt.Sprint(m.List), " ", ","))
+	}
+	if m.Extra != "" {
+		args = append(args, m.Extra)
+	}
+	if args == nil {
+		return strings.ToUpper(m.Kind)
+	}
+	return strings.ToUpper(m.Kind) + "(" + strings.Join(args, ", ") + ")"
+}
+
+// MarshalJSON writes one object with the fields of Extra beside the others.
+func (m Message) MarshalJSON() ([]byte, error) {
+	type fields Message
+	data, err := json.Marshal(fields(m))
+	if err != nil || m.Extra == "" {
+		return data, err
+	}
+	extra, isObject := strings.CutPrefix(strings.TrimSpace(m.Extra), "{")
+	if !isObject || !json.Valid([]byte(m.Extra)) {
+		return nil, fmt.Errorf("a message's Extra must be a JSON object, not %.80q", m.Extra)
+	}
+	if strings.TrimSpace(extra) == "}" {
+		return data, nil
+	}
+	return append(append(data[:len(data)-1], ','), extra...), nil
+}
+
+// UnmarshalJSON reads any object with a "kind", and loses none of its fields.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	value, err := decodeExactly(data)
+	if err != nil {
+		return err
+	}
+	fields, _ := value.(map[string]any)
+	kind, _ := fields["kind"].(string)
+	if kind == "" {
+		return fmt.Errorf(`a message must be an object with a "kind", not %.80s`, data)
+	}
+	*m = Message{Kind: kind, Winner: asName(fields["winner"]), List: asIDs(fields["list"]), Candidate: asName(fields["candidate"])}
+	delete(fields, "kind")
+	if m.Winner.some {
+		delete(fields, "winner")
+	}
+	if m.List != nil {
+		delete(fields, "list")
+	}
+	if m.Candidate.some {
+		delete(fields, "candidate")
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	extra, err := json.Marshal(fields)
+	m.Extra = string(extra)
+	return err
+}
+
+// decodeExactly keeps numbers as written: rounding could merge two values.
+func decodeExactly(data []byte) (value any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
+}
+
+// asName returns nobody for a value that is not an id.
+func asName(value any) (name Name) {
+	if number, ok := value.(json.Number); ok && name.UnmarshalJSON([]byte(number)) == nil {
+		return name
+	}
+	return Name{}
+}
+
+// asIDs returns nil for a value that is not a list of ids.
+func asIDs(value any) []ID {
+	items, ok := value.([]any)
+	if !ok {
+		return nil
+	}
+	ids := make([]ID, len(items))
+	for i, item := range items {
+		if ids[i], ok = asName(item).ID(); !ok {
+			return nil
+		}
+	}
+	return ids
+}

@@ -1,0 +1,163 @@
+package spec
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Process is one member's election logic, with no clock, socket or
+// goroutine. Its outputs depend on nothing but the inputs since the last
+// OpStart, which discards all that came before.
+type Process interface {
+	Step(Input) (Output, error)
+}
+
+// An Op is a kind of input.
+type Op string
+
+const (
+	OpStart         Op = "start"         // begin afresh as ID, among IDs in ring order
+	OpReceive       Op = "receive"       // Message has come from From
+	OpTimeout       Op = "timeout"       // Timer has fired
+	OpUndeliverable Op = "undeliverable" // Message did not reach To; rings only
+)
+
+// An Input is one thing that happens to a process. Op says which fields count.
+type Input struct {
+	Op       Op
+	ID       ID
+	IDs      []ID
+	From, To ID
+	Message  Message
+	Timer    Timer
+}
+
+// An Output is a process's answer to one input.
+type Output struct {
+	Send   []Send `json:"send"`
+	Leader Name   `json:"leader"` // whom the process now names
+	Timers Timers `json:"timers"` // all that are now armed
+
+	// State is any text that, with Leader and Timers, determines the process's
+	// future. The checker only compares it. Empty means that the process does
+	// not say, so that no search of it can be exhaustive.
+	State string `json:"state,omitempty"`
+}
+
+// A Send is a message with its destination.
+type Send struct {
+	To      ID      `json:"to"`
+	Message Message `json:"message"`
+}
+
+// Matches reports whether other processes could not tell two outputs apart:
+// State does not count, nor does the order of sends to different peers.
+func (o Output) Matches(other Output) bool {
+	byPeer := func(sends []Send) []Send {
+		return slices.SortedStableFunc(slices.Values(sends), func(a, b Send) int { return cmp.Compare(a.To, b.To) })
+	}
+	same := func(a, b Send) bool { return a.To == b.To && a.Message.Equal(b.Message) }
+	return o.Leader == other.Leader && o.Timers == other.Timers &&
+		(slices.EqualFunc(o.Send, other.Send, same) || slices.EqualFunc(byPeer(o.Send), byPeer(other.Send), same))
+}
+
+// inputJSON tells a missing id from id 0.
+type inputJSON struct {
+	Op      Op      `json:"op"`
+	ID      Name    `json:"id,omitzero"`
+	IDs     []ID    `json:"ids,omitzero"`
+	From    Name    `json:"from,omitzero"`
+	To      Name    `json:"to,omitzero"`
+	Message Message `json:"message,omitzero"`
+	Timer   Timer   `json:"timer,omitzero"`
+}
+
+// MarshalJSON writes a request of the adapter protocol.
+func (in Input) MarshalJSON() ([]byte, error) {
+	j := inputJSON{Op: in.Op}
+	switch in.Op {
+	case OpStart:
+		j.ID, j.IDs = Named(in.ID), in.IDs
+	case OpReceive:
+		j.From, j.Message = Named(in.From), in.Message
+	case OpTimeout:
+		j.Timer = in.Timer
+	case OpUndeliverable:
+		j.To, j.Message = Named(in.To), in.Message
+	}
+	return json.Marshal(j)
+}
+
+// UnmarshalJSON reads a request of the adapter protocol.
+func (in *Input) UnmarshalJSON(data []byte) error {
+	var j inputJSON
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	*in = Input{Op(strings.ToLower(string(j.Op))), j.ID.id, j.IDs, j.From.id, j.To.id, j.Message, j.Timer}
+	needs := func(present bool, fields string) error {
+		if present {
+			return nil
+		}
+		return fmt.Errorf("the op %q needs %s", in.Op, fields)
+	}
+	switch in.Op {
+	case OpStart:
+		return needs(j.ID.some && slices.Contains(j.IDs, in.ID), `"id", and "ids" with that id among them`)
+	case OpReceive:
+		return needs(j.From.some && j.Message.Kind != "", `"from" and "message"`)
+	case OpTimeout:
+		return needs(j.Timer != 0, `"timer"`)
+	case OpUndeliverable:
+		return needs(j.To.some && j.Message.Kind != "", `"to" and "message"`)
+	}
+	return fmt.Errorf("unknown op %.40q: the ops are start, receive, timeout, undeliverable", j.Op)
+}
+
+// MarshalJSON writes a reply of the adapter protocol.
+func (o Output) MarshalJSON() ([]byte, error) {
+	type fields Output
+	if o.Send == nil {
+		o.Send = []Send{}
+	}
+	return json.Marshal(fields(o))
+}
+
+// UnmarshalJSON reads a reply of the adapter protocol. Any JSON value will do
+// as "state": State becomes its text, with the keys of objects sorted.
+func (o *Output) UnmarshalJSON(data []byte) error {
+	var j struct {
+		Send []struct {
+			To      Name
+			Message Message
+		}
+		Leader, Timers, State json.RawMessage
+	}
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	if j.Leader == nil || j.Timers == nil {
+		return errors.New(`an output needs "leader" (null for nobody) and "timers" ([] for none)`)
+	}
+	*o = Output{}
+	for _, send := range j.Send {
+		if !send.To.some || send.Message.Kind == "" {
+			return errors.New(`each entry of "send" needs "to" and "message"`)
+		}
+		o.Send = append(o.Send, Send{send.To.id, send.Message})
+	}
+	if err := cmp.Or(o.Leader.UnmarshalJSON(j.Leader), o.Timers.UnmarshalJSON(j.Timers)); err != nil || j.State == nil {
+		return err
+	}
+	state, err := decodeExactly(j.State)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(state)
+	o.State = string(text)
+	return err
+}
