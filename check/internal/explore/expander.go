@@ -1,0 +1,290 @@
+package explore
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/spec"
+)
+
+// The safety properties, as marks of the states that break them.
+const (
+	twoCoordinators = search.FirstMark << iota
+	wrongLeader
+)
+
+// The budgets, in the order of their fields.
+const (
+	crashes = iota
+	recoveries
+	earlies
+	drops
+	budgets
+)
+
+// The kinds of event, as numbered in an edge.
+const (
+	onTimeout = iota
+	onDeliver
+	onEarly
+	onCrash
+	onRecover
+	onLose
+	onSkip
+	onDrop
+)
+
+var eventKinds = [...]spec.EventKind{spec.Timeout, spec.Deliver, spec.Early, spec.Crash, spec.Recover, spec.Lose, spec.Skip, spec.Drop}
+
+// edge labels an event at p, where detail is a timer or the other end of a link.
+func edge(kind, p, detail int, rule uint8) search.Edge {
+	return search.Edge{Event: uint32(kind<<16 | p<<8 | detail), Rule: rule, Fair: kind <= onDeliver}
+}
+
+func (t *tables) event(e search.Edge) spec.Event {
+	ids := t.world.Config.IDs
+	event := spec.Event{Kind: eventKinds[e.Event>>16], P: ids[uint8(e.Event>>8)]}
+	if event.Kind.OnLink() {
+		event.Q = ids[uint8(e.Event)]
+	} else {
+		event.Timer = spec.Timer(e.Event)
+	}
+	return event
+}
+
+// An expander is model.World's events again, on packed rows and without
+// allocation. Tests hold the two to the same graph, edge for edge.
+type expander struct {
+	*tables
+	budget    [budgets]uint32
+	byRank    []int       // the processes, highest id first
+	crashable uint64      // as a set of places, like every uint64 below
+	firing    spec.Timers // the timers that ever fire
+
+	// This worker's view of the tables, which it reads without a lock.
+	locals  [][]*local
+	queues  [][]*queue
+	effects memo[*effect]
+	pushes  memo[search.Code]
+	toggles memo[search.Code]
+
+	// The state being expanded.
+	row          []uint64
+	fields       []uint32
+	procs        []*local
+	busy         []busyLink
+	up           uint64
+	coordinators uint64
+	held         uint64 // those whose Answer timer is held back
+	quiet        bool
+
+	batch *search.Batch
+	err   error
+}
+
+type busyLink struct {
+	from, to int
+	*queue
+}
+
+func (t *tables) Expander(layout *search.Layout) search.Expander {
+	t.layout = layout
+	c := t.world.Config
+	x := &expander{
+		tables: t, budget: [budgets]uint32{uint32(c.Crashes), uint32(c.Recoveries), uint32(c.Early), uint32(c.Drops)},
+		crashable: ^uint64(0), firing: spec.Armed(spec.Silence, spec.Answer, spec.Result),
+		locals: slices.Clone(t.locals), queues: slices.Clone(t.queues),
+		effects: newMemo[*effect](), pushes: newMemo[search.Code](), toggles: newMemo[search.Code](),
+		fields: apart[uint32](t.Fields()), procs: apart[*local](t.n), busy: apart[busyLink](t.n * t.n),
+	}
+	for _, id := range slices.Backward(slices.Sorted(slices.Values(c.IDs))) {
+		x.byRank = append(x.byRank, slices.Index(c.IDs, id))
+	}
+	if c.KeepHighest {
+		x.crashable &^= 1 << x.byRank[0]
+	}
+	if c.Heartbeats {
+		x.firing |= spec.Armed(spec.Heartbeat)
+	}
+	return x
+}
+
+// apart makes a slice that shares no cache line with another worker's.
+func apart[T any](n int) []T { return make([]T, n+64)[32 : 32+n] }
+
+func has(set uint64, p int) bool { return set>>(p&63)&1 != 0 }
+
+func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, error) {
+	x.row, x.batch, x.err = row, batch, nil
+	marks := x.load()
+	for p, l := range x.procs {
+		x.processEvents(p, l)
+	}
+	for _, link := range x.busy {
+		x.linkEvents(link)
+	}
+	return marks, x.err
+}
+
+// load unpacks the row and judges the state.
+func (x *expander) load() (marks search.Marks) {
+	x.layout.Decode(x.row, x.fields)
+	var up, coordinators, named, held uint64
+	var armed spec.Timers
+	var undecided, elections bool
+	for p := range x.procs {
+		if int(x.fields[p]) >= len(x.locals[p]) {
+			x.refresh()
+		}
+		l := x.locals[p][x.fields[p]]
+		x.procs[p] = l
+		armed |= l.Timers
+		if !l.Up {
+			continue
+		}
+		up |= 1 << (p & 63)
+		if l.leader < 0 {
+			undecided = true
+			continue
+		}
+		named |= 1 << (l.leader & 63)
+		if l.leader == p {
+			coordinators |= 1 << (p & 63)
+		}
+	}
+	busy := x.busy[:0]
+	for p := range x.n {
+		for q, value := range x.fields[x.linkField(p*x.n):][:x.n] {
+			if value != 0 {
+				content := x.queue(p*x.n+q, value)
+				busy = append(busy, busyLink{p, q, content})
+				held |= content.holds
+				elections = elections || content.elections
+			}
+		}
+	}
+	x.busy, x.up, x.coordinators, x.held = busy, up, coordinators, held
+	x.quiet = len(busy) == 0 && !armed.Has(spec.Answer)
+
+	for _, p := range x.byRank {
+		if has(up, p) {
+			named &^= 1 << (p & 63) // what remains is named in error
+			break
+		}
+	}
+	if bits.OnesCount64(coordinators) > 1 {
+		marks |= twoCoordinators
+	}
+	if named&up != 0 {
+		marks |= wrongLeader
+	}
+	heartbeats := x.firing.Has(spec.Heartbeat)
+	if undecided || named != 0 || elections || !heartbeats && len(busy) > 0 {
+		marks |= search.Unsettled
+	}
+	if heartbeats && !x.quiet {
+		marks |= search.Restless
+	}
+	return marks
+}
+
+func (x *expander) processEvents(p int, l *local) {
+	if !l.Up {
+		if x.affords(recoveries) {
+			x.spend(x.step(onRecover, p, 0, l, byStart, nil, nil), recoveries)
+		}
+		return
+	}
+	for armed := l.Timers & x.firing; armed != 0; armed &= armed - 1 {
+		t := spec.Timer(armed & -armed)
+		if x.due(l, t) {
+			x.step(onTimeout, p, int(t), l, byTimer.of(uint64(t)), nil, nil)
+		} else if x.affords(earlies) {
+			x.spend(x.step(onEarly, p, int(t), l, byTimer.of(uint64(t)), nil, nil), earlies)
+		}
+	}
+	if x.affords(crashes) && has(x.crashable, p) {
+		next := x.step(onCrash, p, 0, l, byCrash, nil, nil)
+		x.spend(next, crashes)
+		for _, link := range x.busy {
+			if link.to == p && !x.world.Ring {
+				x.empty(next, link)
+			}
+		}
+	}
+}
+
+func (x *expander) due(l *local, t spec.Timer) bool {
+	switch {
+	case t == spec.Answer:
+		return !has(x.held, l.process)
+	case t == spec.Silence && l.leader >= 0:
+		return !has(x.up, l.leader) || x.quiet && !has(x.coordinators, l.leader)
+	}
+	return x.quiet
+}
+
+func (x *expander) linkEvents(link busyLink) {
+	p, q, m := link.from, link.to, link.head
+	switch {
+	case has(x.up, q):
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[q], byReceipt.of(m.serial), m, link.queue))
+	case has(x.up, p):
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[p], byReturn.of(m.serial), m, link.queue))
+	default:
+		link.pop.Toggle(x.batch.Add(edge(onDeliver, p, q, 0), x.row))
+	}
+	if !has(x.up, p) {
+		x.empty(x.batch.Add(edge(onLose, p, q, 0), x.row), link)
+	} else if x.affords(earlies) && x.world.Ring && has(x.up, q) {
+		x.spend(x.step(onSkip, p, q, x.procs[p], byReturn.of(m.serial), m, nil), earlies)
+	}
+	if x.affords(drops) {
+		next := x.batch.Add(edge(onDrop, p, q, 0), x.row)
+		link.pop.Toggle(next)
+		x.spend(next, drops)
+	}
+}
+
+// step adds the successor in which l has reacted to a cause and sent its
+// messages. If the caller takes the head off a queue, that queue is popped.
+func (x *expander) step(kind, p, detail int, l *local, c cause, m *message, popped *queue) []uint64 {
+	key := l.serial<<32 | uint64(c)
+	e := x.effects.entry(key).value
+	if e == nil {
+		e = x.learnEffect(key, l, c, m)
+	}
+	next := x.batch.Add(edge(kind, p, detail, e.rule), x.row)
+	e.change.Toggle(next)
+	for _, s := range e.sends {
+		if !has(x.up, s.to) && !x.world.Ring && s.to != l.process {
+			continue
+		}
+		link := l.process*x.n + s.to
+		q := x.queues[link][x.fields[x.linkField(link)]]
+		if q == popped {
+			q = q.rest
+		}
+		key := q.serial<<32 | s.messages.serial
+		change := x.pushes.entry(key).value
+		if change == nil {
+			change = x.learnPush(key, q, s.messages)
+		}
+		change.Toggle(next)
+	}
+	return next
+}
+
+func (x *expander) affords(budget int) bool {
+	return x.fields[x.budgetField(budget)] < x.budget[budget]
+}
+
+func (x *expander) spend(next []uint64, budget int) {
+	field := x.budgetField(budget)
+	x.toggle(next, field, x.fields[field]^(x.fields[field]+1))
+}
+
+func (x *expander) empty(next []uint64, link busyLink) {
+	x.toggle(next, x.linkField(link.head.link), link.value)
+}

@@ -1,0 +1,53 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// A Node is a state of the graph, with the transitions that leave it.
+type Node struct {
+	State model.State
+	Edges []Edge
+}
+
+// An Edge leads to the node with index To, which may be the one it leaves.
+type Edge struct {
+	Event spec.Event
+	Rule  string // empty if no process took a rule
+	To    int
+}
+
+// Graph returns the whole graph that Run searches, in breadth-first order from
+// the initial state. It is unpacked, so it suits small worlds.
+func Graph(ctx context.Context, w model.World) ([]Node, error) {
+	return GraphWithin(ctx, w, search.Limits{})
+}
+
+// GraphWithin is Graph with limits. Reaching one is an error that wraps a search.Cut.
+func GraphWithin(ctx context.Context, w model.World, limits search.Limits) (nodes []Node, err error) {
+	initial, boot, err := w.Boot()
+	if err != nil {
+		return nil, err
+	} else if boot.Fails != "" {
+		return nil, errors.New("the cold start does not converge")
+	}
+	t := newTables(w, initial)
+	visit := func(_ int, fields []uint32, edges []search.Edge, targets []uint32) {
+		node := Node{State: t.state(fields)}
+		for i, e := range edges {
+			node.Edges = append(node.Edges, Edge{t.event(e), t.rules[e.Rule], int(targets[i])})
+		}
+		nodes = append(nodes, node)
+	}
+	result, err := search.Run(ctx, t, search.Options{Limits: limits, Visit: visit})
+	if err == nil && !result.Complete {
+		return nil, fmt.Errorf("the search was cut off after %d states: %w", result.States, result.Cut)
+	}
+	return nodes, err
+}

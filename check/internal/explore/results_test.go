@@ -1,0 +1,110 @@
+package explore_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/testenv"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+func config(algorithm string, n, crashes, recoveries, early, drops int) spec.Config {
+	return spec.Config{Algorithm: algorithm, IDs: testenv.Ascending(n), Budget: spec.Budget{Crashes: crashes, Recoveries: recoveries, Early: early, Drops: drops}}
+}
+
+func beating(c spec.Config) spec.Config {
+	c.Heartbeats = true
+	return c
+}
+
+func among(c spec.Config, ids ...spec.ID) spec.Config {
+	c.IDs = ids
+	return c
+}
+
+// outcome is the count of states, then the three verdicts, with the length of
+// each counterexample to safety.
+func outcome(r *explore.Report) string {
+	text := fmt.Sprint(r.States)
+	for _, property := range explore.Properties() {
+		f := r.Properties[property]
+		if text += " " + string(f.Verdict); f.Verdict == spec.Fails && property != spec.Converges {
+			text += fmt.Sprint(":", f.Steps)
+		}
+	}
+	return text
+}
+
+func run(t testing.TB, w model.World, options explore.Options) *explore.Report {
+	t.Helper()
+	report, err := explore.Run(t.Context(), w, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+var pinned = []struct {
+	config spec.Config
+	want   string
+}{
+	{config("bully", 3, 1, 0, 0, 0), "18 holds holds holds"},
+	{config("bully", 4, 2, 0, 0, 0), "1908 holds holds holds"},
+	{config("bully", 5, 1, 0, 0, 0), "70085 holds holds holds"},
+	{config("bully", 3, 1, 1, 0, 0), "148 fails:4 fails:4 holds"},
+	{config("bully", 4, 2, 1, 0, 0), "963043 fails:4 fails:4 holds"},
+	{config("bully", 3, 0, 0, 1, 1), "162 fails:3 fails:3 fails"},
+	{beating(config("bully", 3, 0, 0, 1, 1)), "592 fails:3 fails:3 holds"},
+	{config("ring", 3, 1, 0, 0, 0), "67 holds holds holds"},
+	{config("ring", 3, 2, 0, 0, 0), "534 holds holds holds"},
+	{config("ring", 5, 1, 0, 0, 0), "24782 holds holds holds"},
+	{config("ring", 3, 1, 1, 0, 0), "1051 fails:9 fails:6 holds"},
+	{among(config("ring", 3, 1, 1, 0, 0), 3, 2, 1), "1051 fails:9 fails:6 fails"},
+	{config("ring", 3, 2, 1, 0, 0), "301632 fails:9 fails:6 fails"},
+	{config("ring", 3, 0, 0, 2, 0), "282 fails:4 fails:4 holds"},
+	{beating(config("ring", 3, 1, 0, 0, 0)), "2081 holds holds holds"},
+	{config("ring-active", 4, 1, 0, 0, 0), "70 holds holds holds"},
+	{config("ring-active", 4, 2, 0, 0, 0), "909 holds fails:8 holds"},
+	{config("ring-active", 3, 1, 1, 0, 0), "150 holds fails:7 fails"},
+	{config("ring-active", 3, 0, 0, 2, 0), "583 fails:5 fails:5 fails"},
+}
+
+func TestPinnedResultsWhichReachEveryRule(t *testing.T) {
+	taken := map[[2]string]int64{}
+	for _, row := range pinned {
+		report := run(t, testenv.World(t, row.config), explore.Options{})
+		if got := outcome(report); got != row.want || !report.Complete {
+			t.Errorf("%+v: got %s, want %s", row.config, got, row.want)
+		}
+		for rule, n := range report.Rules {
+			taken[[2]string{report.Algorithm, rule}] += n
+		}
+	}
+	for _, a := range model.Algorithms() {
+		for _, rule := range a.RuleNames {
+			if taken[[2]string{a.Name, rule}] == 0 {
+				t.Errorf("no configuration reaches %s's %s", a.Name, rule)
+			}
+			delete(taken, [2]string{a.Name, rule})
+		}
+	}
+	if len(taken) > 0 {
+		t.Errorf("rules that RuleNames lacks: %v", taken)
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	for _, c := range []spec.Config{config("bully", 5, 2, 0, 0, 0), config("ring", 4, 2, 0, 0, 0)} {
+		for _, liveness := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/liveness=%t", c.Algorithm, liveness), func(b *testing.B) {
+				var transitions int64
+				for b.Loop() {
+					transitions += run(b, testenv.World(b, c), explore.Options{SafetyOnly: !liveness}).Transitions
+				}
+				b.ReportMetric(float64(transitions)/b.Elapsed().Seconds(), "transitions/s")
+			})
+		}
+	}
+}

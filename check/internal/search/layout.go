@@ -1,0 +1,104 @@
+package search
+
+import (
+	"errors"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// A Layout packs fields into a row of words. A field starts with no bits, and
+// takes the row's next free bit whenever a value needs one more. So a field's
+// bits are scattered, but widening it leaves every stored row as it is.
+type Layout struct {
+	mu     sync.Mutex
+	places [][]int // for each field, where its bits are, lowest first
+	owners []owner // for each bit of the row, whose it is
+	used   int
+}
+
+type owner struct{ field, weight uint32 }
+
+// A Code is a value's bits in their places, without trailing zero words. Codes
+// combine by exclusive or, so the code of old^new turns old into new.
+type Code []uint64
+
+// errNarrow makes the search widen its rows and expand the state again.
+var errNarrow = errors.New("search: the row has no free bit")
+
+func newLayout(fields int) *Layout {
+	return &Layout{places: make([][]int, fields), owners: make([]owner, 64)}
+}
+
+func (l *Layout) words() int { return len(l.owners) / 64 }
+
+// widen must not run beside a worker.
+func (l *Layout) widen() {
+	l.owners = append(l.owners, make([]owner, 64*(1+l.words()/4))...)
+}
+
+// Encode returns the code of a value. An expander must return its error, and
+// be ready to be asked for the same state again.
+func (l *Layout) Encode(field int, value uint32) (Code, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for len(l.places[field]) < bits.Len32(value) {
+		if l.used == len(l.owners) {
+			return nil, errNarrow
+		}
+		l.owners[l.used] = owner{uint32(field), 1 << len(l.places[field])}
+		l.places[field] = append(l.places[field], l.used)
+		l.used++
+	}
+	if value == 0 {
+		return nil, nil
+	}
+	code := make(Code, l.places[field][bits.Len32(value)-1]/64+1)
+	for ; value != 0; value &= value - 1 {
+		place := l.places[field][bits.TrailingZeros32(value)]
+		code[place/64] |= 1 << (place % 64)
+	}
+	return code, nil
+}
+
+// Decode unpacks a row. It needs no lock, since the bits of a stored row were
+// given out before the level that expands it began.
+func (l *Layout) Decode(row []uint64, fields []uint32) {
+	clear(fields)
+	for i, word := range row {
+		owners := (*[64]owner)(l.owners[i*64:])
+		for ; word != 0; word &= word - 1 {
+			o := owners[bits.TrailingZeros64(word)&63]
+			fields[o.field] |= o.weight
+		}
+	}
+}
+
+// Toggle applies the code to a row.
+func (c Code) Toggle(row []uint64) {
+	row = row[:len(c)]
+	for i, word := range c {
+		row[i] ^= word
+	}
+}
+
+// A Batch collects the successors of several states.
+type Batch struct {
+	rows  []uint64
+	edges []Edge
+}
+
+// Add adds a successor that starts as a copy of row, and returns it for the
+// caller to change before the next Add.
+func (b *Batch) Add(edge Edge, row []uint64) []uint64 {
+	b.edges = append(b.edges, edge)
+	n := len(b.rows)
+	b.rows = slices.Grow(b.rows, len(row))[:n+len(row)]
+	next := b.rows[n:]
+	for i, word := range row { // for a few words, faster than copy
+		next[i] = word
+	}
+	return next
+}
+
+func (b *Batch) reset() { b.rows, b.edges = b.rows[:0], b.edges[:0] }

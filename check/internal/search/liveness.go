@@ -1,0 +1,229 @@
+package search
+
+import (
+	"errors"
+	"slices"
+)
+
+// A trap is a set of states among which a fair run can stay for ever, against
+// the property. It is strongly connected, and takes every fair event that is
+// enabled in it. A run in it must visit a state with the mark, or always has it.
+type trap struct {
+	states []uint32
+	mark   Marks
+}
+
+// findLasso returns a forbidden fair run with a shortest prefix, or nil.
+func (s *searcher) findLasso() (*Lasso, error) {
+	covered := s.levels[len(s.levels)-1]
+	sp := &splitter{searcher: s, rank: make([]uint32, s.store.top.Load())}
+	ends, trapped := newStateSet(covered), newStateSet(covered)
+	nearest := covered
+	for state := range uint32(len(sp.rank)) {
+		if state >= covered || s.store.isGap(state) {
+			sp.rank[state] = outside
+		} else if marks, _ := s.successors(state); marks&stuck != 0 && marks&(Unsettled|Restless) != 0 {
+			ends.add(state)
+			nearest = min(nearest, state)
+		}
+	}
+	traps, err := sp.findTraps(covered)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range traps {
+		for _, state := range t.states {
+			trapped.add(state)
+			nearest = min(nearest, state)
+		}
+	}
+	if nearest == covered {
+		return nil, nil
+	}
+
+	above, _ := slices.BinarySearch(s.levels, nearest+1)
+	prefix, entry, err := s.firstPath(above-1, func(state uint32, _ Marks) bool { return ends.has(state) || trapped.has(state) })
+	if err != nil || ends.has(entry) {
+		return &Lasso{Prefix: prefix}, err
+	}
+	t := traps[slices.IndexFunc(traps, func(t trap) bool { return slices.Contains(t.states, entry) })]
+	loop, err := sp.fairLoop(t, entry)
+	if err != nil {
+		return nil, err
+	}
+	return &Lasso{prefix, loop}, nil
+}
+
+func (sp *splitter) findTraps(covered uint32) (traps []trap, err error) {
+	// Deepest first: most successors are then done with, and near in memory.
+	components, err := sp.split(func(yield func(uint32) bool) {
+		for state := covered; state > 0 && yield(state-1); state-- {
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	fair, err := sp.fairParts(components)
+	if err != nil {
+		return nil, err
+	}
+	for _, states := range fair {
+		if len(sp.with(Unsettled, states)) > 0 {
+			traps = append(traps, trap{states, Unsettled})
+			continue
+		}
+		restless, err := sp.splitPart(sp.with(Restless, states))
+		if err == nil {
+			restless, err = sp.fairParts(restless)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, states := range restless {
+			traps = append(traps, trap{states, Restless})
+		}
+	}
+	return traps, nil
+}
+
+// with returns those of the states that have any of the marks.
+func (sp *splitter) with(marks Marks, states []uint32) (marked []uint32) {
+	for _, state := range states {
+		if m, _ := sp.successors(state); m&marks != 0 {
+			marked = append(marked, state)
+		}
+	}
+	return marked
+}
+
+// fairParts returns the largest strongly fair parts of the components that
+// could be traps. If an event is enabled in a component and never taken inside
+// it, no fair run stays in it while visiting the states that enable the event.
+// So those go, and what remains is split again.
+func (sp *splitter) fairParts(components [][]uint32) (fair [][]uint32, err error) {
+	for len(components) > 0 {
+		states := components[len(components)-1]
+		components = components[:len(components)-1]
+		if len(sp.with(Unsettled|Restless, states)) == 0 {
+			continue
+		}
+		taken := map[uint32]bool{}
+		sp.setRank(states, unvisited)
+		for _, state := range states {
+			if err := sp.fairMoves(state, func(event, target uint32) {
+				taken[event] = taken[event] || sp.rank[target] == unvisited
+			}); err != nil {
+				return nil, err
+			}
+		}
+		sp.setRank(states, outside)
+
+		var kept []uint32
+		for _, state := range states {
+			keep := true
+			if err := sp.fairMoves(state, func(event, _ uint32) { keep = keep && taken[event] }); err != nil {
+				return nil, err
+			}
+			if keep {
+				kept = append(kept, state)
+			}
+		}
+		if len(kept) == len(states) {
+			fair = append(fair, states)
+			continue
+		}
+		parts, err := sp.splitPart(kept)
+		if err != nil {
+			return nil, err
+		}
+		components = append(components, parts...)
+	}
+	return fair, nil
+}
+
+// fairMoves visits the fair transitions that change the state.
+func (sp *splitter) fairMoves(state uint32, visit func(event, target uint32)) error {
+	_, edges, targets, err := sp.expand(state)
+	if err != nil {
+		return err
+	}
+	for i, edge := range edges {
+		if edge.Fair && targets[i] != state {
+			visit(edge.Event, targets[i])
+		}
+	}
+	return sp.tick()
+}
+
+// fairLoop returns a loop through the trap from entry back to entry. It goes to
+// whatever it still owes that is nearest: a marked state, or an event that was
+// enabled on the way. It ends at the entry with nothing owed.
+func (sp *splitter) fairLoop(t trap, entry uint32) (loop []Edge, err error) {
+	sp.setRank(t.states, unvisited)
+	owed := map[uint32]bool{} // each fair event met: true until it is taken
+	debts, marked := 0, false
+	arrive := func(state uint32) error {
+		marks, _ := sp.successors(state)
+		marked = marked || marks&t.mark != 0
+		return sp.fairMoves(state, func(event, _ uint32) {
+			if _, met := owed[event]; !met {
+				owed[event] = true
+				debts++
+			}
+		})
+	}
+	at := entry
+	for err = arrive(at); err == nil && (debts > 0 || !marked || at != entry || loop == nil); {
+		var hops []hop
+		hops, err = sp.nearestHop(at, func(h hop) bool {
+			marks, _ := sp.successors(h.to)
+			return h.edge.Fair && owed[h.edge.Event] || !marked && marks&t.mark != 0 || debts == 0 && marked && h.to == entry
+		})
+		for _, h := range hops {
+			if h.edge.Fair && owed[h.edge.Event] {
+				owed[h.edge.Event] = false
+				debts--
+			}
+			loop, at = append(loop, h.edge), h.to
+			if err := arrive(at); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return loop, err
+}
+
+type hop struct {
+	from, to uint32
+	edge     Edge
+}
+
+// nearestHop returns a shortest path among the unvisited states that ends with
+// a wanted hop.
+func (sp *splitter) nearestHop(start uint32, wanted func(hop) bool) ([]hop, error) {
+	reached := map[uint32]hop{start: {}}
+	for queue := []uint32{start}; len(queue) > 0; queue = queue[1:] {
+		_, edges, targets, err := sp.expand(queue[0])
+		if err != nil {
+			return nil, err
+		}
+		for i, target := range targets {
+			h := hop{queue[0], target, edges[i]}
+			if h.to == h.from || sp.rank[h.to] != unvisited {
+				continue
+			}
+			if wanted(h) {
+				path := []hop{h}
+				for ; h.from != start; path = append(path, h) {
+					h = reached[h.from]
+				}
+				slices.Reverse(path)
+				return path, nil
+			}
+			if _, ok := reached[h.to]; !ok {
+				reached[h.to], queue = h, append(queue, h.to)
+			}
+		}
+	}
+	return nil, errors.New("search: a fair component has no fair loop; the system is not deterministic")
+}
