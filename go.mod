@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/spf13/cobra v1.10.2
+	golang.org/x/net v0.64.0
 	golang.org/x/sys v0.50.0
 	pgregory.net/rapid v1.3.0
 )

@@ -1,0 +1,133 @@
+package mesh
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/elect/elect/spec"
+)
+
+// accept ends a handshake once maxHandshakes newer ones have begun. Refusing
+// the newest instead would let stalled connections lock the real peers out.
+func (m *Mesh) accept(ctx context.Context, listener net.Listener, group *sync.WaitGroup) {
+	var evict [maxHandshakes]context.CancelFunc
+	for serial := uint64(0); ctx.Err() == nil; serial++ {
+		socket, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			m.warn("cannot accept a connection", "reason", err)
+			sleep(ctx, m.config.Patience)
+			continue
+		}
+		handshake, cancel := context.WithTimeout(ctx, m.handshakeLimit())
+		slot := &evict[serial%maxHandshakes]
+		if *slot != nil {
+			(*slot)()
+		}
+		*slot = cancel
+		group.Go(func() {
+			defer socket.Close()
+			c, peer, err := m.welcome(handshake, socket)
+			cancel()
+			if err == nil {
+				m.receive(ctx, c, peer, serial)
+			} else if !errors.Is(err, io.EOF) && ctx.Err() == nil { // a caller may simply hang up
+				m.Refused.Add(1)
+				m.warn("refused a connection", "from", socket.RemoteAddr().String(), "reason", err)
+			}
+		})
+	}
+}
+
+// warn logs at most one line in ten seconds, since strangers can cause them.
+func (m *Mesh) warn(message string, attributes ...any) {
+	last, now := m.lastWarned.Load(), time.Now().Unix()
+	if now-last >= 10 && m.lastWarned.CompareAndSwap(last, now) {
+		m.config.Logger.Warn(message, attributes...)
+	}
+}
+
+// welcome is the listener's half of the handshake.
+func (m *Mesh) welcome(ctx context.Context, socket net.Conn) (*conn, spec.ID, error) {
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	stream := socket
+	if m.config.TLS != nil {
+		stream = tls.Server(socket, m.config.TLS)
+	}
+	c := newConn(socket, stream)
+	theirs, err := readHello(c.in)
+	if err != nil {
+		return nil, 0, err
+	}
+	ours := m.hello()
+	err = ours.admits(theirs)
+	if secure, ok := stream.(*tls.Conn); ok && err == nil {
+		err = vouchesFor(secure.ConnectionState().PeerCertificates[0], theirs.From)
+	}
+	if err != nil {
+		ours.Refusal = err.Error()
+		c.writeHello(ours)
+		return nil, 0, err
+	}
+	m.links[theirs.From].greet()
+	if err := c.writeHello(ours); err != nil {
+		return nil, 0, err
+	}
+	// A process that wakes from a pause finds hellos whose senders have given up.
+	// Only a confirmed connection may replace another.
+	_, err = readFrame(c.in)
+	return c, theirs.From, err
+}
+
+// An inlet is the receiving end of a link. It reads one connection at a time,
+// and never an older after a newer, which keeps the link FIFO across reconnects.
+type inlet struct {
+	mu     sync.Mutex
+	serial uint64
+	conn   *conn
+	done   chan struct{}
+}
+
+// replace makes c the inlet's connection, and waits for the last one's reader.
+func (in *inlet) replace(c *conn, serial uint64, done chan struct{}) bool {
+	in.mu.Lock()
+	last, lastDone, newest := in.conn, in.done, serial >= in.serial
+	if newest {
+		in.serial, in.conn, in.done = serial, c, done
+	}
+	in.mu.Unlock()
+	if newest && last != nil {
+		last.close()
+		<-lastDone
+	}
+	return newest
+}
+
+func (m *Mesh) receive(ctx context.Context, c *conn, peer spec.ID, serial uint64) {
+	defer context.AfterFunc(ctx, c.close)()
+	done := make(chan struct{})
+	defer close(done)
+	if !m.inlets[peer].replace(c, serial, done) {
+		return
+	}
+	m.emit(ctx, Event{Kind: Opened, Peer: peer})
+	defer m.emit(ctx, Event{Kind: Closed, Peer: peer})
+	for {
+		payload, err := readFrame(c.in)
+		if err != nil {
+			m.config.Logger.Debug("a peer's connection ended", "peer", peer, "reason", err)
+			return
+		}
+		m.emit(ctx, Event{Received, peer, payload})
+		c.out.WriteByte(ack)
+		if c.in.Buffered() == 0 {
+			c.out.Flush() // if the connection is broken, the next read says so
+		}
+	}
+}

@@ -1,0 +1,126 @@
+// Package mesh keeps a FIFO link from one member to each of the others, and
+// carries opaque payloads on it. A payload arrives at most once. One that is
+// not acknowledged comes back to its sender, though it may have arrived too.
+//
+// Each directed link is a connection of its own, dialled by the sender and
+// served by goroutines of its own, so that a frozen peer delays no other.
+package mesh
+
+import (
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/elect/elect/spec"
+)
+
+const (
+	maxQueued     = 256 // payloads that wait for one peer
+	maxUnacked    = 64  // payloads on their way to one peer
+	maxEvents     = 256 // events that wait for the owner
+	maxHandshakes = 512 // accepted connections that have yet to prove themselves
+)
+
+// A Config describes one member's view of the mesh.
+type Config struct {
+	Self      spec.ID
+	Members   []spec.ID // peers must list the same ids in the same order
+	Algorithm string    // peers must give the same
+	Dial      func(ctx context.Context, peer spec.ID) (net.Conn, error)
+	TLS       *tls.Config   // from MutualTLS, or nil
+	Patience  time.Duration // how long a peer may take to acknowledge
+	Logger    *slog.Logger
+}
+
+// An EventKind is something that a mesh tells its owner. The first three come
+// in their true order for each peer, and so do the last three.
+type EventKind int
+
+const (
+	Opened   EventKind = iota // the peer has connected to this member
+	Received                  // Payload has come from the peer
+	Closed                    // the peer's connection has ended, and nothing more will come on it
+
+	Reachable   // this member has connected to the peer
+	Unreachable // the peer refuses connections, or does not answer
+	Returned    // the peer did not acknowledge Payload
+)
+
+// An Event is news of one peer.
+type Event struct {
+	Kind    EventKind
+	Peer    spec.ID
+	Payload []byte
+}
+
+// A Mesh is one member's links.
+type Mesh struct {
+	Dropped atomic.Uint64 // payloads lost to a full queue
+	Refused atomic.Uint64 // accepted connections that failed the handshake
+
+	config     Config
+	links      map[spec.ID]*link
+	inlets     map[spec.ID]*inlet
+	events     chan Event
+	lastWarned atomic.Int64 // Unix time of the last warning about a refusal
+}
+
+// New returns a mesh that does nothing until Run.
+func New(config Config) *Mesh {
+	m := &Mesh{config: config, links: map[spec.ID]*link{}, inlets: map[spec.ID]*inlet{}, events: make(chan Event, maxEvents)}
+	for _, id := range config.Members {
+		if id != config.Self {
+			m.links[id] = &link{mesh: m, peer: id, queue: make(chan []byte, maxQueued), greeted: make(chan struct{}, 1)}
+			m.inlets[id] = &inlet{}
+		}
+	}
+	return m
+}
+
+// Run serves the links until ctx ends, and closes the listener. It closes that
+// first, so that a peer which sees its connection end and dials again is refused.
+func (m *Mesh) Run(ctx context.Context, listener net.Listener) {
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var group sync.WaitGroup
+	group.Go(func() { m.accept(serving, listener, &group) })
+	for _, l := range m.links {
+		group.Go(func() { l.run(serving) })
+	}
+	<-ctx.Done()
+	listener.Close()
+	stop()
+	group.Wait()
+}
+
+// Send queues a payload of at most MaxPayload bytes for a peer. It never blocks.
+func (m *Mesh) Send(to spec.ID, payload []byte) {
+	select {
+	case m.links[to].queue <- payload:
+	default:
+		m.Dropped.Add(1)
+	}
+}
+
+// Events has one reader. If that falls behind, peers get no acknowledgements.
+func (m *Mesh) Events() <-chan Event { return m.events }
+
+func (m *Mesh) emit(ctx context.Context, e Event) {
+	select {
+	case m.events <- e:
+	case <-ctx.Done():
+	}
+}
+
+// handshakeLimit allows for the several round trips of TCP, TLS and the hellos.
+func (m *Mesh) handshakeLimit() time.Duration { return 10 * m.config.Patience }
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

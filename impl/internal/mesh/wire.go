@@ -1,0 +1,112 @@
+package mesh
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/elect/elect/spec"
+)
+
+// A frame is a 4-byte big-endian length and that many bytes. The dialler sends
+// a hello, the listener answers with its own, and the dialler confirms with an
+// empty frame. Then each frame is a payload, which the listener answers with
+// the single byte ack.
+const (
+	wireVersion = 1
+	ack         = 0x06
+
+	// MaxPayload is the most bytes in a frame.
+	MaxPayload = 16 << 10
+)
+
+// A conn is a connection that speaks in frames.
+type conn struct {
+	socket net.Conn // beneath any TLS, so that closing it never blocks
+	in     *bufio.Reader
+	out    *bufio.Writer
+}
+
+func newConn(socket net.Conn, stream io.ReadWriter) *conn {
+	return &conn{socket, bufio.NewReaderSize(stream, 1024), bufio.NewWriterSize(stream, 1024)}
+}
+
+func (c *conn) close() { c.socket.Close() }
+
+// write buffers a frame. Any error comes from the next flush.
+func (c *conn) write(payload []byte) {
+	c.out.Write(binary.BigEndian.AppendUint32(nil, uint32(len(payload))))
+	c.out.Write(payload)
+}
+
+func readFrame(r io.Reader) ([]byte, error) {
+	var header [4]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return nil, err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if size > MaxPayload {
+		return nil, fmt.Errorf("a frame of %d bytes is over the limit of %d: the other end is not a node, or only one end uses TLS", size, MaxPayload)
+	}
+	payload := make([]byte, size)
+	_, err := io.ReadFull(r, payload)
+	return payload, err
+}
+
+type hello struct {
+	Version   int       `json:"version"`
+	Algorithm string    `json:"algorithm"`
+	Members   []spec.ID `json:"members"`
+	From      spec.ID   `json:"from"`
+	Refusal   string    `json:"refusal,omitempty"` // why the listener will go no further
+}
+
+func (m *Mesh) hello() hello {
+	return hello{Version: wireVersion, Algorithm: m.config.Algorithm, Members: m.config.Members, From: m.config.Self}
+}
+
+func (c *conn) writeHello(h hello) error {
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	c.write(data)
+	return c.out.Flush()
+}
+
+func readHello(r io.Reader) (h hello, err error) {
+	data, err := readFrame(r)
+	if err != nil {
+		return h, err
+	}
+	// Another version may give the other fields other types.
+	if err := json.Unmarshal(data, &h); h.Version == 0 || err != nil && h.Version == wireVersion {
+		return h, errors.New("the other end is not a node: its first frame is not a hello")
+	}
+	return h, nil
+}
+
+// admits names the difference that keeps the sender of theirs from being a peer.
+func (ours hello) admits(theirs hello) error {
+	differ := func(what string, their, our any) error {
+		return fmt.Errorf("the %s differs: node %d has %.300s, and node %d has %v", what, theirs.From, fmt.Sprint(their), ours.From, our)
+	}
+	switch {
+	case theirs.Version != ours.Version:
+		return differ("wire version", theirs.Version, ours.Version)
+	case theirs.Algorithm != ours.Algorithm:
+		return differ("algorithm", theirs.Algorithm, ours.Algorithm)
+	case !slices.Equal(theirs.Members, ours.Members):
+		return differ("membership", theirs.Members, ours.Members)
+	case theirs.From == ours.From:
+		return fmt.Errorf("both ends have the id %d", ours.From)
+	case !slices.Contains(ours.Members, theirs.From):
+		return fmt.Errorf("node %d is not a member", theirs.From)
+	}
+	return nil
+}

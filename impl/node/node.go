@@ -1,0 +1,110 @@
+// Package node elects a leader among running processes, by Bully or Ring.
+//
+// These algorithms can have two leaders at once after a restart, a pause or a
+// partition: docs/results.md has the counterexamples. Once the faults stop, all
+// members name the highest id that is up.
+//
+// A node holds no election logic. It feeds the cores of package core, with
+// heartbeats on, and decides only when they get each message and timeout.
+package node
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/elect/elect/impl/internal/mesh"
+	"github.com/elect/elect/impl/internal/timing"
+	"github.com/elect/elect/spec"
+)
+
+// A Node is one member of a cluster. It is safe for concurrent use.
+type Node struct {
+	config  Config
+	ids     []spec.ID
+	mesh    *mesh.Mesh
+	board   *board
+	metrics metrics
+	started atomic.Bool
+}
+
+// New checks the configuration, and returns a node that does nothing until Run.
+func New(config Config) (*Node, error) {
+	ids, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	if config.TLS != nil {
+		if config.TLS, err = mesh.MutualTLS(config.TLS, config.ID); err != nil {
+			return nil, err
+		}
+	}
+	addresses := map[spec.ID]string{}
+	for _, peer := range config.Peers {
+		addresses[peer.ID] = peer.Address
+	}
+	links := mesh.New(mesh.Config{
+		Self: config.ID, Members: ids, Algorithm: config.Algorithm,
+		TLS: config.TLS, Patience: timing.Patience(config.Timeout), Logger: config.Logger,
+		Dial: func(ctx context.Context, peer spec.ID) (net.Conn, error) {
+			return config.Transport.Dial(ctx, addresses[peer])
+		},
+	})
+	return &Node{config: config, ids: ids, mesh: links, board: newBoard(config.ID)}, nil
+}
+
+// Run takes part in elections until ctx ends, and then returns nil. It returns
+// an error if it cannot listen, or cannot write its log. A node runs only once.
+//
+// A leader that stops first ends OnLeading's context and waits for it to
+// return. Then it closes its connections, and the others elect at once. No
+// goroutine outlives Run.
+func (n *Node) Run(ctx context.Context) error {
+	if n.started.Swap(true) {
+		return errors.New("this node has already run: make another with New")
+	}
+	listener, err := n.config.Transport.Listen(n.config.Listen)
+	if err != nil {
+		n.board.close()
+		return err
+	}
+	var group sync.WaitGroup
+	defer group.Wait()
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	defer disconnect()
+	group.Go(func() { n.mesh.Run(connected, listener) })
+	if n.config.OnChange != nil {
+		changes := n.board.watch(context.Background(), 1024)
+		<-changes // the present status is no change
+		group.Go(func() {
+			for status := range changes {
+				n.config.OnChange(status)
+			}
+		})
+	}
+	var work sync.WaitGroup
+	defer work.Wait()
+	work.Go(func() {
+		for term := range n.board.terms {
+			if n.config.OnLeading != nil && term.Err() == nil {
+				n.config.OnLeading(term)
+			}
+		}
+	})
+	defer n.board.close()
+	return n.elect(ctx)
+}
+
+// Leader returns the id that this node takes for the leader, and false if it
+// names nobody: during an election, and when it is not running.
+func (n *Node) Leader() (spec.ID, bool) { return n.Status().Leader.ID() }
+
+// Status returns what this node now believes.
+func (n *Node) Status() Status { return n.board.current() }
+
+// Observe returns a channel that gives the present status and then each new
+// one. A slow reader skips to the latest, and never delays the node. The
+// channel is closed when ctx ends or the node stops.
+func (n *Node) Observe(ctx context.Context) <-chan Status { return n.board.watch(ctx, 1) }

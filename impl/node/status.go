@@ -1,0 +1,111 @@
+package node
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/elect/elect/spec"
+)
+
+// A Status is what one node believes.
+type Status struct {
+	ID      spec.ID   `json:"id"`
+	Leader  spec.Name `json:"leader"`  // nobody during an election
+	Leading bool      `json:"leading"` // the leader is this node
+	Since   time.Time `json:"since"`   // when Leader last changed
+}
+
+// A board shows the status to the application, and never waits for it.
+type board struct {
+	terms chan context.Context // holds the latest spell of leadership, until it is taken up
+
+	mu       sync.Mutex
+	status   Status
+	endTerm  context.CancelFunc
+	watchers map[chan Status]func() bool // each with the way to detach it from its context
+	closed   bool
+}
+
+func newBoard(id spec.ID) *board {
+	return &board{
+		terms:    make(chan context.Context, 1),
+		status:   Status{ID: id, Since: time.Now()},
+		endTerm:  func() {},
+		watchers: map[chan Status]func() bool{},
+	}
+}
+
+func (b *board) current() Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.status
+}
+
+// post reports whether the leader has changed. A term that begins ends with ctx.
+func (b *board) post(ctx context.Context, leader spec.Name) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if leader == b.status.Leader {
+		return false
+	}
+	b.endTerm()
+	b.status.Leader, b.status.Leading, b.status.Since = leader, leader.Is(b.status.ID), time.Now()
+	if b.status.Leading {
+		ctx, b.endTerm = context.WithCancel(ctx)
+		push(b.terms, ctx)
+	}
+	for watcher := range b.watchers {
+		push(watcher, b.status)
+	}
+	return true
+}
+
+// watch returns a channel that keeps the latest statuses, up to depth of them.
+func (b *board) watch(ctx context.Context, depth int) <-chan Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	watcher := make(chan Status, depth)
+	watcher <- b.status
+	if b.closed {
+		close(watcher)
+		return watcher
+	}
+	b.watchers[watcher] = context.AfterFunc(ctx, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.dismiss(watcher)
+	})
+	return watcher
+}
+
+func (b *board) dismiss(watcher chan Status) {
+	if detach, watching := b.watchers[watcher]; watching {
+		detach()
+		delete(b.watchers, watcher)
+		close(watcher)
+	}
+}
+
+// close names nobody, for good.
+func (b *board) close() {
+	b.post(context.Background(), spec.Name{})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closed = true
+	close(b.terms)
+	for watcher := range b.watchers {
+		b.dismiss(watcher)
+	}
+}
+
+// push makes room by discarding the oldest value. A channel has one pusher at a time.
+func push[T any](channel chan T, value T) {
+	if len(channel) == cap(channel) {
+		select {
+		case <-channel:
+		default:
+		}
+	}
+	channel <- value
+}

@@ -1,0 +1,51 @@
+package node
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/elect/elect/impl/internal/memnet"
+)
+
+// A Transport makes reliable byte streams. The node adds TLS, frames and
+// acknowledgements. It sets no deadlines, so Close must interrupt a Read or a
+// Write, and make Accept return net.ErrClosed.
+type Transport interface {
+	Listen(address string) (net.Listener, error)
+
+	// Dial should fail quickly if nothing listens at address, which tells the
+	// node that the peer is down. It must return when ctx ends.
+	Dial(ctx context.Context, address string) (net.Conn, error)
+}
+
+type tcp struct{}
+
+func (tcp) Listen(address string) (net.Listener, error) { return net.Listen("tcp", address) }
+
+func (tcp) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address)
+}
+
+// A MemoryNetwork joins nodes within one process, for tests. Any text is an
+// address. It works in the virtual time of testing/synctest, if it is made
+// inside the bubble.
+type MemoryNetwork struct {
+	network *memnet.Network
+}
+
+// NewMemoryNetwork returns a network on which each write takes latency to arrive.
+func NewMemoryNetwork(latency time.Duration) *MemoryNetwork {
+	return &MemoryNetwork{memnet.New(latency)}
+}
+
+// Transport returns the transport for the node whose own address is given.
+func (m *MemoryNetwork) Transport(address string) Transport { return m.network.Host(address) }
+
+// Cut silently holds up everything that travels from one address to another,
+// until Heal. The opposite direction stays as it is, but as with TCP a new
+// connection needs both.
+func (m *MemoryNetwork) Cut(from, to string) { m.network.Cut(from, to) }
+
+// Heal undoes Cut.
+func (m *MemoryNetwork) Heal(from, to string) { m.network.Heal(from, to) }
