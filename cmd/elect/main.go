@@ -54,7 +54,12 @@ Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
 		SilenceUsage:       true,
 		DisableSuggestions: true,
 	}
-	root.AddCommand(nodeCommand(), demoCommand())
+	root.AddCommand(
+		checkCommand(),
+		runCommand(),
+		nodeCommand(),
+		demoCommand(),
+	)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -25,6 +25,27 @@ func Replay(w model.World, trace spec.Trace) (spec.Trace, []model.State, error) 
 	return trace, states, nil
 }
 
+// Playback returns the world of a trace and the states that it passes through,
+// taking each process's output from the trace, whoever's rules produced it.
+func Playback(trace spec.Trace) (model.World, []model.State, error) {
+	w, err := model.NewWorld(trace.Config)
+	if err != nil {
+		return w, nil, err
+	}
+	states, player := []model.State{w.Cold()}, w
+	for i, step := range trace.Steps {
+		player.Rules = func(spec.ID, []spec.ID, model.Local, spec.Input) (spec.Output, string, error) {
+			return step.Output, step.Rule, nil
+		}
+		next, _, err := player.Apply(states[i], step.Event)
+		if err != nil {
+			return w, states, err
+		}
+		states = append(states, next)
+	}
+	return w, states, nil
+}
+
 // Confirm replays a counterexample, and checks that it breaks the property that
 // it claims to. It shares no code with the search.
 func Confirm(w model.World, trace spec.Trace) (spec.Trace, error) {

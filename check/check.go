@@ -1,0 +1,61 @@
+// Package check finds out what is true of an election: of the reference
+// algorithms, or of your own. It has one entry for each of elect's commands.
+package check
+
+import (
+	"context"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/narrate"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// Limits end a search early, with the verdict "unknown". Its fields are States,
+// Memory (in bytes), Time and Workers. Zero means no limit, except that Memory
+// then is three quarters of what the process can have, and Workers is all cores.
+type Limits = search.Limits
+
+// Progress is a snapshot of a running search: its States, those of them still
+// Waiting, its Depth, Memory and Elapsed time, and whether it has moved on to
+// look for Cycles.
+type Progress = search.Progress
+
+// Options say how far a search goes.
+type Options struct {
+	Limits
+	SafetyOnly bool           // leave out spec.Converges, which saves time and memory
+	Progress   func(Progress) // if set, called about five times a second
+}
+
+// A Result is what a check found.
+type Result struct {
+	Verdict spec.Verdict
+	Text    string // for people, in plain words; its wording may change
+	Data    any    // for encoding/json, in the form that --json prints
+
+	// Trace is the first counterexample or the run played, if there is one.
+	Trace *spec.Trace
+}
+
+// Explore searches every state of a reference algorithm in one configuration.
+// A limit or the end of ctx is no error: what is still undecided is Unknown.
+func Explore(ctx context.Context, config spec.Config, options Options) (Result, error) {
+	w, err := model.NewWorld(config)
+	if err != nil {
+		return Result{}, err
+	}
+	report, err := explore.Run(ctx, w, explore.Options{Limits: options.Limits, SafetyOnly: options.SafetyOnly, Progress: options.Progress})
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Verdict: report.Verdict(), Data: report}
+	for _, property := range explore.Properties() {
+		if result.Trace == nil {
+			result.Trace = report.Properties[property].Trace
+		}
+	}
+	result.Text, err = narrate.Report(report)
+	return result, err
+}

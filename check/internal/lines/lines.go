@@ -1,0 +1,50 @@
+// Package lines reads the text files that users save, a line at a time.
+package lines
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxLength is the longest line that is read, in bytes.
+const MaxLength = 1 << 20
+
+// An Error is a fault at a place in a file.
+type Error struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Read calls visit with each line that is not blank, trimmed, and its number
+// from 1. The line lasts only for the call. A byte order mark selects UTF-8 or
+// UTF-16. The first error ends the reading, and comes back as an *Error.
+func Read(name string, r io.Reader, visit func(number int, line []byte) error) error {
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, MaxLength)
+	number := 1
+	for ; scanner.Scan(); number++ {
+		if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
+			if err := visit(number, line); err != nil {
+				return &Error{name, number, err}
+			}
+		}
+	}
+	err := scanner.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = fmt.Errorf("the line is longer than the limit of %d bytes", MaxLength)
+	}
+	if err != nil {
+		return &Error{name, number, err}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+// Package narrate puts steps, traces and reports into plain words.
+package narrate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// Step says what happened in a step from the given state, and what came of it.
+func Step(w model.World, before model.State, step spec.Step) string {
+	p, acted := step.Process.ID()
+	if !acted {
+		return cause(w, before, step) + "."
+	}
+	from := w.Local(before, p)
+	if step.Input.Op == spec.OpStart {
+		from = model.Local{}
+	}
+	return cause(w, before, step) + ". " + Effect(p, from, step.Output)
+}
+
+func cause(w model.World, before model.State, step spec.Step) string {
+	p, q, m := step.Event.P, step.Event.Q, printable(step.Input.Message)
+	if i := slices.IndexFunc(before.Flights, func(f *model.Flight) bool { return f.From == p && f.To == q }); i >= 0 {
+		m = printable(before.Flights[i].Message)
+	}
+	switch step.Event.Kind {
+	case spec.Start:
+		return fmt.Sprintf("%d starts", p)
+	case spec.Crash:
+		return fmt.Sprintf("%d crashes", p)
+	case spec.Recover:
+		return fmt.Sprintf("%d restarts", p)
+	case spec.Timeout:
+		return timeout(w, before, p, step.Event.Timer)
+	case spec.Early:
+		return fmt.Sprintf("%d's %s timer fires too early", p, step.Event.Timer)
+	case spec.Lose:
+		return fmt.Sprintf("What %d sent to %d before it crashed is lost", p, q)
+	case spec.Drop:
+		return fmt.Sprintf("%s from %d to %d is lost", m, p, q)
+	case spec.Skip:
+		return fmt.Sprintf("%d takes the slow %d for dead, though %s is still on its way there", p, q, m)
+	}
+	switch step.Input.Op {
+	case spec.OpReceive:
+		return fmt.Sprintf("%d receives %s from %d", q, m, p)
+	case spec.OpUndeliverable:
+		return fmt.Sprintf("%d gets %s back, since %d is down", p, m, q)
+	}
+	return fmt.Sprintf("%s is lost, since both %d and %d are down", m, p, q)
+}
+
+func timeout(w model.World, s model.State, p spec.ID, t spec.Timer) string {
+	switch leader, named := w.Local(s, p).Leader.ID(); {
+	case t == spec.Answer:
+		return fmt.Sprintf("%d has had no answer in time", p)
+	case t == spec.Result:
+		return fmt.Sprintf("%d has waited in vain for the election's result", p)
+	case t == spec.Heartbeat:
+		return fmt.Sprintf("%d's heartbeat is due", p)
+	case !named:
+		return fmt.Sprintf("%d has heard from no leader", p)
+	case w.Local(s, leader).Up:
+		return fmt.Sprintf("%d notices that %d does not lead", p, leader)
+	default:
+		return fmt.Sprintf("%d notices that its leader %d is down", p, leader)
+	}
+}
+
+// Effect says what an output of process p changes, in a sentence.
+func Effect(p spec.ID, from model.Local, out spec.Output) string {
+	var deeds []string
+	switch {
+	case out.Leader == from.Leader:
+	case out.Leader.Is(p):
+		deeds = append(deeds, "names itself")
+	default:
+		deeds = append(deeds, "names "+out.Leader.String())
+	}
+	if len(out.Send) > 0 {
+		deeds = append(deeds, "sends "+Sends(out.Send))
+	}
+	switch fresh := out.Timers &^ from.Timers; {
+	case fresh.Has(spec.Answer):
+		deeds = append(deeds, "waits for an answer")
+	case fresh.Has(spec.Result):
+		deeds = append(deeds, "waits for the result")
+	case out.Timers == 0 && from.Timers != 0:
+		deeds = append(deeds, "has no timer armed")
+	}
+	if deeds == nil {
+		return "It sends nothing."
+	}
+	if last := len(deeds) - 1; last > 0 {
+		deeds[last] = "and " + deeds[last]
+	}
+	return "It " + strings.Join(deeds, ", ") + "."
+}
+
+// Sends lists messages with their destinations, as in "OK to 4; ELECTION to 6, 7".
+func Sends(sends []spec.Send) string {
+	if len(sends) == 0 {
+		return "nothing"
+	}
+	var text strings.Builder
+	for i, s := range sends {
+		switch {
+		case i > 0 && s.Message.Equal(sends[i-1].Message):
+			fmt.Fprintf(&text, ", %d", s.To)
+		case i > 0:
+			text.WriteString("; ")
+			fallthrough
+		default:
+			fmt.Fprintf(&text, "%s to %d", printable(s.Message), s.To)
+		}
+	}
+	return text.String()
+}
+
+// printable keeps a foreign message from steering the terminal.
+func printable(m spec.Message) string {
+	text := m.String()
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// list joins items as "1, 2 and 3".
+func list[T any](items []T) string {
+	var text strings.Builder
+	for i, item := range items {
+		switch {
+		case i == 0:
+		case i == len(items)-1:
+			text.WriteString(" and ")
+		default:
+			text.WriteString(", ")
+		}
+		fmt.Fprint(&text, item)
+	}
+	return text.String()
+}
+
+// Count returns a number with its noun, as in "1 step" and "2 steps".
+func Count(n int, one, many string) string { return fmt.Sprint(n, " ", plural(n, one, many)) }

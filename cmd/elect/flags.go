@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/elect/elect/check"
+	"github.com/elect/elect/spec"
+)
+
+// worldFlags pick one configuration.
+type worldFlags struct {
+	*pflag.FlagSet
+	n      int
+	ids    string
+	chosen spec.Config
+}
+
+func addWorldFlags(to *pflag.FlagSet) *worldFlags {
+	f := &worldFlags{FlagSet: pflag.NewFlagSet("world", pflag.ContinueOnError)}
+	f.SortFlags, to.SortFlags = false, false
+	f.IntVarP(&f.n, "processes", "n", 3, "use the ids 1 to `N`")
+	f.StringVar(&f.ids, "ids", "", "use this `LIST` of ids, in ring order, such as 1,5,11,0")
+	f.IntVar(&f.chosen.Crashes, "crashes", 1, "allow `K` crashes")
+	f.IntVar(&f.chosen.Recoveries, "recoveries", 0, "allow `K` restarts of a crashed process")
+	f.IntVar(&f.chosen.Early, "early", 0, "allow `K` timers to fire before they are due")
+	f.IntVar(&f.chosen.Drops, "drops", 0, "allow `K` messages to be lost")
+	f.BoolVar(&f.chosen.Heartbeats, "heartbeats", false, "let the coordinator repeat that it leads")
+	f.BoolVar(&f.chosen.KeepHighest, "keep-highest", false, "never crash the highest process")
+	to.AddFlagSet(f.FlagSet)
+	return f
+}
+
+// firstGiven returns the name of a flag in the set that the user gave, or "".
+func firstGiven(flags *pflag.FlagSet, except ...string) (name string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if name == "" && flag.Changed && !slices.Contains(except, flag.Name) {
+			name = flag.Name
+		}
+	})
+	return name
+}
+
+func (f *worldFlags) config(algorithm string) (spec.Config, error) {
+	c := f.chosen
+	c.Algorithm = algorithm
+	if !f.Changed("ids") {
+		if f.n < 1 || f.n > 64 {
+			return c, fmt.Errorf("-n is %d: a world has from 1 to 64 processes", f.n)
+		}
+		for id := range spec.ID(f.n) {
+			c.IDs = append(c.IDs, id+1)
+		}
+		return c, nil
+	}
+	if f.Changed("processes") {
+		return c, errors.New("give -n or --ids, not both")
+	}
+	for word := range strings.FieldsSeq(strings.ReplaceAll(f.ids, ",", " ")) {
+		id, err := strconv.ParseUint(word, 10, 31)
+		if err != nil {
+			return c, fmt.Errorf("--ids: %.40q is not an id: ids are whole numbers from 0 to %d", word, spec.MaxID)
+		}
+		c.IDs = append(c.IDs, spec.ID(id))
+	}
+	return c, nil
+}
+
+// searchFlags say how far a search goes.
+type searchFlags struct {
+	chosen check.Options
+	memory string
+}
+
+func addSearchFlags(to *pflag.FlagSet) *searchFlags {
+	f := &searchFlags{}
+	to.BoolVar(&f.chosen.SafetyOnly, "safety-only", false, "do not check that it converges")
+	to.Int64Var(&f.chosen.States, "max-states", 0, "give up after `N` states")
+	to.StringVar(&f.memory, "max-memory", "", "give up at this `SIZE`, such as 8GB (default 3/4 of the machine's)")
+	to.DurationVar(&f.chosen.Time, "max-time", 0, "give up after this `TIME`, such as 90s")
+	to.IntVar(&f.chosen.Workers, "workers", 0, "search with `N` threads (default one for each core)")
+	return f
+}
+
+func (f *searchFlags) options() (check.Options, error) {
+	o := f.chosen
+	switch {
+	case o.States < 0:
+		return o, fmt.Errorf("--max-states is %d: it cannot be negative", o.States)
+	case o.Time < 0:
+		return o, fmt.Errorf("--max-time is %v: it cannot be negative", o.Time)
+	case o.Workers < 0 || o.Workers > 256:
+		return o, fmt.Errorf("--workers is %d: it runs from 1 to 256", o.Workers)
+	case f.memory == "":
+		return o, nil
+	}
+	bytes, err := humanize.ParseBytes(strings.TrimSpace(f.memory))
+	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
+		return o, fmt.Errorf("--max-memory: %.40q is not a size such as 500MB or 8GB", f.memory)
+	}
+	o.Memory = int64(bytes)
+	return o, nil
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/elect/elect/check"
+)
+
+func runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "run SCRIPT",
+		Short: "Play a scenario script, and print the run",
+		Long: `Play a scenario script, and print the run. "-" reads standard input.
+
+A script names an algorithm and ids, and then has one event a line: deliver, timeout,
+crash, lose, recover, early, skip or drop. "=>" says what an event should send, "settle"
+runs on without faults, and "expect" says whom all should name.`,
+		Example: `  elect run spec/scenarios/bully-classic.txt
+
+  elect run - <<END
+  algorithm bully
+  ids 1 2 3
+  crash 3
+  timeout 1 => ELECTION to 2, 3
+  settle
+  expect 2
+  END`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := open(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			result, err := check.Run(args[0], file)
+			if err != nil {
+				fmt.Fprint(cmd.OutOrStdout(), result.Text)
+				return err
+			}
+			return finish(cmd, result, false)
+		},
+	}
+}
+
+// open opens a file, or standard input for "-".
+func open(cmd *cobra.Command, name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(name)
+}
