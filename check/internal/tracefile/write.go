@@ -1,0 +1,58 @@
+// Package tracefile stores traces as JSON Lines: a header, and then one step a
+// line. A file may hold several traces, one after another.
+package tracefile
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+
+	"github.com/elect/elect/spec"
+)
+
+// The format and version that a header carries.
+const (
+	Format  = "elect-trace"
+	Version = 1
+)
+
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Title   string `json:"title,omitempty"`
+	spec.Config
+	Steps int           `json:"steps"` // so that a file cut at a line's end is noticed
+	Boot  int           `json:"boot"`
+	Fails spec.Property `json:"fails,omitempty"`
+	Loop  int           `json:"loop,omitempty"`
+}
+
+type step struct {
+	Event   string       `json:"event"`
+	Process spec.Name    `json:"process,omitzero"`
+	Input   *spec.Input  `json:"input,omitempty"`
+	Output  *spec.Output `json:"output,omitempty"`
+	Rule    string       `json:"rule,omitempty"`
+}
+
+// Write writes a trace. It leaves out each output's State, which means
+// something only to the program that gave it.
+func Write(w io.Writer, trace spec.Trace) error {
+	buffer := bufio.NewWriter(w)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(header{Format, Version, trace.Title, trace.Config, len(trace.Steps), trace.Boot, trace.Fails, trace.Loop}); err != nil {
+		return err
+	}
+	for _, s := range trace.Steps {
+		line := step{Event: s.Event.String()}
+		if _, acted := s.Process.ID(); acted {
+			s.Output.State = ""
+			line.Process, line.Input, line.Output, line.Rule = s.Process, &s.Input, &s.Output, s.Rule
+		}
+		if err := encoder.Encode(line); err != nil {
+			return err
+		}
+	}
+	return buffer.Flush()
+}
