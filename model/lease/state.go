@@ -16,6 +16,11 @@ type State struct {
 	Shared
 }
 
+// Equal reports whether two states are the same.
+func (s State) Equal(other State) bool {
+	return s.Shared == other.Shared && slices.Equal(s.Nodes, other.Nodes) && slices.EqualFunc(s.Links, other.Links, slices.Equal)
+}
+
 // Shared is the part of a state that belongs to no process or link.
 type Shared struct {
 	Left   Budget // what may still happen

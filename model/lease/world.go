@@ -96,7 +96,8 @@ func (w World) Initial() State {
 }
 
 // Enabled returns the events that can happen in s.
-func (w World) Enabled(s State) (events []Event) {
+func (w World) Enabled(s State) []Event {
+	events := make([]Event, 0, 16)
 	add := func(enabled bool, e Event) {
 		if enabled {
 			events = append(events, e)

@@ -1,0 +1,92 @@
+// Package lease model-checks fenced leadership: it packs the states of the
+// lease world for package search, and turns what that finds into verdicts.
+package lease
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
+	model "github.com/elect/elect/model/lease"
+	"github.com/elect/elect/spec"
+)
+
+// A Report is what a search found.
+type Report struct {
+	model.Config
+	States      int64      `json:"states"`
+	Transitions int64      `json:"transitions"`
+	Depth       int        `json:"depth"`
+	Complete    bool       `json:"complete"`
+	Cut         search.Cut `json:"cut,omitempty"`
+
+	Properties map[spec.Property]explore.Finding `json:"properties"`
+	Rules      map[string]int64                  `json:"rules"`
+	Contention int64                             `json:"contention"` // states with several nominees
+	Handover   int64                             `json:"handover"`   // states in which one leads and another has led
+
+	Counterexamples map[spec.Property][]model.Step `json:"-"`
+	Elapsed         time.Duration                  `json:"-"`
+}
+
+// Run searches every state of the world.
+func Run(ctx context.Context, w model.World, options explore.Options) (*Report, error) {
+	began := time.Now()
+	o := search.Options{Limits: options.Limits, Witness: twoHolders | staleHolder | sunkenToken, Liveness: !options.SafetyOnly, Progress: options.Progress}
+	for _, b := range breaches {
+		if slices.Contains(options.StopAt, b.property) {
+			o.StopAt |= b.mark & o.Witness
+		}
+	}
+	result, err := search.Run(ctx, newSystem(w), o)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Config: w.Config, States: result.States, Transitions: result.Transitions, Depth: result.Depth,
+		Complete: result.Complete, Cut: result.Cut, Contention: result.Marked(contended), Handover: result.Marked(handedOver),
+		Properties: map[spec.Property]explore.Finding{}, Rules: map[string]int64{}, Counterexamples: map[spec.Property][]model.Step{},
+	}
+	for i, rule := range ruleNames {
+		if rule != "" && result.Taken[i] > 0 {
+			r.Rules[rule] = result.Taken[i]
+		}
+	}
+
+	for _, b := range breaches {
+		liveness := b.property == model.GetsLeader
+		prefix, fails := result.Paths[b.mark]
+		var loop []search.Edge
+		if liveness && result.Lasso != nil {
+			prefix, loop, fails = result.Lasso.Prefix, result.Lasso.Loop, true
+		}
+		switch {
+		case liveness && options.SafetyOnly:
+		case fails:
+			if err := r.fail(w, b.property, prefix, loop); err != nil {
+				return nil, fmt.Errorf("the plain model does not confirm the counterexample to %s: %w", b.property, err)
+			}
+		case result.Complete && (!liveness || result.Cut == ""):
+			r.Properties[b.property] = explore.Finding{Verdict: spec.Holds}
+		default:
+			r.Properties[b.property] = explore.Finding{Verdict: spec.Unknown}
+		}
+	}
+	r.Elapsed = time.Since(began)
+	return r, nil
+}
+
+func (r *Report) fail(w model.World, property spec.Property, prefix, loop []search.Edge) (err error) {
+	f := explore.Finding{Verdict: spec.Fails, Steps: len(prefix) + len(loop), Loop: len(loop)}
+	var events []model.Event
+	for _, edge := range slices.Concat(prefix, loop) {
+		e := event(w.Config.IDs, edge)
+		events, f.Events = append(events, e), append(f.Events, e.String())
+	}
+	r.Properties[property] = f
+	r.Counterexamples[property], err = confirm(w, property, events, f.Loop)
+	return err
+}

@@ -1,0 +1,123 @@
+package lease
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/check/internal/testenv"
+	model "github.com/elect/elect/model/lease"
+	"github.com/elect/elect/spec"
+	"github.com/elect/elect/spec/lease"
+)
+
+// The table of docs/lease-check.md gives these results.
+func TestResults(t *testing.T) {
+	const drifted = "single-holder fails in 7, newest-token fails in 7"
+	for _, c := range []struct {
+		budgets                      string
+		states, contention, handover int64
+		failures                     string
+		deep                         bool
+	}{
+		{"n=1 resignations=1 crashes=1 recoveries=1 stalls=1", 34, 0, 0, "", false},
+		{"n=2 resignations=1 crashes=1", 817, 48, 32, "", false},
+		{"crashes=1", 4903, 2886, 360, "", false},
+		{"early=1", 16342, 16008, 1698, drifted, false},
+		{"resignations=1 crashes=1", 0, 0, 0, "", true},
+		{"nominations=3 resignations=1", 0, 0, 0, "", true},
+		{"stalls=3", 0, 0, 0, "", true},
+		{"crashes=1 recoveries=1 drops=1 stalls=1", 0, 0, 0, "", true},
+		{"resignations=1 crashes=1 recoveries=1 drops=1", 0, 0, 0, "", true},
+		{"crashes=1 recoveries=1 early=2", 0, 0, 0, drifted, true},
+		{"n=4", 0, 0, 0, "", true},
+	} {
+		if c.deep && !testenv.Deep() {
+			continue
+		}
+		t.Run(c.budgets, func(t *testing.T) {
+			r := run(t, world(t, c.budgets))
+			if r.States != c.states || r.Contention != c.contention || r.Handover != c.handover || failures(r) != c.failures {
+				t.Errorf("%d states, %d with contention, %d after a handover; %s", r.States, r.Contention, r.Handover, failures(r))
+			}
+		})
+	}
+}
+
+func TestEveryRuleIsTaken(t *testing.T) {
+	r := run(t, world(t, "n=2 resignations=1 crashes=1 recoveries=1"))
+	for _, rule := range ruleNames[1:] {
+		if r.Rules[rule] == 0 {
+			t.Errorf("no transition takes %s", rule)
+		}
+	}
+}
+
+// With no fault, the last nominee comes to lead even if no grant ever expires.
+func TestHandoverNeedsNoExpiry(t *testing.T) {
+	stalls := func(w model.World) bool {
+		system := newSystem(w)
+		next := system.Next
+		system.Next = func(s model.State, emit func(search.Edge, model.State)) (search.Marks, error) {
+			return next(s, func(e search.Edge, after model.State) {
+				if event(w.Config.IDs, e).Timer != lease.GrantTimer {
+					emit(e, after)
+				}
+			})
+		}
+		result, err := search.Run(t.Context(), system, search.Options{Liveness: true})
+		if err != nil || !result.Complete || result.Cut != "" {
+			t.Fatal(err, result)
+		}
+		return result.Lasso != nil
+	}
+	w := world(t, "resignations=1")
+	if stalls(w) {
+		t.Error("a handover waits for an expiry")
+	}
+	if w.Rules = rulesOf(neverSends(lease.Release).newProcess); !stalls(w) {
+		t.Error("the check passes a process that releases nothing")
+	}
+}
+
+func TestReferenceThroughTheStepInterface(t *testing.T) {
+	holdToModel(t, model.NewProcess, "")
+}
+
+func TestCutOffSearchSaysUnknown(t *testing.T) {
+	r, err := Run(t.Context(), world(t, ""), explore.Options{Limits: search.Limits{States: 100}})
+	if err != nil || r.Complete || r.Cut != search.StateLimit || strings.Count(failures(r), "unknown") != len(breaches) {
+		t.Fatal(err, r)
+	}
+}
+
+func TestTokensPastTheRecordAreAnError(t *testing.T) {
+	if _, err := Run(t.Context(), world(t, "n=1 nominations=70 resignations=70"), explore.Options{}); err == nil {
+		t.Error("no error")
+	}
+}
+
+func TestFalseCounterexamplesAreRefused(t *testing.T) {
+	nominate := model.Event{Kind: model.Nominate, P: 1}
+	for want, c := range map[string]struct {
+		property spec.Property
+		events   []model.Event
+		loop     int
+	}{
+		"not enabled":     {model.SingleHolder, []model.Event{nominate, nominate}, 0},
+		"keeps":           {model.SingleHolder, []model.Event{nominate}, 0},
+		"does not return": {model.GetsLeader, []model.Event{nominate}, 1},
+		"not fair":        {model.GetsLeader, []model.Event{nominate}, 0},
+	} {
+		if _, err := confirm(world(t, ""), c.property, c.events, c.loop); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	for b.Loop() {
+		run(b, world(b, "resignations=1 crashes=1"))
+	}
+}
