@@ -3,7 +3,9 @@ package check
 import (
 	"context"
 
+	"github.com/elect/elect/check/internal/lease"
 	"github.com/elect/elect/check/internal/summary"
+	"github.com/elect/elect/spec"
 )
 
 // Summarize checks each algorithm under each of a few fault models, in every
@@ -14,9 +16,17 @@ func Summarize(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	text := summary.Table(rows) + `
+	fenced, err := lease.Summarize(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	verdict := summary.Verdict(rows)
+	if verdict == spec.Holds {
+		verdict = fenced.Verdict()
+	}
+	text := summary.Table(rows) + "\n" + fenced.Table() + `
 Each row searches every state, in every order of the ids. "fails in k" is the shortest
 counterexample. To see one: elect check bully --recoveries 1
 `
-	return Result{Verdict: summary.Verdict(rows), Text: text, Data: map[string]any{"rows": rows}}, nil
+	return Result{Verdict: verdict, Text: text, Data: map[string]any{"rows": rows, "lease": fenced}}, nil
 }

@@ -63,7 +63,7 @@ func (s State) Keeps(property spec.Property) bool {
 	case SingleHolder:
 		return s.count(Node.leads) <= 1
 	case NewestToken:
-		return s.count(func(n Node) bool { return n.leads() && n.Token < s.newest() }) == 0
+		return s.count(func(n Node) bool { return n.leads() && n.Token < s.Newest() }) == 0
 	case RisingTokens:
 		return !s.Sunken
 	}
@@ -87,7 +87,8 @@ func (s State) Quiet() bool {
 func (n Node) leads() bool     { return n.Token != 0 }
 func (n Node) nominated() bool { return n.Nominated }
 
-func (s State) newest() lease.Term { return lease.Term(bits.Len64(s.Held >> 1)) }
+// Newest returns the highest token held so far, or zero.
+func (s State) Newest() lease.Term { return lease.Term(bits.Len64(s.Held >> 1)) }
 
 func (s State) count(is func(Node) bool) (n int) {
 	for _, node := range s.Nodes {
@@ -103,7 +104,7 @@ func (s State) count(is func(Node) bool) (n int) {
 func (s *State) witness(p int, out lease.Output) {
 	n := &s.Nodes[p]
 	if out.Started.Has(lease.RoundTimer) {
-		n.Floor = s.newest()
+		n.Floor = s.Newest()
 	}
 	if out.Token != 0 && out.Token != n.Token {
 		s.Sunken = s.Sunken || out.Token <= n.Floor || s.Held&(1<<out.Token) != 0

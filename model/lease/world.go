@@ -25,6 +25,11 @@ type Config struct {
 // timers that break the drift bound.
 type Budget struct {
 	spec.Budget
+	Extra
+}
+
+// Extra is the budgets that only this world has.
+type Extra struct {
 	Nominations  int `json:"nominations"`
 	Resignations int `json:"resignations"`
 	Stalls       int `json:"stalls"` // timers that run out while messages are in flight

@@ -93,7 +93,7 @@ func beside(newProcess func() lease.Process, difference *error) func() lease.Pro
 // are three processes and two nominations.
 func world(t testing.TB, budgets string) model.World {
 	t.Helper()
-	n, b := 3, model.Budget{Nominations: 2}
+	n, b := 3, model.Budget{Extra: model.Extra{Nominations: 2}}
 	fields := map[string]*int{
 		"n": &n, "nominations": &b.Nominations, "resignations": &b.Resignations, "stalls": &b.Stalls,
 		"crashes": &b.Crashes, "recoveries": &b.Recoveries, "early": &b.Early, "drops": &b.Drops,

@@ -16,20 +16,13 @@ import (
 
 // A Report is what a search found.
 type Report struct {
-	model.Config
-	States      int64      `json:"states"`
-	Transitions int64      `json:"transitions"`
-	Depth       int        `json:"depth"`
-	Complete    bool       `json:"complete"`
-	Cut         search.Cut `json:"cut,omitempty"`
+	explore.Report
+	model.Extra
+	Contention int64 `json:"contention"` // states with several nominees
+	Handover   int64 `json:"handover"`   // states in which one process leads and another has led
 
-	Properties map[spec.Property]explore.Finding `json:"properties"`
-	Rules      map[string]int64                  `json:"rules"`
-	Contention int64                             `json:"contention"` // states with several nominees
-	Handover   int64                             `json:"handover"`   // states in which one leads and another has led
-
-	Counterexamples map[spec.Property][]model.Step `json:"-"`
-	Elapsed         time.Duration                  `json:"-"`
+	world           model.World
+	counterexamples map[spec.Property][]model.Step
 }
 
 // Run searches every state of the world.
@@ -46,9 +39,13 @@ func Run(ctx context.Context, w model.World, options explore.Options) (*Report, 
 		return nil, err
 	}
 	r := &Report{
-		Config: w.Config, States: result.States, Transitions: result.Transitions, Depth: result.Depth,
-		Complete: result.Complete, Cut: result.Cut, Contention: result.Marked(contended), Handover: result.Marked(handedOver),
-		Properties: map[spec.Property]explore.Finding{}, Rules: map[string]int64{}, Counterexamples: map[spec.Property][]model.Step{},
+		Report: explore.Report{
+			Config: spec.Config{Algorithm: "lease", IDs: w.Config.IDs, Budget: w.Config.Budget.Budget},
+			States: result.States, Transitions: result.Transitions, Depth: result.Depth, Complete: result.Complete, Cut: result.Cut,
+			Properties: map[spec.Property]explore.Finding{}, Rules: map[string]int64{},
+		},
+		Extra: w.Config.Extra, Contention: result.Marked(contended), Handover: result.Marked(handedOver),
+		world: w, counterexamples: map[spec.Property][]model.Step{},
 	}
 	for i, rule := range ruleNames {
 		if rule != "" && result.Taken[i] > 0 {
@@ -66,7 +63,7 @@ func Run(ctx context.Context, w model.World, options explore.Options) (*Report, 
 		switch {
 		case liveness && options.SafetyOnly:
 		case fails:
-			if err := r.fail(w, b.property, prefix, loop); err != nil {
+			if err := r.fail(b.property, prefix, loop); err != nil {
 				return nil, fmt.Errorf("the plain model does not confirm the counterexample to %s: %w", b.property, err)
 			}
 		case result.Complete && (!liveness || result.Cut == ""):
@@ -79,14 +76,14 @@ func Run(ctx context.Context, w model.World, options explore.Options) (*Report, 
 	return r, nil
 }
 
-func (r *Report) fail(w model.World, property spec.Property, prefix, loop []search.Edge) (err error) {
+func (r *Report) fail(property spec.Property, prefix, loop []search.Edge) (err error) {
 	f := explore.Finding{Verdict: spec.Fails, Steps: len(prefix) + len(loop), Loop: len(loop)}
 	var events []model.Event
 	for _, edge := range slices.Concat(prefix, loop) {
-		e := event(w.Config.IDs, edge)
+		e := event(r.IDs, edge)
 		events, f.Events = append(events, e), append(f.Events, e.String())
 	}
 	r.Properties[property] = f
-	r.Counterexamples[property], err = confirm(w, property, events, f.Loop)
+	r.counterexamples[property], err = confirm(r.world, property, events, f.Loop)
 	return err
 }

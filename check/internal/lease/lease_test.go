@@ -25,13 +25,13 @@ func TestResults(t *testing.T) {
 		{"n=2 resignations=1 crashes=1", 817, 48, 32, "", false},
 		{"crashes=1", 4903, 2886, 360, "", false},
 		{"early=1", 16342, 16008, 1698, drifted, false},
-		{"resignations=1 crashes=1", 0, 0, 0, "", true},
-		{"nominations=3 resignations=1", 0, 0, 0, "", true},
-		{"stalls=3", 0, 0, 0, "", true},
-		{"crashes=1 recoveries=1 drops=1 stalls=1", 0, 0, 0, "", true},
-		{"resignations=1 crashes=1 recoveries=1 drops=1", 0, 0, 0, "", true},
-		{"crashes=1 recoveries=1 early=2", 0, 0, 0, drifted, true},
-		{"n=4", 0, 0, 0, "", true},
+		{"resignations=1 crashes=1", 52426, 2886, 4410, "", true},
+		{"nominations=3 resignations=1", 345023, 326491, 54606, "", true},
+		{"stalls=3", 1050016, 1024662, 38010, "", true},
+		{"crashes=1 recoveries=1 drops=1 stalls=1", 1323321, 798414, 115776, "", true},
+		{"resignations=1 crashes=1 recoveries=1 drops=1", 1187206, 76680, 98094, "", true},
+		{"crashes=1 recoveries=1 early=2", 1027715, 660411, 139236, drifted, true},
+		{"n=4", 29797, 29580, 0, "", true},
 	} {
 		if c.deep && !testenv.Deep() {
 			continue
@@ -113,6 +113,47 @@ func TestFalseCounterexamplesAreRefused(t *testing.T) {
 		if _, err := confirm(world(t, ""), c.property, c.events, c.loop); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestCounterexamplesInPlainWords(t *testing.T) {
+	for _, c := range []struct {
+		budgets string
+		mistake mistake
+		want    string
+	}{
+		{"n=2 crashes=1 recoveries=1", noPersistence, `
+   4. 1 crashes.
+   5. 1 restarts with term 1 on disk.
+   6. 1's grant timer runs out.
+   7. 1 is nominated. It sends ASK(1, 2) to 2.
+   8. 2 receives ASK(1, 2) from 1. It sends GRANT(1, 2) to 1.
+   9. 1 receives GRANT(1, 2) from 2. It leads with token 1.
+  Now 1 leads with token 1. The token just won is not above those held before.
+`},
+		{"n=2 resignations=1 drops=1", neverSends(lease.Refuse), `
+   2. 1 resigns. It sends RELEASE(1) to 2.
+   3. ASK(1, 1) from 1 to 2 is lost.
+   4. 2 receives RELEASE(1) from 1.
+   5. 2 is nominated. It sends ASK(1, 1) to 1.
+  From here on, the same steps repeat for ever:
+   6. 1 receives ASK(1, 1) from 2.
+   7. 2's round timer runs out. It sends ASK(1, 2) to 1.
+`},
+	} {
+		w := world(t, c.budgets)
+		w.Rules = rulesOf(c.mistake.newProcess)
+		if got := run(t, w).Text(); !strings.Contains(got, c.want) {
+			t.Errorf("got\n%s\nwant it to contain\n%s", got, c.want)
+		}
+	}
+}
+
+func TestSummaryNoticesAnUndocumentedResult(t *testing.T) {
+	w := world(t, "n=2")
+	w.Rules = rulesOf(mistake(majorityOffByOne).newProcess)
+	if rows := (Summary{run(t, w)}); rows.Verdict() != spec.Fails || !strings.Contains(rows.Table(), "not the documented") {
+		t.Error(rows.Table())
 	}
 }
 

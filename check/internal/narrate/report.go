@@ -94,18 +94,18 @@ func Report(r *explore.Report) (string, error) {
 		}
 		previous = f
 	}
-	return text.String() + rules(r) + failures.String(), nil
+	algorithm, _ := model.Lookup(r.Algorithm) // the report's world has it
+	return text.String() + Rules(algorithm.RuleNames, r.Rules) + failures.String(), nil
 }
 
-// rules shows that a pass is not vacuous.
-func rules(r *explore.Report) string {
-	if len(r.Rules) == 0 {
+// Rules lists how many transitions took each rule, which shows that a pass is not vacuous.
+func Rules(names []string, taken map[string]int64) string {
+	if len(taken) == 0 {
 		return ""
 	}
-	algorithm, _ := model.Lookup(r.Algorithm) // the report's world has it
 	text, column := "\nTransitions by rule:", 100
-	for _, rule := range algorithm.RuleNames {
-		item := fmt.Sprintf("  %s %s", rule, humanize.Comma(r.Rules[rule]))
+	for _, rule := range names {
+		item := fmt.Sprintf("  %s %s", rule, humanize.Comma(taken[rule]))
 		if column += len(item); column > 80 {
 			text, column = text+"\n", len(item)
 		}
