@@ -52,7 +52,8 @@ const (
 	RisingTokens spec.Property = "rising-tokens"
 
 	// GetsLeader says that if the nominator settles on one process, and a
-	// majority stays up, then that process eventually leads for ever.
+	// majority stays up, then that process eventually leads for ever, with the
+	// highest token ever held.
 	GetsLeader spec.Property = "gets-leader"
 )
 
@@ -68,7 +69,7 @@ func (s State) Keeps(property spec.Property) bool {
 		return !s.Sunken
 	}
 	settled := s.count(Node.nominated) == 1 && 2*s.count(func(n Node) bool { return n.Up }) > len(s.Nodes)
-	return !settled || s.count(func(n Node) bool { return n.Nominated && n.leads() }) == 1
+	return !settled || s.count(func(n Node) bool { return n.Nominated && n.leads() && n.Token == s.Newest() }) == 1
 }
 
 // Contended reports whether several processes are nominees.

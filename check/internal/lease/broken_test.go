@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/elect/elect/check/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -107,6 +108,33 @@ func TestMistakesAreCaught(t *testing.T) {
 			}
 			catchInTime(t, c.mistake.newProcess, lease.MaxDrift, c.property)
 		})
+	}
+}
+
+// After a clock has broken the bound, the older of two holders must not be able
+// to go on for ever with a token that resources refuse.
+func TestOutdatedHolderStepsDown(t *testing.T) {
+	if !testenv.Deep() {
+		t.Skip("needs ELECT_DEEP")
+	}
+	w := world(t, "early=1 resignations=1")
+	if f := run(t, w).Properties[model.GetsLeader]; f.Verdict != spec.Holds {
+		t.Errorf("the reference: %v", f)
+	}
+	w.Rules = rulesOf(mistake(func(p *subject, in lease.Input) lease.Output {
+		if in.Message.Kind != lease.Renew {
+			return p.Step(in)
+		}
+		term := in.Message.Term
+		in.Message.Term = max(term, p.memory.Fence)
+		out := p.Step(in)
+		for i := range out.Send {
+			out.Send[i].Message.Term = term
+		}
+		return out
+	}).newProcess)
+	if f := run(t, w).Properties[model.GetsLeader]; f.Verdict != spec.Fails {
+		t.Errorf("with no fence: %v", f)
 	}
 }
 

@@ -40,7 +40,7 @@ func story(w model.World, property spec.Property, steps []model.Step, loop int) 
 		model.SingleHolder: now + ".\n",
 		model.NewestToken:  now + fmt.Sprintf(", and the highest token held so far is %d.\n", s.Newest()),
 		model.RisingTokens: now + ". The token just won is not above those held before.\n",
-		model.GetsLeader:   "  A majority is up and there is one nominee, but it never comes to lead for good.\n",
+		model.GetsLeader:   "  A majority is up and there is one nominee, but it never leads for good with the newest token.\n",
 	}[property]
 }
 
