@@ -54,7 +54,7 @@ func (n *Node) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 		{"leader_changes_total", "counter", "Changes of leader, to and from nobody too.", n.metrics.changes.Load()},
 		{"messages_sent_total", "counter", "Messages sent, heartbeats too.", n.metrics.sent.Load()},
 		{"messages_received_total", "counter", "Messages received.", n.metrics.received.Load()},
-		{"messages_undeliverable_total", "counter", "Messages that a peer did not acknowledge.", n.metrics.undeliverable.Load()},
+		{"messages_undeliverable_total", "counter", "Ring messages that a peer did not acknowledge.", n.metrics.undeliverable.Load()},
 		{"messages_dropped_total", "counter", "Messages lost to a full queue.", n.mesh.Dropped.Load()},
 		{"messages_rejected_total", "counter", "Messages ignored because no rule fits them.", n.metrics.rejected.Load()},
 		{"connections_refused_total", "counter", "Connections that failed the handshake.", n.mesh.Refused.Load()},

@@ -95,11 +95,9 @@ func (l *loop) offer(event mesh.Event) {
 	case event.Kind == mesh.Received:
 		l.metrics.received.Add(1)
 		l.schedule.Offer(spec.Input{Op: spec.OpReceive, From: event.Peer, Message: message})
-	default:
+	case l.config.Algorithm == "ring": // Bully has no use for what comes back
 		l.metrics.undeliverable.Add(1)
-		if l.config.Algorithm == "ring" { // Bully has no use for it
-			l.schedule.Offer(spec.Input{Op: spec.OpUndeliverable, To: event.Peer, Message: message})
-		}
+		l.schedule.Offer(spec.Input{Op: spec.OpUndeliverable, To: event.Peer, Message: message})
 	}
 }
 

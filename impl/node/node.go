@@ -16,7 +16,6 @@ import (
 	"sync/atomic"
 
 	"github.com/elect/elect/impl/internal/mesh"
-	"github.com/elect/elect/impl/internal/timing"
 	"github.com/elect/elect/spec"
 )
 
@@ -45,9 +44,15 @@ func New(config Config) (*Node, error) {
 	for _, peer := range config.Peers {
 		addresses[peer.ID] = peer.Address
 	}
+	limit := 5 * config.Timeout
+	patience, batch := limit, 4 // Bully needs acknowledgements only to find dead connections
+	if config.Algorithm == "ring" {
+		patience, batch = config.Timeout/2, 1
+	}
 	links := mesh.New(mesh.Config{
 		Self: config.ID, Members: ids, Algorithm: config.Algorithm,
-		TLS: config.TLS, Patience: timing.Patience(config.Timeout), Logger: config.Logger,
+		TLS: config.TLS, Logger: config.Logger,
+		AckBatch: batch, Patience: patience, Limit: limit, Retry: config.Timeout,
 		Dial: func(ctx context.Context, peer spec.ID) (net.Conn, error) {
 			return config.Transport.Dial(ctx, addresses[peer])
 		},

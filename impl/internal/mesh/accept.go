@@ -14,7 +14,7 @@ import (
 
 // accept ends a handshake once maxHandshakes newer ones have begun. Refusing
 // the newest instead would let stalled connections lock the real peers out.
-func (m *Mesh) accept(ctx context.Context, listener net.Listener, group *sync.WaitGroup) {
+func (m *Mesh) accept(ctx context.Context, listener net.Listener) {
 	var evict [maxHandshakes]context.CancelFunc
 	for serial := uint64(0); ctx.Err() == nil; serial++ {
 		socket, err := listener.Accept()
@@ -22,16 +22,16 @@ func (m *Mesh) accept(ctx context.Context, listener net.Listener, group *sync.Wa
 			return
 		} else if err != nil {
 			m.warn("cannot accept a connection", "reason", err)
-			sleep(ctx, m.config.Patience)
+			sleep(ctx, m.config.Retry)
 			continue
 		}
-		handshake, cancel := context.WithTimeout(ctx, m.handshakeLimit())
+		handshake, cancel := m.limited(ctx)
 		slot := &evict[serial%maxHandshakes]
 		if *slot != nil {
 			(*slot)()
 		}
 		*slot = cancel
-		group.Go(func() {
+		m.group.Go(func() {
 			defer socket.Close()
 			c, peer, err := m.welcome(handshake, socket)
 			cancel()
@@ -126,7 +126,7 @@ func (m *Mesh) receive(ctx context.Context, c *conn, peer spec.ID, serial uint64
 		}
 		m.emit(ctx, Event{Received, peer, payload})
 		c.out.WriteByte(ack)
-		if c.in.Buffered() == 0 {
+		if c.in.Buffered() == 0 && c.out.Buffered() >= m.config.AckBatch {
 			c.out.Flush() // if the connection is broken, the next read says so
 		}
 	}

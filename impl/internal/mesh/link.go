@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/elect/elect/spec"
@@ -21,6 +20,7 @@ type link struct {
 	greeted chan struct{} // the peer has dialled this member, so it is worth dialling now
 
 	failed bool   // payloads come back at once
+	wanted bool   // one has come back since the last attempt began
 	reason string // the last failure that was logged
 }
 
@@ -32,32 +32,44 @@ func (l *link) greet() {
 }
 
 func (l *link) run(ctx context.Context) {
-	patience := l.mesh.config.Patience
 	for ctx.Err() == nil {
 		select {
 		case <-l.greeted:
 			l.failed = false
 		default:
 		}
+		l.wanted = false
 		began := time.Now()
 		c, err := l.connect(ctx)
 		switch {
 		case err == nil:
 			l.succeed(ctx)
-			if err := l.carry(ctx, c); err == errSilent {
-				l.fail(ctx, err)
-			}
-			sleep(ctx, patience/10-time.Since(began)) // never spin on a peer that hangs up at once
+			l.carry(ctx, c)
+			sleep(ctx, l.mesh.config.Retry/20-time.Since(began)) // never spin on a peer that hangs up at once
 		case len(l.greeted) == 0: // or else the failure may be older than the greeting
 			l.fail(ctx, err)
-			pause, cancel := context.WithTimeout(ctx, 2*patience)
-			l.await(ctx, pause.Done())
-			cancel()
+			l.rest(ctx)
+		}
+	}
+}
+
+// rest waits between attempts, and longer while there is nothing to send. A
+// peer that restarts dials this member, so only a healed network needs retries.
+func (l *link) rest(ctx context.Context) {
+	for range 10 {
+		pause, cancel := context.WithTimeout(ctx, l.mesh.config.Retry)
+		l.await(ctx, pause.Done())
+		cancel()
+		if l.wanted {
+			return
 		}
 	}
 }
 
 func (l *link) succeed(ctx context.Context) {
+	if now := time.Now(); l.failed && l.reason == errSilent.Error() {
+		l.mesh.lastMistake.Store(&now)
+	}
 	if l.reason != "" {
 		l.mesh.config.Logger.Info("reached a peer", "peer", l.peer)
 	}
@@ -80,10 +92,17 @@ func (l *link) fail(ctx context.Context, err error) {
 	}
 }
 
+func (l *link) giveBack(ctx context.Context, payloads ...[]byte) {
+	for _, payload := range payloads {
+		l.wanted = true
+		l.mesh.emit(ctx, Event{Returned, l.peer, payload})
+	}
+}
+
 // connect makes one attempt. The link fails when its patience runs out, but the
 // attempt goes on, so that a frozen peer is reached as soon as it wakes.
 func (l *link) connect(ctx context.Context) (c *conn, err error) {
-	attempt, cancel := context.WithTimeout(ctx, l.mesh.handshakeLimit())
+	attempt, cancel := l.mesh.limited(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -100,8 +119,7 @@ func (l *link) connect(ctx context.Context) (c *conn, err error) {
 // await waits for done. Once the link has failed, it returns what is queued,
 // and stops waiting if the peer greets this member.
 func (l *link) await(ctx context.Context, done <-chan struct{}) {
-	wait := countdown{total: l.mesh.config.Patience}
-	wait.restart()
+	wait := l.mesh.patience()
 	for !l.failed {
 		select {
 		case <-done:
@@ -119,7 +137,7 @@ func (l *link) await(ctx context.Context, done <-chan struct{}) {
 		case <-l.greeted:
 			l.greet() // for run to find
 		case payload := <-l.queue:
-			l.mesh.emit(ctx, Event{Returned, l.peer, payload})
+			l.giveBack(ctx, payload)
 		}
 	}
 }
@@ -164,99 +182,4 @@ func (l *link) introduce(c *conn) error {
 	}
 	c.write(nil)
 	return c.out.Flush()
-}
-
-// carry sends the queue over c until c breaks or the peer stops acknowledging.
-// Nothing is sent twice: what is unacknowledged by then comes back.
-func (l *link) carry(ctx context.Context, c *conn) error {
-	open, end := context.WithCancelCause(ctx)
-	writes, acks := make(chan []byte, maxUnacked), make(chan struct{})
-	var group sync.WaitGroup
-	group.Go(func() { end(c.writeAll(open, writes)) })
-	group.Go(func() { end(c.readAcks(open, acks)) })
-
-	var unacked [][]byte
-	wait := countdown{total: l.mesh.config.Patience}
-	for open.Err() == nil {
-		queue, tick := l.queue, wait.tick
-		if len(unacked) == 0 {
-			tick = nil
-		}
-		if len(unacked) == maxUnacked || len(writes) == maxUnacked {
-			queue = nil
-		}
-		select {
-		case payload := <-queue:
-			writes <- payload
-			if unacked = append(unacked, payload); len(unacked) == 1 {
-				wait.restart()
-			}
-		case <-acks:
-			if len(unacked) == 0 {
-				end(errors.New("it acknowledged more than was sent"))
-			} else if unacked = unacked[1:]; len(unacked) > 0 {
-				wait.restart()
-			}
-		case <-tick:
-			if wait.over() {
-				end(errSilent)
-			}
-		case <-l.greeted: // no news while the link works
-		case <-open.Done():
-		}
-	}
-	c.close()
-	group.Wait()
-	for _, payload := range unacked {
-		l.mesh.emit(ctx, Event{Returned, l.peer, payload})
-	}
-	return context.Cause(open)
-}
-
-func (c *conn) writeAll(ctx context.Context, payloads <-chan []byte) error {
-	for {
-		select {
-		case payload := <-payloads:
-			if c.write(payload); len(payloads) == 0 {
-				if err := c.out.Flush(); err != nil {
-					return err
-				}
-			}
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
-
-func (c *conn) readAcks(ctx context.Context, acks chan<- struct{}) error {
-	for {
-		if b, err := c.in.ReadByte(); err != nil {
-			return err
-		} else if b != ack {
-			return fmt.Errorf("it sent the byte %#x for an acknowledgement", b)
-		}
-		select {
-		case acks <- struct{}{}:
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
-
-// A countdown waits in four ticks, each set when the last is seen. A pause of
-// this process, however long, costs one tick, and so is not blamed on a peer.
-type countdown struct {
-	total time.Duration
-	left  int
-	tick  <-chan time.Time
-}
-
-const countdownTicks = 4
-
-func (c *countdown) restart() { c.left, c.tick = countdownTicks, time.After(c.total/countdownTicks) }
-
-// over counts a tick, and reports whether it was the last.
-func (c *countdown) over() bool {
-	c.left, c.tick = c.left-1, time.After(c.total/countdownTicks)
-	return c.left <= 0
 }

@@ -31,9 +31,13 @@ type Config struct {
 	Members   []spec.ID // peers must list the same ids in the same order
 	Algorithm string    // peers must give the same
 	Dial      func(ctx context.Context, peer spec.ID) (net.Conn, error)
-	TLS       *tls.Config   // from MutualTLS, or nil
-	Patience  time.Duration // how long a peer may take to acknowledge
+	TLS       *tls.Config // from MutualTLS, or nil
 	Logger    *slog.Logger
+
+	AckBatch int           // how many payloads a peer acknowledges at a time
+	Patience time.Duration // how long a peer may be silent before payloads come back
+	Limit    time.Duration // how long before its connection or handshake is given up
+	Retry    time.Duration // the pause between attempts to connect
 }
 
 // An EventKind is something that a mesh tells its owner. The first three come
@@ -62,11 +66,13 @@ type Mesh struct {
 	Dropped atomic.Uint64 // payloads lost to a full queue
 	Refused atomic.Uint64 // accepted connections that failed the handshake
 
-	config     Config
-	links      map[spec.ID]*link
-	inlets     map[spec.ID]*inlet
-	events     chan Event
-	lastWarned atomic.Int64 // Unix time of the last warning about a refusal
+	config      Config
+	links       map[spec.ID]*link
+	inlets      map[spec.ID]*inlet
+	events      chan Event
+	group       sync.WaitGroup
+	lastMistake atomic.Pointer[time.Time] // when a peer that was taken for dead last answered
+	lastWarned  atomic.Int64              // Unix time of the last warning about a refusal
 }
 
 // New returns a mesh that does nothing until Run.
@@ -85,15 +91,14 @@ func New(config Config) *Mesh {
 // first, so that a peer which sees its connection end and dials again is refused.
 func (m *Mesh) Run(ctx context.Context, listener net.Listener) {
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var group sync.WaitGroup
-	group.Go(func() { m.accept(serving, listener, &group) })
+	m.group.Go(func() { m.accept(serving, listener) })
 	for _, l := range m.links {
-		group.Go(func() { l.run(serving) })
+		m.group.Go(func() { l.run(serving) })
 	}
 	<-ctx.Done()
 	listener.Close()
 	stop()
-	group.Wait()
+	m.group.Wait()
 }
 
 // Send queues a payload of at most MaxPayload bytes for a peer. It never blocks.
@@ -111,16 +116,6 @@ func (m *Mesh) Events() <-chan Event { return m.events }
 func (m *Mesh) emit(ctx context.Context, e Event) {
 	select {
 	case m.events <- e:
-	case <-ctx.Done():
-	}
-}
-
-// handshakeLimit allows for the several round trips of TCP, TLS and the hellos.
-func (m *Mesh) handshakeLimit() time.Duration { return 10 * m.config.Patience }
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
 	case <-ctx.Done():
 	}
 }

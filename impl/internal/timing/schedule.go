@@ -44,22 +44,22 @@ func New(algorithm string, self spec.ID, ids []spec.ID, timeout time.Duration, n
 	return &Schedule{self: self, ids: ids, bully: algorithm == "bully", timeout: timeout, lastTick: now, peers: map[spec.ID]peer{}}
 }
 
-// Patience is how long a live peer may take to answer a message.
-func Patience(timeout time.Duration) time.Duration { return timeout / 2 }
-
-// beat is the time between heartbeats, and the longest that the owner sleeps.
+// beat is the time between heartbeats.
 func (s *Schedule) beat() time.Duration { return s.timeout / 4 }
 
-// Tick moves the clock. A gap of more than a beat means that this process was
+// nap is the longest that the owner sleeps. Heartbeats wake a follower sooner.
+func (s *Schedule) nap() time.Duration { return s.timeout / 3 }
+
+// Tick moves the clock. A gap of more than a nap means that this process was
 // paused, and its peers' messages lay unread, so the excess does not count.
 func (s *Schedule) Tick(now time.Time) {
-	s.now += min(now.Sub(s.lastTick), s.beat())
+	s.now += min(now.Sub(s.lastTick), s.nap())
 	s.lastTick = now
 }
 
 // Sleep returns how long the owner may wait for news before the next Tick.
 func (s *Schedule) Sleep() time.Duration {
-	wake := min(s.deadline(), s.now+s.beat())
+	wake := min(s.deadline(), s.now+s.nap())
 	if len(s.inbox) > 0 && s.calmAt > s.now {
 		wake = min(wake, s.calmAt)
 	}
@@ -76,8 +76,8 @@ func (s *Schedule) SetDown(id spec.ID, down bool) {
 // Offer takes a message that has arrived or come back.
 func (s *Schedule) Offer(in spec.Input) {
 	s.inbox = append(s.inbox, in)
-	if s.bully && in.Message.Is(spec.Election) {
-		s.calmAt = s.now + s.timeout*time.Duration(min(len(s.ids), 128))/128
+	if in.Op == spec.OpReceive && !in.Message.Is(spec.Coordinator) {
+		s.calmAt = s.now + s.timeout*time.Duration(min(len(s.ids), 64))/64
 	}
 }
 
@@ -108,7 +108,7 @@ func (s *Schedule) Next() (spec.Input, bool) {
 // coming. A candidate merely answers those, but a follower holds a new election
 // for each, and the number of messages can then double with every member.
 func (s *Schedule) premature(in spec.Input) bool {
-	return s.now < s.calmAt && s.leader == spec.Name{} && in.Message.Is(spec.Coordinator)
+	return s.bully && s.now < s.calmAt && s.leader == spec.Name{} && in.Message.Is(spec.Coordinator)
 }
 
 // Stepped records what the core made of an input. The core has one timer armed.
@@ -149,9 +149,16 @@ func (s *Schedule) deadline() time.Duration {
 	case s.bully && s.rivals() == 0:
 		return 0 // nobody is left to answer, or to announce
 	case s.timer == spec.Answer:
-		return s.armedAt + Patience(s.timeout)
+		return s.armedAt + s.timeout/2
 	}
-	return s.armedAt + 2*s.timeout
+	return s.onceCalm(s.armedAt + 2*s.timeout)
+}
+
+// onceCalm puts a deadline off while an election is in full flow, as the model
+// waits for a quiet world: another election would only add to the backlog. The
+// delay is bounded, so that others' retries cannot put it off for ever.
+func (s *Schedule) onceCalm(deadline time.Duration) time.Duration {
+	return max(deadline, min(s.calmAt, deadline+s.beat()*time.Duration(len(s.ids))))
 }
 
 // leaderLostAt acts on each death once. On a ring, a leader that this process
@@ -162,7 +169,7 @@ func (s *Schedule) leaderLostAt() time.Duration {
 	if p := s.peers[id]; p.down && !p.suspected {
 		return min(max(p.since, s.armedAt), s.armedAt+s.timeout)
 	}
-	return s.armedAt + s.timeout
+	return s.onceCalm(s.armedAt + s.timeout)
 }
 
 // rivals counts the higher processes, other than the leader, that may be up.

@@ -1,0 +1,125 @@
+//go:build unix
+
+// Command bench measures failover of real processes, beside hashicorp/raft.
+// It is a module of its own, so that users of elect do not depend on raft.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const timeout = 200 * time.Millisecond
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == "member" {
+		id, _ := strconv.Atoi(os.Args[3])
+		member(os.Args[2], id, os.Args[4:])
+		return
+	}
+	trials := flag.Int("trials", 11, "clusters to start for each row")
+	rows := flag.String("rows", "raft:5,bully:5,ring:5,bully:16,ring:16,bully:64,ring:64", "systems and cluster sizes")
+	flag.Parse()
+
+	fmt.Println("| system | nodes | killed leader | frozen leader | lowest restarts | leader kept | idle kB/s |")
+	fmt.Println("|---|---|---|---|---|---|---|")
+	for row := range strings.SplitSeq(*rows, ",") {
+		system, count, _ := strings.Cut(row, ":")
+		size, _ := strconv.Atoi(count)
+		if systems[system] == nil || size < 3 || *trials < 1 {
+			log.Fatalf("cannot run %d trials of %q: a row is raft, bully or ring, a colon, and at least 3 nodes", *trials, row)
+		}
+		var r results
+		for range *trials {
+			if err := r.trial(system, size); err != nil {
+				log.Fatalf("%s: %v", row, err)
+			}
+		}
+		kept := "–"
+		if len(r.restarted) > 0 {
+			kept = fmt.Sprint(r.kept, " of ", *trials)
+		}
+		fmt.Printf("| %s | %d | %s | %s | %s | %s | %.1f |\n", system, size, r.killed, r.frozen, r.restarted, kept, median(r.idle))
+	}
+}
+
+type results struct {
+	killed, frozen, restarted outcomes
+	kept                      int // restarts through which the leader led without a break
+	idle                      []float64
+}
+
+// trial puts one fresh cluster through each fault in turn.
+func (r *results) trial(system string, size int) error {
+	c, err := newCluster(system, size)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	c.measure(func() {
+		for id := range size {
+			c.start(id)
+		}
+	})
+
+	before, began := c.counters(), time.Now()
+	time.Sleep(time.Second)
+	r.idle = append(r.idle, float64(c.counters().since(before).Bytes)/1000/time.Since(began).Seconds())
+
+	if system != "raft" { // whose storage here would not survive a restart
+		leader := c.leader()
+		c.measure(func() { c.signal(0, syscall.SIGKILL) })
+		changes := c.changes(leader)
+		r.restarted = append(r.restarted, c.measure(func() { c.start(0) }))
+		if c.leader() == leader && c.changes(leader) == changes {
+			r.kept++
+		}
+	}
+
+	victim := c.leader()
+	time.Sleep(rand.N(timeout)) // to fall anywhere between heartbeats
+	r.frozen = append(r.frozen, c.measure(func() { c.signal(victim, syscall.SIGSTOP) }))
+	c.measure(func() { c.signal(victim, syscall.SIGCONT) })
+
+	victim = c.leader()
+	time.Sleep(rand.N(timeout))
+	r.killed = append(r.killed, c.measure(func() { c.signal(victim, syscall.SIGKILL) }))
+	return c.err
+}
+
+type outcome struct {
+	took     time.Duration
+	messages int
+}
+
+type outcomes []outcome
+
+// String gives the median time, the worst time and the median of messages.
+func (all outcomes) String() string {
+	if len(all) == 0 {
+		return "–"
+	}
+	var ms, messages []float64
+	for _, o := range all {
+		ms, messages = append(ms, o.took.Seconds()*1000), append(messages, float64(o.messages))
+	}
+	text := fmt.Sprintf("%.0f ms (%.0f)", median(ms), slices.Max(ms))
+	if count := median(messages); count > 0 {
+		text += fmt.Sprintf(", %.0f msgs", count)
+	}
+	return text
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

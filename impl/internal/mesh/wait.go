@@ -1,0 +1,60 @@
+package mesh
+
+import (
+	"context"
+	"time"
+)
+
+// A countdown waits in short ticks, each set when the last is seen. A pause of
+// this process, however long, costs one tick, and so is not blamed on a peer.
+type countdown struct {
+	step, left time.Duration
+	tick       <-chan time.Time
+}
+
+func (m *Mesh) countdown(total time.Duration) countdown {
+	step := max(m.config.Retry/8, total/16)
+	return countdown{step, total, time.After(step)}
+}
+
+// patience is longer for a while after a silent peer has turned out to be alive.
+// Each such mistake doubles a ring's message, so that under overload they would
+// feed on each other.
+func (m *Mesh) patience() countdown {
+	if last := m.lastMistake.Load(); last != nil && time.Since(*last) < 2*m.config.Limit {
+		return m.countdown(m.config.Limit)
+	}
+	return m.countdown(m.config.Patience)
+}
+
+// over counts a tick, and reports whether it was the last.
+func (c *countdown) over() bool {
+	c.left, c.tick = c.left-c.step, time.After(c.step)
+	return c.left <= 0
+}
+
+// limited returns a context that ends after a countdown of Limit. The caller
+// must cancel it.
+func (m *Mesh) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	m.group.Go(func() {
+		for wait := m.countdown(m.config.Limit); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-wait.tick:
+				if wait.over() {
+					cancel()
+				}
+			}
+		}
+	})
+	return ctx, cancel
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
