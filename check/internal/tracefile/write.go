@@ -27,6 +27,10 @@ type header struct {
 	Loop  int           `json:"loop,omitempty"`
 }
 
+func headerOf(trace spec.Trace) header {
+	return header{Format, Version, trace.Title, trace.Config, len(trace.Steps), trace.Boot, trace.Fails, trace.Loop}
+}
+
 type step struct {
 	Event   string       `json:"event"`
 	Process spec.Name    `json:"process,omitzero"`
@@ -41,7 +45,7 @@ func Write(w io.Writer, trace spec.Trace) error {
 	buffer := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(header{Format, Version, trace.Title, trace.Config, len(trace.Steps), trace.Boot, trace.Fails, trace.Loop}); err != nil {
+	if err := encoder.Encode(headerOf(trace)); err != nil {
 		return err
 	}
 	for _, s := range trace.Steps {
