@@ -44,26 +44,16 @@ func (w World) Boot() (State, spec.Trace, error) {
 // highest and no message is in flight. It appends at most limit steps to the
 // trace, and marks it as failing Converges if the run stalls or loops.
 func (w World) Settle(s State, trace *spec.Trace, limit int) (State, error) {
-	type position struct {
-		state string
-		turn  int
-	}
-	var (
-		turn     int
-		marked   position // Brent's cycle detection, so that memory stays flat
-		markedAt int
-	)
+	// Brent's cycle detection: compare with a mark that moves up as the run doubles.
+	var mark State
+	var turn, markTurn, markStep int
 	for steps := 0; len(s.Flights) > 0 || !w.Settled(s); steps++ {
-		// A key costs far more than a step, and a good run needs none.
-		if patience := 3 * len(s.Locals) * len(s.Locals); steps >= patience {
-			here := position{s.orderedKey(), turn}
-			if here == marked {
-				trace.Fails, trace.Loop = spec.Converges, steps-markedAt
-				return s, nil
-			}
-			if steps >= 2*markedAt {
-				marked, markedAt = here, steps
-			}
+		if turn == markTurn && s.identical(mark) {
+			trace.Fails, trace.Loop = spec.Converges, steps-markStep
+			return s, nil
+		}
+		if steps >= 2*markStep {
+			mark, markTurn, markStep = s, turn, steps
 		}
 		if steps == limit {
 			return s, ErrStepLimit

@@ -58,13 +58,13 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 	if reason := w.obstacle(s, e); reason != "" {
 		return s, spec.Step{}, &DisabledError{e, reason}
 	}
-	s.Locals, s.Flights = slices.Clone(s.Locals), slices.Clone(s.Flights)
+	s.Locals = slices.Clone(s.Locals)
 	p, q := e.P, e.Q
 	head := s.head(p, q)
 	switch e.Kind {
 	case spec.Deliver:
 		m := s.Flights[head].Message
-		s.Flights = slices.Delete(s.Flights, head, head+1)
+		s.remove(head)
 		if w.Local(s, q).Up {
 			return w.give(s, e, q, spec.Input{Op: spec.OpReceive, From: p, Message: m})
 		} else if w.Local(s, p).Up {
@@ -77,9 +77,9 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 	case spec.Crash:
 		s.Left.Crashes--
 		s.Locals[w.place(p)] = Local{}
-		s.Flights = slices.DeleteFunc(s.Flights, func(f *Flight) bool { return !w.Ring && f.To == p })
+		s.removeAll(func(f *Flight) bool { return !w.Ring && f.To == p })
 	case spec.Lose:
-		s.Flights = slices.DeleteFunc(s.Flights, func(f *Flight) bool { return f.From == p && f.To == q })
+		s.removeAll(func(f *Flight) bool { return f.From == p && f.To == q })
 	case spec.Recover:
 		s.Left.Recoveries--
 		return w.give(s, e, p, spec.Input{Op: spec.OpStart, ID: p, IDs: w.Config.IDs})
@@ -91,7 +91,7 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 		return w.give(s, e, p, spec.Input{Op: spec.OpUndeliverable, To: q, Message: s.Flights[head].Message})
 	case spec.Drop:
 		s.Left.Drops--
-		s.Flights = slices.Delete(s.Flights, head, head+1)
+		s.remove(head)
 	}
 	return s, spec.Step{Event: e}, nil
 }
@@ -103,6 +103,7 @@ func (w World) give(s State, e spec.Event, p spec.ID, in spec.Input) (State, spe
 		return s, spec.Step{}, err
 	}
 	s.Locals[w.place(p)] = After(out)
+	s.Flights = slices.Clip(s.Flights) // so that append copies what other states share
 	for _, send := range out.Send {
 		if w.Ring || w.Local(s, send.To).Up {
 			s.Flights = append(s.Flights, &Flight{p, send.To, send.Message})

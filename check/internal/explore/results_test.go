@@ -1,10 +1,15 @@
 package explore_test
 
 import (
+	"context"
 	"fmt"
+	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
 	"github.com/elect/elect/check/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -37,9 +42,9 @@ func outcome(r *explore.Report) string {
 	return text
 }
 
-func run(t testing.TB, w model.World, options explore.Options) *explore.Report {
+func run(t rapid.TB, w model.World, options explore.Options) *explore.Report {
 	t.Helper()
-	report, err := explore.Run(t.Context(), w, options)
+	report, err := explore.Run(context.Background(), w, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,6 +97,30 @@ func TestPinnedResultsWhichReachEveryRule(t *testing.T) {
 	}
 	if len(taken) > 0 {
 		t.Errorf("rules that RuleNames lacks: %v", taken)
+	}
+}
+
+func TestLargerResults(t *testing.T) {
+	if !testenv.Deep() {
+		t.Skip("set ELECT_DEEP=1")
+	}
+	for want, c := range map[string]spec.Config{
+		"4821460 holds holds holds": config("bully", 5, 2, 0, 0, 0),
+		"1774770 holds holds holds": config("ring", 4, 2, 0, 0, 0),
+	} {
+		if got := outcome(run(t, testenv.World(t, c), explore.Options{})); got != want {
+			t.Errorf("%+v: got %s, want %s", c, got, want)
+		}
+	}
+}
+
+func TestACutOffSearchNeverHolds(t *testing.T) {
+	limited := explore.Options{Limits: search.Limits{States: 100}}
+	if got := run(t, testenv.World(t, config("bully", 4, 2, 0, 0, 0)), limited); got.Complete || got.Verdict() != spec.Unknown || !strings.HasSuffix(outcome(got), " unknown unknown unknown") {
+		t.Errorf("got %s", outcome(got))
+	}
+	if got := run(t, testenv.World(t, config("bully", 3, 1, 1, 0, 0)), limited); got.Verdict() != spec.Fails || !strings.HasSuffix(outcome(got), " fails:4 fails:4 unknown") {
+		t.Errorf("got %s", outcome(got))
 	}
 }
 

@@ -56,11 +56,17 @@ func (s *store) isGap(state uint32) bool {
 	return all == 0 && state != 0
 }
 
+const seed = 0x9e3779b97f4a7c15
+
+func mix(h, word uint64) uint64 {
+	hi, lo := bits.Mul64(h^word, 0xd6e8feb86659fd93)
+	return hi ^ lo
+}
+
 func hash(row []uint64) uint64 {
-	h := uint64(0x9e3779b97f4a7c15)
+	h := uint64(seed)
 	for _, word := range row {
-		hi, lo := bits.Mul64(h^word, 0xd6e8feb86659fd93)
-		h = hi ^ lo
+		h = mix(h, word)
 	}
 	return h * 0xa0761d6478bd642f
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"os"
 	"strconv"
-	"testing"
 
 	"pgregory.net/rapid"
 
@@ -19,7 +18,7 @@ func Deep() bool { return os.Getenv("ELECT_DEEP") != "" }
 // Rapid is rapid.Check with the given number of cases, ten times as many in a
 // deep run, and a fixed seed unless -rapid.seed gives one. It sets rapid's
 // flags, so t must not be parallel.
-func Rapid(t *testing.T, cases int, property func(*rapid.T)) {
+func Rapid(t rapid.TB, cases int, property func(*rapid.T)) {
 	t.Helper()
 	if Deep() {
 		cases *= 10
