@@ -4,8 +4,11 @@ package tracefile
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/elect/elect/spec"
 )
@@ -59,4 +62,24 @@ func Write(w io.Writer, trace spec.Trace) error {
 		}
 	}
 	return buffer.Flush()
+}
+
+// Save writes a trace to a file. It replaces an earlier trace, but so that a
+// mistyped path destroys nothing, it refuses a file with anything else in it.
+func Save(path string, trace spec.Trace) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		old, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = Read(path, old)
+		if old.Close(); err != nil {
+			return fmt.Errorf("%s is there already and is not one trace, so it was left alone: choose another name", path)
+		}
+	}
+	var data bytes.Buffer
+	if err := Write(&data, trace); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data.Bytes(), 0o666)
 }

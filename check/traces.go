@@ -1,0 +1,63 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/narrate"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/check/internal/suite"
+	"github.com/elect/elect/check/internal/tracefile"
+	"github.com/elect/elect/spec"
+)
+
+// SuiteOptions say which suite of traces to write, and in what form.
+type SuiteOptions struct {
+	Config    *spec.Config // the configuration to cover, or nil for the published suite
+	MaxStates int64        // give up on a configuration with more; zero means no limit
+	ITF       bool         // write the format of Apalache and Quint, and not JSON Lines
+}
+
+// WriteSuite writes a suite of traces under dir, the same bytes each time. It
+// changes no file that is there. If the search is cut off, it writes nothing
+// and is Unknown.
+func WriteSuite(ctx context.Context, dir string, options SuiteOptions) (Result, error) {
+	var files []suite.File
+	var err error
+	if options.Config == nil {
+		files, err = suite.AllPublished()
+	} else {
+		files, err = suite.Generate(ctx, *options.Config, explore.Properties(), options.MaxStates)
+	}
+	if cut, ok := errors.AsType[search.Cut](err); ok {
+		return Result{Verdict: spec.Unknown, Text: fmt.Sprintf("The %s ended the search, so nothing was written.\n", string(cut))}, nil
+	} else if err != nil {
+		return Result{}, err
+	}
+	render := suite.Render
+	if options.ITF {
+		render = suite.RenderITF
+	}
+	folder, err := render(files)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := folder.Save(dir); err != nil {
+		return Result{}, err
+	}
+	var traces, transitions int
+	for _, f := range files {
+		traces, transitions = traces+len(f.Traces), transitions+f.Transitions
+	}
+	text := fmt.Sprintf("Wrote %s under %s. They take all %s local transitions, and manifest.json lists their files.\n",
+		narrate.Count(traces, "trace", "traces"), dir, humanize.Comma(int64(transitions)))
+	return Result{Verdict: spec.Holds, Text: text}, nil
+}
+
+// SaveTrace writes a trace to a file that Run can replay. It replaces a file
+// only if that is empty or holds a trace.
+func SaveTrace(path string, trace spec.Trace) error { return tracefile.Save(path, trace) }
