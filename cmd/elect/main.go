@@ -57,8 +57,11 @@ Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
 	root.AddCommand(
 		checkCommand(),
 		runCommand(),
+		verifyCommand(),
+		adapterCommand(),
 		nodeCommand(),
 		demoCommand(),
+		chaosCommand(),
 	)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -1,0 +1,144 @@
+package verify
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// A runner plays single schedules in a world whose cold start converges.
+type runner struct {
+	model.World
+	required []spec.Property
+	initial  model.State
+	boot     spec.Trace
+}
+
+// A run is a schedule with its outcome. If the trace fails nothing, the run may
+// still be restless: it had not settled when its steps ran out, which proves nothing.
+type run struct {
+	spec.Trace
+	chosen   []spec.Event // the events before it was left to settle
+	restless bool
+}
+
+// random plays a schedule that it draws. Each has its own rate of faults, so
+// that some strike in one election and some in the next.
+func (r runner) random(random *rand.Rand) (run, error) {
+	n := len(r.Config.IDs)
+	left, calm := 10+random.IntN(4*n*n), 1<<random.IntN(6)
+	return r.play(func(s model.State) (spec.Event, bool) {
+		events := r.Enabled(s)
+		fair := slices.DeleteFunc(slices.Clone(events), func(e spec.Event) bool { return !e.Kind.Fair() })
+		if len(fair) > 0 && random.IntN(calm) > 0 {
+			events = fair
+		}
+		if left--; left < 0 || len(events) == 0 {
+			return spec.Event{}, false
+		}
+		return events[random.IntN(len(events))], true
+	})
+}
+
+// follow plays those of the events that are enabled when their turn comes.
+func (r runner) follow(events []spec.Event) (run, error) {
+	return r.play(func(s model.State) (spec.Event, bool) {
+		i := slices.IndexFunc(events, func(e spec.Event) bool { return slices.Contains(r.Enabled(s), e) })
+		if i < 0 {
+			return spec.Event{}, false
+		}
+		e := events[i]
+		events = events[i+1:]
+		return e, true
+	})
+}
+
+// play takes the events that next chooses, lets the world settle, and judges the run.
+func (r runner) play(next func(model.State) (spec.Event, bool)) (run, error) {
+	s, result := r.initial, run{Trace: r.boot}
+	result.Steps = slices.Clip(result.Steps)
+	for e, more := next(s); more; e, more = next(s) {
+		after, step, err := r.Apply(s, e)
+		if err != nil {
+			return result, err
+		}
+		s, result.Steps, result.chosen = after, append(result.Steps, step), append(result.chosen, e)
+	}
+	n := len(r.Config.IDs)
+	_, err := r.Settle(s, &result.Trace, 60+10*n*n)
+	if result.restless = errors.Is(err, model.ErrStepLimit) || errors.Is(err, tooLongHistory); err != nil && !result.restless {
+		return result, err
+	}
+	return r.judge(result)
+}
+
+func (r runner) judge(result run) (run, error) {
+	_, states, err := explore.Playback(result.Trace)
+	if err != nil {
+		return result, err
+	}
+	for i := result.Boot; i < len(states); i++ {
+		for _, property := range r.required {
+			if property != spec.Converges && r.Offenders(states[i], property) != nil {
+				result.Steps, result.Fails, result.Loop, result.restless = result.Steps[:i], property, 0, false
+				return result, nil
+			}
+		}
+	}
+	if !slices.Contains(r.required, spec.Converges) {
+		result.Fails, result.Loop, result.restless = "", 0, false
+	} else if result.Fails != "" {
+		// Settle puts messages before timers, so its loop need not be fair.
+		if confirmed, err := confirms(r.World, result.Trace); !confirmed {
+			result.Fails, result.Loop, result.restless = "", 0, true
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// confirms reports whether a trace is a counterexample in w. An error is one from w's rules.
+func confirms(w model.World, trace spec.Trace) (confirmed bool, err error) {
+	ask := w
+	w.Rules = func(self spec.ID, _ []spec.ID, from model.Local, in spec.Input) (out spec.Output, rule string, _ error) {
+		out, rule, err = ask.Ask(self, from, in)
+		return out, rule, err
+	}
+	_, refusal := explore.Confirm(w, trace)
+	return refusal == nil, err
+}
+
+// shrink leaves out one or two neighbouring events at a time, for as long as
+// the run ends in the same way and is no longer.
+func (r runner) shrink(best run) (run, error) {
+	for before := -1; before != len(best.chosen); {
+		before = len(best.chosen)
+		for i := before - 1; i >= 0; i-- {
+			for _, end := range []int{len(best.chosen), i + 2, i + 1} {
+				if i >= end || end > len(best.chosen) {
+					continue
+				}
+				tried, err := r.follow(slices.Concat(best.chosen[:i], best.chosen[end:]))
+				if isCut(err) {
+					return best, nil
+				} else if err != nil {
+					return best, err
+				}
+				if tried.Fails == best.Fails && tried.restless == best.restless && len(tried.Steps) <= len(best.Steps) {
+					best = tried
+				}
+			}
+		}
+	}
+	return best, nil
+}
+
+func isCut(err error) bool {
+	_, cut := errors.AsType[search.Cut](err)
+	return cut
+}

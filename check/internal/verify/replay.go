@@ -1,0 +1,88 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// confirm plays a counterexample on the subject itself, with its end many times
+// over: a hidden count of retries would end a run that seems endless.
+func (c *cache) confirm(trace spec.Trace) error {
+	forever := trace.Steps[len(trace.Steps)-trace.Loop:]
+	if trace.Fails == spec.Converges && trace.Loop == 0 {
+		w, states, err := explore.Playback(trace)
+		if err != nil {
+			return err
+		}
+		w.Rules, forever = c.rules, nil
+		last := states[len(states)-1]
+		for _, e := range w.Enabled(last) {
+			if e.Kind.Fair() { // the cache says that it changes nothing
+				_, step, err := w.Apply(last, e)
+				if err != nil {
+					return err
+				}
+				forever = append(forever, step)
+			}
+		}
+	}
+	lives, err := c.lives(trace.Config.IDs, slices.Concat(trace.Steps, slices.Repeat(forever, confirmTurns)))
+	if err != nil {
+		return err
+	}
+	return c.compare(lives)
+}
+
+// Replay plays the events of a saved run on a subject. If they no longer make
+// the same counterexample, it takes those that can happen and lets the world
+// settle. One run cannot show that anything holds, so it Fails or is Unknown.
+func Replay(ctx context.Context, subject Subject, saved spec.Trace) (*Report, error) {
+	c := &cache{subject: subject, allowance: shrinkRequests}
+	report := &Report{Mode: "replay", Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown}
+	result, err := c.replay(saved)
+	if err == nil && result.Fails != "" {
+		if err = c.confirm(result.Trace); err == nil {
+			report.Verdict = spec.Fails
+		}
+	}
+	report.Trace, report.Requests = &result.Trace, c.requests
+	report.settled = !result.restless
+	return report.unless(ctx, err)
+}
+
+func (c *cache) replay(saved spec.Trace) (run, error) {
+	w, err := model.NewWorld(saved.Config)
+	if err != nil {
+		return run{}, err
+	}
+	w.Rules = c.rules
+	r := runner{World: w, required: []spec.Property{spec.Converges}}
+	if saved.Fails != "" {
+		r.required[0] = saved.Fails
+		if confirmed, err := confirms(w, saved); err != nil {
+			return run{}, err
+		} else if confirmed {
+			trace, _, err := explore.Replay(w, saved)
+			return run{Trace: trace}, err
+		}
+	}
+	r.initial, r.boot, err = w.Boot()
+	if errors.Is(err, model.ErrStepLimit) || isCut(err) {
+		return run{Trace: r.boot, restless: true}, nil
+	} else if err != nil || r.boot.Fails != "" {
+		return run{Trace: r.boot}, err
+	}
+	var events []spec.Event
+	for _, step := range saved.Steps[saved.Boot:] {
+		events = append(events, step.Event)
+	}
+	if saved.Boot == 0 { // it never got past the cold start
+		events = nil
+	}
+	return r.follow(events)
+}

@@ -1,0 +1,259 @@
+// Package verify checks somebody's process: by the properties, in every run of
+// a ladder of configurations; or step by step against traces.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// What one rung may cost. The reference needs under 1,000 requests for any rung of the ladder.
+const (
+	searchRequests = 30_000 // and one more for every 10 of the reference's states
+	searchStates   = 300_000
+	searchFactor   = 10 // times the reference's states, if that is more
+
+	schedules        = 200
+	scheduleRequests = 20_000
+	shrinkRequests   = 100_000
+	liveSchedules    = 50  // after a complete search, to test the cache
+	confirmTurns     = 100 // of a counterexample's loop
+)
+
+const noState search.Cut = `lack of "state"`
+
+// Options say what Search covers. The limits are for each rung.
+type Options struct {
+	explore.Options
+	Config spec.Config // with no IDs, the ladder for its Algorithm and Heartbeats
+	Seed   uint64
+}
+
+type verifier struct {
+	Options
+	ctx    context.Context
+	cache  *cache
+	random *rand.Rand
+	report *Report
+	cut    search.Cut // why searching was given up
+}
+
+// Search judges a subject by the properties. It ends at the first rung that fails.
+// An error is one in the options, or a breach of the protocol.
+func Search(ctx context.Context, subject Subject, options Options) (*Report, error) {
+	a, err := model.Lookup(options.Config.Algorithm)
+	if err != nil {
+		return nil, err
+	}
+	configs := []spec.Config{options.Config}
+	if options.Config.IDs == nil {
+		configs = ladder(a, options.Config.Heartbeats)
+	}
+	v := &verifier{
+		Options: options, ctx: ctx, cache: &cache{subject: subject}, random: rand.New(rand.NewPCG(options.Seed, 0)),
+		report: &Report{Mode: "search", Algorithm: a.Name, Verdict: spec.Unknown, Seed: options.Seed},
+	}
+	err = v.climb(configs)
+	v.report.Requests = v.cache.requests
+	return v.report.unless(ctx, err)
+}
+
+func (v *verifier) climb(configs []spec.Config) error {
+	for _, config := range configs {
+		config.Variants = true
+		w, err := model.NewWorld(config)
+		if err != nil {
+			return err
+		}
+		rung, err := v.rung(w)
+		if err = cmp.Or(v.ctx.Err(), err); err != nil {
+			return err
+		}
+		v.report.Rungs = append(v.report.Rungs, rung)
+		if trace := rung.failure(); trace != nil {
+			return v.fail(*trace)
+		}
+	}
+	if slices.ContainsFunc(v.report.Rungs, func(r *Rung) bool { return !r.holds() }) {
+		return nil
+	}
+	err := v.probe()
+	if err == nil {
+		v.report.Verdict, v.report.Exhaustive = spec.Holds, true
+	}
+	return err
+}
+
+// rung takes the world of the reference, and puts the subject in its place.
+func (v *verifier) rung(w model.World) (*Rung, error) {
+	reference, err := explore.Run(v.ctx, w, v.Options.Options)
+	if err != nil {
+		return nil, err
+	}
+	rung := &Rung{Config: w.Config, Required: []spec.Property{}, Properties: map[spec.Property]explore.Finding{}, Cut: v.cut}
+	for _, property := range explore.Properties() {
+		if f, checked := reference.Properties[property]; checked {
+			rung.Properties[property] = explore.Finding{Verdict: spec.Unknown}
+			if f.Verdict == spec.Holds {
+				rung.Required = append(rung.Required, property)
+			} else if f.Verdict == spec.Fails {
+				rung.Waived = append(rung.Waived, property)
+			}
+		}
+	}
+	if reference.Cut != "" {
+		rung.Cut = reference.Cut + " in the reference's search"
+		return rung, nil
+	}
+
+	w.Rules = v.cache.rules
+	v.cache.allow(searchRequests + int(reference.States/10))
+	r := runner{World: w, required: rung.Required}
+	r.initial, r.boot, err = w.Boot()
+	switch {
+	case errors.Is(err, model.ErrStepLimit), isCut(err):
+		v.cut, rung.Cut = "step limit of the cold start", "step limit of the cold start"
+		v.suspect(r.boot)
+		return rung, nil
+	case err != nil:
+		return nil, err
+	case r.boot.Fails != "":
+		// The reference always starts, whatever it does later.
+		rung.Cut, rung.Required, rung.Waived = "failure of the cold start", []spec.Property{spec.Converges}, nil
+		rung.Properties[spec.Converges] = explore.Failure(r.boot)
+		return rung, nil
+	}
+
+	if v.cut == "" {
+		if err := v.search(w, rung, reference.States); err != nil || rung.failure() != nil {
+			return rung, err
+		}
+	}
+	if v.cut = rung.Cut; rung.Cut != "" {
+		return rung, v.sample(r, rung)
+	}
+	return rung, v.bypass(r)
+}
+
+func (v *verifier) search(w model.World, rung *Rung, referenceStates int64) error {
+	if v.cache.stateless {
+		rung.Cut = noState
+		return nil
+	}
+	o := v.Options.Options
+	o.Workers, o.StopAt = 1, rung.Required // one worker learns the same histories each time
+	o.States = cmp.Or(o.States, max(searchStates, searchFactor*referenceStates))
+	found, err := explore.Run(v.ctx, w, o)
+	if err != nil {
+		return err
+	}
+	rung.States, rung.Cut, rung.Properties = found.States, found.Cut, found.Properties
+	if v.cache.stateless {
+		rung.Cut = noState
+		for property, f := range rung.Properties {
+			if f.Verdict == spec.Holds {
+				rung.Properties[property] = explore.Finding{Verdict: spec.Unknown}
+			}
+		}
+	}
+	return nil
+}
+
+// sample stands in for a search that could not end. It can only find failures.
+func (v *verifier) sample(r runner, rung *Rung) error {
+	v.cache.allow(scheduleRequests)
+	for rung.Schedules < schedules && v.ctx.Err() == nil {
+		result, err := r.random(v.random)
+		if isCut(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if rung.Schedules++; result.Fails == "" && (!result.restless || v.report.Trace != nil) {
+			continue
+		}
+		v.cache.allow(shrinkRequests)
+		if result, err = r.shrink(result); err != nil {
+			return err
+		} else if result.Fails != "" {
+			rung.Properties[result.Fails] = explore.Failure(result.Trace)
+			return nil
+		}
+		v.suspect(result.Trace)
+		v.cache.allow(scheduleRequests)
+	}
+	return nil
+}
+
+// suspect keeps the first run that did not settle, in case nothing better is found.
+func (v *verifier) suspect(trace spec.Trace) {
+	if v.report.Trace == nil && len(trace.Steps) > 0 {
+		v.report.Trace = &trace
+	}
+}
+
+// bypass plays random schedules on the subject itself. Each is drawn from the
+// cache, which is the same as long as every reply is, and needs no waiting.
+func (v *verifier) bypass(r runner) error {
+	r.required = nil // the search has judged these runs already
+	var histories []history
+	for range liveSchedules {
+		result, err := r.random(v.random)
+		if err != nil {
+			return err
+		}
+		lives, err := v.cache.lives(r.Config.IDs, result.Steps)
+		if err != nil {
+			return err
+		}
+		histories = append(histories, lives...)
+	}
+	v.report.Histories += len(histories)
+	return v.cache.compare(histories)
+}
+
+func (v *verifier) probe() error {
+	tried, err := v.cache.probe(v.random)
+	v.report.Histories += tried
+	return err
+}
+
+// fail reports a counterexample, once the subject itself has repeated it.
+func (v *verifier) fail(trace spec.Trace) error {
+	if err := v.cache.confirm(trace); err != nil {
+		return err
+	}
+	// That a run lasts for ever rests on the state, as a pass does.
+	if trace.Fails == spec.Converges && !v.cache.stateless {
+		if err := v.probe(); err != nil {
+			return err
+		}
+	}
+	v.report.Verdict, v.report.Trace = spec.Fails, &trace
+	v.report.NeedsHeartbeats = trace.Fails == spec.Converges && v.heartbeatsRepair(trace.Config)
+	return nil
+}
+
+// heartbeatsRepair is only a hint, so a subject that cannot take heartbeats is no error.
+func (v *verifier) heartbeatsRepair(config spec.Config) bool {
+	if config.Heartbeats {
+		return false
+	}
+	config.Heartbeats = true
+	w, err := model.NewWorld(config)
+	if err != nil || v.cache.stateless {
+		return false
+	}
+	w.Rules = v.cache.rules
+	v.cache.allow(searchRequests)
+	found, err := explore.Run(v.ctx, w, explore.Options{Limits: search.Limits{States: searchStates, Workers: 1}})
+	return err == nil && found.Properties[spec.Converges].Verdict == spec.Holds
+}

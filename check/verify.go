@@ -1,0 +1,152 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/elect/elect/check/internal/adapter"
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/suite"
+	"github.com/elect/elect/check/internal/tracefile"
+	"github.com/elect/elect/check/internal/verify"
+	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// VerifyOptions say how a process is checked. With the zero value it is judged
+// by the properties, in every run of a ladder of configurations.
+type VerifyOptions struct {
+	Options // for each configuration
+
+	// Config, if it has IDs, is the one configuration to search. Otherwise only
+	// its Heartbeats counts. Its Algorithm never does.
+	Config spec.Config
+
+	Seed   uint64 // for random schedules, and for the test of Output.State
+	Strict bool   // require the very replies of the published traces, and search nothing
+	Replay string // the path of a saved run, to play in place of the ladder or the published traces
+}
+
+// Verify checks your own process, as elect verify checks a program. Only the
+// verdict Holds is a pass, and a search gives it only if each Output has a State.
+// It is an error if the process gives one, or if its State proves incomplete.
+func Verify(ctx context.Context, algorithm string, p spec.Process, options VerifyOptions) (Result, error) {
+	report, err := options.run(ctx, algorithm, verify.InProcess(ctx, p))
+	if err != nil {
+		return Result{}, err
+	}
+	return verified(report)
+}
+
+// A Program speaks the adapter protocol of docs/protocol.md.
+type Program struct {
+	Command      []string      // its path and arguments
+	ReplyTimeout time.Duration // zero means five seconds
+	Stderr       io.Writer     // gets its standard error, if set
+
+	// SaveDir, if set, is where a failure is saved, under a name that is free.
+	// The result then has a command that replays it, which begins with the path Elect.
+	SaveDir, Elect string
+}
+
+// VerifyProgram is Verify for a program in any language. A breach of the
+// protocol is an error. When it returns, the program has ended.
+func VerifyProgram(ctx context.Context, algorithm string, p Program, options VerifyOptions) (Result, error) {
+	child, err := adapter.Start(ctx, p.Command, cmp.Or(p.ReplyTimeout, 5*time.Second), p.Stderr)
+	if err != nil {
+		return Result{}, err
+	}
+	report, err := options.run(ctx, algorithm, child)
+	// Replies that were out of step explain whatever else went wrong.
+	if err = cmp.Or(child.Close(), err); err != nil {
+		return Result{}, err
+	}
+	var unsaved error
+	if report.Trace != nil && p.SaveDir != "" && options.Replay == "" {
+		unsaved = report.Save(p.SaveDir, []string{cmp.Or(p.Elect, "elect"), "verify"}, p.Command)
+	}
+	result, err := verified(report)
+	if unsaved != nil {
+		result.Text += fmt.Sprintf("\nThe run could not be saved: %v\n", unsaved)
+	}
+	return result, err
+}
+
+// Serve is a program that speaks the adapter protocol, with the cores of the running node.
+func Serve(algorithm string, requests io.Reader, replies io.Writer) error {
+	a, err := model.Lookup(algorithm)
+	if err != nil {
+		return err
+	}
+	p, err := core.New(a.Name)
+	if err != nil {
+		return err
+	}
+	return adapter.Serve(p, requests, replies)
+}
+
+func verified(report *verify.Report) (Result, error) {
+	text, err := report.Text()
+	return Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace}, err
+}
+
+func (o VerifyOptions) run(ctx context.Context, algorithm string, subject verify.Subject) (*verify.Report, error) {
+	a, err := model.Lookup(algorithm)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Config.Heartbeats && !a.Heartbeats:
+		return nil, fmt.Errorf("%s has no heartbeats", a.Name)
+	case o.Config.IDs != nil && (o.Strict || o.Replay != ""):
+		return nil, errors.New("traces have their own configurations, so none can be chosen")
+	case !o.Strict && o.Replay == "":
+		o.Config.Algorithm = a.Name
+		search := explore.Options{Limits: o.Limits, SafetyOnly: o.SafetyOnly, Progress: o.Progress}
+		return verify.Search(ctx, subject, verify.Options{Options: search, Config: o.Config, Seed: o.Seed})
+	}
+	traces, err := o.traces(a.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Strict:
+		return verify.Strict(ctx, subject, traces)
+	case len(traces) > 1:
+		return nil, fmt.Errorf("%s holds %d traces, and only a strict check takes more than one", o.Replay, len(traces))
+	}
+	return verify.Replay(ctx, subject, traces[0])
+}
+
+// traces returns those of the file to replay, or else the published ones.
+func (o VerifyOptions) traces(algorithm string) (traces []spec.Trace, err error) {
+	if o.Replay == "" {
+		for _, heartbeats := range slices.Compact([]bool{false, o.Config.Heartbeats}) {
+			files, err := suite.Published(algorithm, heartbeats)
+			if err != nil {
+				return nil, err
+			}
+			for _, f := range files {
+				traces = append(traces, f.Traces...)
+			}
+		}
+		return traces, nil
+	}
+	file, err := os.Open(o.Replay)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	traces, err = tracefile.ReadAll(o.Replay, file)
+	for _, trace := range traces {
+		if trace.Config.Algorithm != algorithm {
+			return nil, fmt.Errorf("%s holds a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, algorithm)
+		}
+	}
+	return traces, err
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/elect/elect/check"
+	"github.com/elect/elect/check/chaos"
+)
+
+func chaosCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "chaos [-- COMMAND...]",
+		Short: "Kill, pause and cut off real processes, and see whom they elect",
+		Long: `Start a cluster of real processes on loopback. Kill, pause and restart them and cut their
+links, and report whether they converge on the highest that is running, how fast, and
+whether two led at once. With no command, test "elect node". See docs/chaos.md.
+
+These placeholders are filled in each argument of the command, and in --status:
+  {id}  {port}  {addr}  {status-port}  {dir}
+  {peers}  {others}        the members with and without this one, as --peer shapes them
+  {peers...}  {others...}  the same, as one argument for each member
+
+Scenarios: ` + strings.Join(chaos.Scenarios(), ", ") + ".",
+		Example: `  elect chaos
+  elect chaos --algorithm ring -n 5 --scenario random --seed 7
+  elect chaos --status 'http://127.0.0.1:{status-port}/' -- ./server {id} {status-port} {peers}
+  elect chaos --pattern 'leader is (\w+)' --peer '{id}:{port}' -- python3 -u bully.py {id} {peers...}`,
+	}
+	var o chaos.Options
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	members := &worldFlags{FlagSet: flags}
+	flags.IntVarP(&members.n, "processes", "n", 3, "use the ids 1 to `N`")
+	flags.StringVar(&members.ids, "ids", "", "use this `LIST` of ids, in ring order, such as 9,100,10")
+	algorithm := flags.String("algorithm", "bully", "with no command: bully or ring")
+	flags.StringVar(&o.Status, "status", "", "ask this `URL` on loopback whom a process names")
+	flags.StringVar(&o.Field, "field", "", "the JSON field at --status with the leader's id, as a `PATH` such as a.b (default \"leader\")")
+	flags.StringVar(&o.Pattern, "pattern", "", "or read that from its output: the first group of this `REGEXP`")
+	flags.StringVar(&o.Peer, "peer", "{id}={addr}", "the `FORM` of one entry in a list of peers")
+	flags.StringVar(&o.Separator, "separator", ",", "the `TEXT` between the entries")
+	flags.BoolVar(&o.Direct, "direct", false, "use no proxies, and so cut no links: for UDP, say")
+	flags.StringSliceVar(&o.Scenarios, "scenario", nil, "run only these `NAMES`")
+	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that fixes the random schedule")
+	flags.IntVar(&o.Rounds, "rounds", 5, "play `N` rounds of the random schedule")
+	flags.DurationVar(&o.Deadline, "deadline", 10*time.Second, "how soon after a fault all must agree")
+	flags.DurationVar(&o.Hold, "hold", time.Second, "how long they must stay agreed: more than the program's timeouts")
+	flags.BoolVar(&o.FailOnOverlap, "fail-on-overlap", false, "fail a scenario in which two led at once")
+	flags.StringVar(&o.Keep, "keep", "", "leave each process's folder and output under `DIR`")
+	asJSON := flags.Bool("json", false, "print the result as JSON")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		config, err := members.config(*algorithm)
+		if err != nil {
+			return err
+		}
+		o.IDs, o.Command = config.IDs, args
+		switch {
+		case o.Rounds == 0 || o.Deadline == 0 || o.Hold == 0:
+			return errors.New("--rounds, --deadline and --hold must be above zero")
+		case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
+			return fmt.Errorf("unexpected %.40q: a command goes after --, and a scenario after --scenario", args[0])
+		case len(args) > 0 && flags.Changed("algorithm"):
+			return errors.New("--algorithm is for elect's own node: give it or a command, not both")
+		case len(args) == 0:
+			if err := useOwnNode(cmd, &o, *algorithm); err != nil {
+				return err
+			}
+		}
+		return runChaos(cmd, o, *asJSON)
+	}
+	return cmd
+}
+
+func useOwnNode(cmd *cobra.Command, o *chaos.Options, algorithm string) error {
+	for _, name := range []string{"status", "field", "pattern", "peer", "separator"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s needs a command, after --", name)
+		}
+	}
+	self, err := os.Executable()
+	o.Command = []string{self, "node", "--algorithm", algorithm, "--id", "{id}", "--peers", "{peers}",
+		"--http", "127.0.0.1:{status-port}", "--log", "{dir}/steps.jsonl"}
+	o.Status = "http://127.0.0.1:{status-port}/status"
+	return err
+}
+
+func runChaos(cmd *cobra.Command, o chaos.Options, asJSON bool) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+	defer stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// With this, a closed output is an error to the writer, and not sudden death.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+
+	out := cmd.OutOrStdout()
+	if asJSON {
+		out = cmd.ErrOrStderr()
+	}
+	o.Progress = func(outcome chaos.Outcome) {
+		if _, err := fmt.Fprintf(out, "%v\n\n", outcome); err != nil {
+			cancel()
+		}
+	}
+	report, err := chaos.Run(ctx, o)
+	if err != nil {
+		return err
+	}
+	return finish(cmd, check.Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}, asJSON)
+}
