@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/impl/internal/mesh"
 	"github.com/elect/elect/impl/internal/steplog"
 	"github.com/elect/elect/impl/internal/timing"
@@ -26,7 +25,7 @@ type loop struct {
 
 func (n *Node) elect(ctx context.Context) (err error) {
 	l := &loop{Node: n, reachable: map[spec.ID]bool{}, connected: map[spec.ID]bool{}}
-	if l.core, err = core.New(n.config.Algorithm); err != nil {
+	if l.core, err = n.newCore(n.config.Algorithm); err != nil {
 		return err
 	}
 	if n.config.LogFile != "" {

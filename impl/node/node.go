@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/impl/internal/mesh"
 	"github.com/elect/elect/spec"
 )
@@ -23,6 +24,7 @@ import (
 type Node struct {
 	config  Config
 	ids     []spec.ID
+	newCore func(algorithm string) (spec.Process, error) // tests watch and pause the core
 	mesh    *mesh.Mesh
 	board   *board
 	metrics metrics
@@ -57,7 +59,7 @@ func New(config Config) (*Node, error) {
 			return config.Transport.Dial(ctx, addresses[peer])
 		},
 	})
-	return &Node{config: config, ids: ids, mesh: links, board: newBoard(config.ID)}, nil
+	return &Node{config: config, ids: ids, newCore: core.New, mesh: links, board: newBoard(config.ID)}, nil
 }
 
 // Run takes part in elections until ctx ends, and then returns nil. It returns

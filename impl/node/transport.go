@@ -29,7 +29,7 @@ func (tcp) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 // A MemoryNetwork joins nodes within one process, for tests. Any text is an
 // address. It works in the virtual time of testing/synctest, if it is made
-// inside the bubble.
+// inside the bubble. Its connections have no deadlines.
 type MemoryNetwork struct {
 	network *memnet.Network
 }
@@ -44,8 +44,14 @@ func (m *MemoryNetwork) Transport(address string) Transport { return m.network.H
 
 // Cut silently holds up everything that travels from one address to another,
 // until Heal. The opposite direction stays as it is, but as with TCP a new
-// connection needs both.
-func (m *MemoryNetwork) Cut(from, to string) { m.network.Cut(from, to) }
+// connection, and an acknowledgement, need both.
+func (m *MemoryNetwork) Cut(from, to string) { m.network.SetCut(from, to, true) }
 
-// Heal undoes Cut.
-func (m *MemoryNetwork) Heal(from, to string) { m.network.Heal(from, to) }
+// Heal undoes Cut, and lets through what it held up.
+func (m *MemoryNetwork) Heal(from, to string) { m.network.SetCut(from, to, false) }
+
+// Delay adds to the latency of what is sent from one address to another, from
+// now on. Zero undoes it. Each connection stays in order.
+func (m *MemoryNetwork) Delay(from, to string, extra time.Duration) {
+	m.network.SetDelay(from, to, extra)
+}

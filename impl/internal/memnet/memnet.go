@@ -1,5 +1,5 @@
-// Package memnet is a network within one process, whose links can be cut. All
-// its waiting is on channels and timers, so it works under testing/synctest.
+// Package memnet is a network within one process, whose links can be cut and
+// slowed. It starts no goroutine, and works under testing/synctest.
 package memnet
 
 import (
@@ -16,53 +16,78 @@ type Network struct {
 
 	mu        sync.Mutex
 	listeners map[string]*listener
-	cuts      map[route]chan struct{} // closed on healing
+	routes    map[[2]string]*route
 }
-
-type route struct{ from, to string }
 
 // New returns a network on which each write takes latency to arrive.
 func New(latency time.Duration) *Network {
-	return &Network{latency: latency, listeners: map[string]*listener{}, cuts: map[route]chan struct{}{}}
+	return &Network{latency: latency, listeners: map[string]*listener{}, routes: map[[2]string]*route{}}
 }
 
-// Cut holds up all that travels from one host to another, even a hang-up.
-func (n *Network) Cut(from, to string) {
+// A route is the way from one host to another. Its lock guards its streams too.
+type route struct {
+	sync.Mutex
+	changed *sync.Cond
+	cut     bool
+	delay   time.Duration // on top of the network's latency
+	latency time.Duration
+}
+
+func (n *Network) route(from, to string) *route {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if r := (route{from, to}); n.cuts[r] == nil {
-		n.cuts[r] = make(chan struct{})
+	r := n.routes[[2]string{from, to}]
+	if r == nil {
+		r = &route{latency: n.latency}
+		r.changed = sync.NewCond(r)
+		n.routes[[2]string{from, to}] = r
 	}
+	return r
 }
 
-// Heal undoes Cut, and lets through what it held up.
-func (n *Network) Heal(from, to string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if r := (route{from, to}); n.cuts[r] != nil {
-		close(n.cuts[r])
-		delete(n.cuts, r)
-	}
+// update makes a change, and wakes all who wait on the route.
+func (r *route) update(change func()) {
+	r.Lock()
+	defer r.Unlock()
+	change()
+	r.changed.Broadcast()
 }
 
-// travel waits for one trip along r, and reports false if ctx ends first.
-func (n *Network) travel(ctx context.Context, r route) bool {
-	if n.latency > 0 {
-		select {
-		case <-time.After(n.latency):
-		case <-ctx.Done():
-		}
+// arrival returns when something that is sent now will arrive. The caller holds the lock.
+func (r *route) arrival() time.Time {
+	trip := r.latency + r.delay
+	at := time.Now().Add(trip)
+	if trip > 0 {
+		time.AfterFunc(trip, func() { r.update(func() {}) })
 	}
-	n.mu.Lock()
-	healed := n.cuts[r]
-	n.mu.Unlock()
-	if healed != nil {
-		select {
-		case <-healed:
-		case <-ctx.Done():
-		}
+	return at
+}
+
+func (r *route) arrived(at time.Time) bool { return !r.cut && !time.Now().Before(at) }
+
+// travel waits for one trip, and reports false if ctx ends first.
+func (r *route) travel(ctx context.Context) bool {
+	defer context.AfterFunc(ctx, func() { r.update(func() {}) })()
+	r.Lock()
+	defer r.Unlock()
+	for at := r.arrival(); !r.arrived(at) && ctx.Err() == nil; {
+		r.changed.Wait()
 	}
 	return ctx.Err() == nil
+}
+
+// SetCut holds up all that travels from one host to another, even a hang-up,
+// or lets it through again.
+func (n *Network) SetCut(from, to string, cut bool) {
+	r := n.route(from, to)
+	r.update(func() { r.cut = cut })
+}
+
+// SetDelay makes what is sent from now on take so much longer. Nothing
+// overtakes what was sent before it on the same connection.
+func (n *Network) SetDelay(from, to string, delay time.Duration) {
+	r := n.route(from, to)
+	r.update(func() { r.delay = delay })
 }
 
 // A Host is one address's access to the network.
@@ -85,7 +110,7 @@ func (h Host) Listen(address string) (net.Listener, error) {
 	if last := n.listeners[address]; last != nil && last.open.Err() == nil {
 		return nil, fmt.Errorf("listen %s: address already in use", address)
 	}
-	l := &listener{address: address, calls: make(chan net.Conn)}
+	l := &listener{address: addr(address), calls: make(chan net.Conn)}
 	l.open, l.close = context.WithCancel(context.Background())
 	n.listeners[address] = l
 	return l, nil
@@ -93,18 +118,18 @@ func (h Host) Listen(address string) (net.Listener, error) {
 
 // Dial takes one round trip, whether it connects or is refused.
 func (h Host) Dial(ctx context.Context, address string) (net.Conn, error) {
-	n, out, back := h.network, route{h.address, address}, route{address, h.address}
-	if !n.travel(ctx, out) || !n.travel(ctx, back) {
+	n := h.network
+	out, back := &stream{route: n.route(h.address, address)}, &stream{route: n.route(address, h.address)}
+	if !out.travel(ctx) || !back.travel(ctx) {
 		return nil, ctx.Err()
 	}
 	n.mu.Lock()
 	l := n.listeners[address]
 	n.mu.Unlock()
 	if l != nil {
-		near, far := net.Pipe()
 		select {
-		case l.calls <- n.newConn(far, out):
-			return n.newConn(near, back), nil
+		case l.calls <- &conn{out, back, addr(address), addr(h.address)}:
+			return &conn{back, out, addr(h.address), addr(address)}, nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-l.open.Done():
@@ -114,7 +139,7 @@ func (h Host) Dial(ctx context.Context, address string) (net.Conn, error) {
 }
 
 type listener struct {
-	address string
+	address addr
 	calls   chan net.Conn
 	open    context.Context
 	close   context.CancelFunc
@@ -130,32 +155,9 @@ func (l *listener) Accept() (net.Conn, error) {
 }
 
 func (l *listener) Close() error   { l.close(); return nil }
-func (l *listener) Addr() net.Addr { return &net.UnixAddr{Net: "memory", Name: l.address} }
+func (l *listener) Addr() net.Addr { return l.address }
 
-// A conn delays what it reads. So bytes that a cut has caught can still arrive
-// after their sender has given up on them, as they can over TCP.
-type conn struct {
-	net.Conn
-	network  *Network
-	incoming route
-	open     context.Context
-	close    context.CancelFunc
-}
+type addr string
 
-func (n *Network) newConn(pipe net.Conn, incoming route) *conn {
-	open, close := context.WithCancel(context.Background())
-	return &conn{pipe, n, incoming, open, close}
-}
-
-func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if !c.network.travel(c.open, c.incoming) {
-		return 0, net.ErrClosed
-	}
-	return n, err
-}
-
-func (c *conn) Close() error {
-	c.close()
-	return c.Conn.Close()
-}
+func (addr) Network() string  { return "memory" }
+func (a addr) String() string { return string(a) }
