@@ -80,7 +80,7 @@ def main() -> None:
             process.timeout(request["timer"])
         else:
             raise ValueError(f"unknown op: {request['op']!r}")
-        reply = {
+        reply: dict[str, object] = {
             "send": process.outbox,
             "leader": process.leader,
             "timers": [process.timer],
