@@ -1,5 +1,7 @@
 """Bully, as it is often written. docs/tutorial.md finds its two bugs."""
 
+from __future__ import annotations
+
 import json
 import sys
 

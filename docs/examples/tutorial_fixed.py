@@ -1,5 +1,7 @@
 """Bully, with the two bugs of docs/tutorial.md fixed."""
 
+from __future__ import annotations
+
 import json
 import sys
 
