@@ -35,7 +35,8 @@ func nodeCommand() *cobra.Command {
 each change of leader. Ctrl-C or SIGTERM hands leadership over at once.
 
 Bully and Ring can have two leaders for a time, after a restart, a pause or a
-partition. See docs/node.md.`,
+partition. With --fenced there is at most one. See docs/node.md and
+docs/fencing.md.`,
 		Example: `  peers=1=127.0.0.1:7001,2=127.0.0.1:7002,3=127.0.0.1:7003
   elect node --id 1 --peers $peers --http 127.0.0.1:8001 &
   elect node --id 2 --peers $peers &
@@ -49,6 +50,8 @@ partition. See docs/node.md.`,
 	flags.StringVar(&f.peers, "peers", "", "every member, this one too, in ring order: `ID=HOST:PORT,...`")
 	flags.StringVar(&f.config.Algorithm, "algorithm", "bully", "bully or ring")
 	flags.DurationVar(&f.config.Timeout, "timeout", node.DefaultTimeout, "how long a follower bears its leader's silence")
+	flags.BoolVar(&f.config.Fenced, "fenced", false, "lead only under a majority's lease, with a fencing token; needs --data")
+	flags.StringVar(&f.config.DataDir, "data", "", "the `DIR` in which a fenced node keeps its term")
 	flags.StringVar(&f.config.Listen, "listen", "", "listen at `HOST:PORT`, if not at this node's address in --peers")
 	flags.StringVar(&f.http, "http", "", "serve /status, /leader and /metrics at `HOST:PORT`")
 	flags.StringVar(&f.config.LogFile, "log", "", "append every step to `FILE`, for elect audit")

@@ -47,13 +47,22 @@ type Config struct {
 	// timers derive from it. Give every member the same.
 	Timeout time.Duration
 
+	// Fenced makes the election only nominate. The nominee leads while a majority
+	// grants it a lease, so there is at most one leader, and it has a Token. Peers
+	// that differ in Fenced, or are fenced and differ in Timeout, are refused.
+	Fenced bool
+
+	// DataDir is the folder in which a Fenced node keeps its term. It must be
+	// this node's alone, and must outlast restarts. It is made if it is missing.
+	DataDir string
+
 	// OnLeading is called each time this node comes to lead, with a context that
 	// ends when it no longer does. Calls never overlap, and Run waits for the
 	// last. To return early is not to resign: for that, end Run's context.
 	OnLeading func(ctx context.Context)
 
-	// OnChange is called with each change of leader, in order, from a goroutine
-	// of its own. If it falls 1,024 changes behind, it misses the oldest.
+	// OnChange is called with each change of leader or token, in order, from a
+	// goroutine of its own. If it falls 1,024 changes behind, it misses the oldest.
 	OnChange func(Status)
 
 	// Listen is the address to listen at, if not this node's own in Peers.
@@ -86,6 +95,10 @@ func (c *Config) complete() ([]spec.ID, error) {
 		return nil, fmt.Errorf("unknown algorithm %.40q: a node runs bully or ring", c.Algorithm)
 	case c.Timeout < minTimeout || c.Timeout > maxTimeout:
 		return nil, fmt.Errorf("the timeout must be from %v to %v, not %v", minTimeout, maxTimeout, c.Timeout)
+	case c.Fenced && c.DataDir == "":
+		return nil, errors.New("a fenced node needs a folder for its term: give --data DIR (Config.DataDir)")
+	case !c.Fenced && c.DataDir != "":
+		return nil, errors.New("only a fenced node has a data folder: add --fenced (Config.Fenced)")
 	case len(c.Peers) > maxPeers:
 		return nil, fmt.Errorf("%d peers are over the limit of %d", len(c.Peers), maxPeers)
 	}

@@ -48,7 +48,7 @@ func (n *Node) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 		name, kind, help string
 		value            any
 	}{
-		{"leading", "gauge", "1 if this node names itself, else 0.", leading},
+		{"leading", "gauge", "1 if this node leads, else 0.", leading},
 		{"leader_id", "gauge", "The id that this node names, or -1 for nobody.", leader},
 		{"peers_reachable", "gauge", "Peers that this node can send to.", n.metrics.reachable.Load()},
 		{"leader_changes_total", "counter", "Changes of leader, to and from nobody too.", n.metrics.changes.Load()},

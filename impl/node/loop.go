@@ -18,13 +18,14 @@ type loop struct {
 	core     spec.Process
 	schedule *timing.Schedule
 	log      *steplog.Log // or nil
+	fence    *fence       // or nil
 
 	reachable map[spec.ID]bool // of each peer that this node has tried: whether it can send there
 	connected map[spec.ID]bool // whether the peer has a connection open to this node
 }
 
-func (n *Node) elect(ctx context.Context) (err error) {
-	l := &loop{Node: n, reachable: map[spec.ID]bool{}, connected: map[spec.ID]bool{}}
+func (n *Node) elect(ctx context.Context, fence *fence) (err error) {
+	l := &loop{Node: n, fence: fence, reachable: map[spec.ID]bool{}, connected: map[spec.ID]bool{}}
 	if l.core, err = n.newCore(n.config.Algorithm); err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (l *loop) run(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return l.fence.leave(ctx)
 		case <-alarm.C:
 			l.schedule.Tick(time.Now())
 		case event := <-events:
@@ -60,7 +61,11 @@ func (l *loop) run(ctx context.Context) error {
 				return err
 			}
 		}
-		alarm.Reset(l.schedule.Sleep())
+		sleep, err := l.fence.advance(ctx, l.schedule.Sleep())
+		if err != nil {
+			return err
+		}
+		alarm.Reset(sleep)
 	}
 }
 
@@ -87,6 +92,12 @@ func (l *loop) note(event mesh.Event) {
 }
 
 func (l *loop) offer(event mesh.Event) {
+	if taken, err := l.fence.offer(event); taken {
+		if err != nil {
+			l.reject(err)
+		}
+		return
+	}
 	message, err := decode(event.Payload)
 	switch {
 	case err != nil:
@@ -133,7 +144,7 @@ func (l *loop) step(ctx context.Context, in spec.Input) error {
 		l.metrics.sent.Add(1)
 		l.mesh.Send(send.To, payload)
 	}
-	return nil
+	return l.fence.nominate(ctx, out.Leader.Is(l.config.ID))
 }
 
 // A payload's first byte says which protocol the rest belongs to.

@@ -2,7 +2,8 @@
 //
 // These algorithms can have two leaders at once after a restart, a pause or a
 // partition: docs/results.md has the counterexamples. Once the faults stop, all
-// members name the highest id that is up.
+// members name the highest id that is up. With Config.Fenced there is at most
+// one leader, and it has a fencing token: see docs/fencing.md.
 //
 // A node holds no election logic. It feeds the cores of package core, with
 // heartbeats on, and decides only when they get each message and timeout.
@@ -14,6 +15,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/impl/internal/mesh"
@@ -51,19 +53,24 @@ func New(config Config) (*Node, error) {
 	if config.Algorithm == "ring" {
 		patience, batch = config.Timeout/2, 1
 	}
+	var lease time.Duration
+	if config.Fenced {
+		lease = config.Timeout
+	}
 	links := mesh.New(mesh.Config{
-		Self: config.ID, Members: ids, Algorithm: config.Algorithm,
+		Self: config.ID, Members: ids, Algorithm: config.Algorithm, Lease: lease,
 		TLS: config.TLS, Logger: config.Logger,
 		AckBatch: batch, Patience: patience, Limit: limit, Retry: config.Timeout,
 		Dial: func(ctx context.Context, peer spec.ID) (net.Conn, error) {
 			return config.Transport.Dial(ctx, addresses[peer])
 		},
 	})
-	return &Node{config: config, ids: ids, newCore: core.New, mesh: links, board: newBoard(config.ID)}, nil
+	return &Node{config: config, ids: ids, newCore: core.New, mesh: links, board: newBoard(config.ID, config.Fenced)}, nil
 }
 
 // Run takes part in elections until ctx ends, and then returns nil. It returns
-// an error if it cannot listen, or cannot write its log. A node runs only once.
+// an error if it cannot listen, or cannot use its log or its data folder. A node
+// runs only once.
 //
 // A leader that stops first ends OnLeading's context and waits for it to
 // return. Then it closes its connections, and the others elect at once. No
@@ -72,6 +79,15 @@ func (n *Node) Run(ctx context.Context) error {
 	if n.started.Swap(true) {
 		return errors.New("this node has already run: make another with New")
 	}
+	fence, err := n.openFence(ctx)
+	if err != nil {
+		n.board.close()
+		if err == ctx.Err() {
+			return nil
+		}
+		return err
+	}
+	defer fence.close()
 	listener, err := n.config.Transport.Listen(n.config.Listen)
 	if err != nil {
 		n.board.close()
@@ -91,6 +107,7 @@ func (n *Node) Run(ctx context.Context) error {
 			}
 		})
 	}
+	defer fence.drain()
 	var work sync.WaitGroup
 	defer work.Wait()
 	work.Go(func() {
@@ -101,7 +118,7 @@ func (n *Node) Run(ctx context.Context) error {
 		}
 	})
 	defer n.board.close()
-	return n.elect(ctx)
+	return n.elect(ctx, fence)
 }
 
 // Leader returns the id that this node takes for the leader, and false if it

@@ -12,24 +12,31 @@ import (
 type Status struct {
 	ID      spec.ID   `json:"id"`
 	Leader  spec.Name `json:"leader"`  // nobody during an election
-	Leading bool      `json:"leading"` // the leader is this node
-	Since   time.Time `json:"since"`   // when Leader last changed
+	Leading bool      `json:"leading"` // the leader is this node and, if fenced, it holds the lease
+	Since   time.Time `json:"since"`   // when any other field last changed
+
+	// Token is the fencing token of a fenced node that is Leading, and otherwise 0.
+	// To a fenced node, Leader is only the election's nominee.
+	Token uint64 `json:"token,omitempty"`
 }
 
 // A board shows the status to the application, and never waits for it.
 type board struct {
-	terms chan context.Context // holds the latest spell of leadership, until it is taken up
+	terms  chan context.Context // holds the latest spell of leadership, until it is taken up
+	fenced bool
 
 	mu       sync.Mutex
 	status   Status
+	tenure   tenure
 	endTerm  context.CancelFunc
 	watchers map[chan Status]func() bool // each with the way to detach it from its context
 	closed   bool
 }
 
-func newBoard(id spec.ID) *board {
+func newBoard(id spec.ID, fenced bool) *board {
 	return &board{
 		terms:    make(chan context.Context, 1),
+		fenced:   fenced,
 		status:   Status{ID: id, Since: time.Now()},
 		endTerm:  func() {},
 		watchers: map[chan Status]func() bool{},
@@ -39,6 +46,7 @@ func newBoard(id spec.ID) *board {
 func (b *board) current() Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.lapse()
 	return b.status
 }
 
@@ -49,8 +57,16 @@ func (b *board) post(ctx context.Context, leader spec.Name) bool {
 	if leader == b.status.Leader {
 		return false
 	}
+	b.show(ctx, leader, 0)
+	return true
+}
+
+// show ends any term, and tells the watchers. The caller holds the lock.
+func (b *board) show(ctx context.Context, leader spec.Name, token uint64) {
 	b.endTerm()
-	b.status.Leader, b.status.Leading, b.status.Since = leader, leader.Is(b.status.ID), time.Now()
+	b.tenure.silence()
+	b.status.Leader, b.status.Token, b.status.Since = leader, token, time.Now()
+	b.status.Leading = leader.Is(b.status.ID) && (token != 0 || !b.fenced)
 	if b.status.Leading {
 		ctx, b.endTerm = context.WithCancel(ctx)
 		push(b.terms, ctx)
@@ -58,13 +74,13 @@ func (b *board) post(ctx context.Context, leader spec.Name) bool {
 	for watcher := range b.watchers {
 		push(watcher, b.status)
 	}
-	return true
 }
 
 // watch returns a channel that keeps the latest statuses, up to depth of them.
 func (b *board) watch(ctx context.Context, depth int) <-chan Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.lapse()
 	watcher := make(chan Status, depth)
 	watcher <- b.status
 	if b.closed {

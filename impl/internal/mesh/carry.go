@@ -88,6 +88,9 @@ func (c *conn) writeAll(ctx context.Context, payloads <-chan []byte) error {
 	for {
 		select {
 		case payload := <-payloads:
+			if payload == nil { // from Drain
+				return c.out.Flush()
+			}
 			if c.write(payload); len(payloads) == 0 {
 				if err := c.out.Flush(); err != nil {
 					return err

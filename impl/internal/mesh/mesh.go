@@ -34,6 +34,8 @@ type Config struct {
 	TLS       *tls.Config // from MutualTLS, or nil
 	Logger    *slog.Logger
 
+	Lease time.Duration // a fenced node's timeout, and otherwise zero; peers must give the same
+
 	AckBatch int           // how many payloads a peer acknowledges at a time
 	Patience time.Duration // how long a peer may be silent before payloads come back
 	Limit    time.Duration // how long before its connection or handshake is given up

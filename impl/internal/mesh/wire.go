@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"time"
 
 	"github.com/elect/elect/spec"
 )
@@ -64,10 +65,12 @@ type hello struct {
 	Members   []spec.ID `json:"members"`
 	From      spec.ID   `json:"from"`
 	Refusal   string    `json:"refusal,omitempty"` // why the listener will go no further
+
+	Lease time.Duration `json:"lease_ns,omitempty"`
 }
 
 func (m *Mesh) hello() hello {
-	return hello{Version: wireVersion, Algorithm: m.config.Algorithm, Members: m.config.Members, From: m.config.Self}
+	return hello{Version: wireVersion, Algorithm: m.config.Algorithm, Members: m.config.Members, From: m.config.Self, Lease: m.config.Lease}
 }
 
 func (c *conn) writeHello(h hello) error {
@@ -103,6 +106,10 @@ func (ours hello) admits(theirs hello) error {
 		return differ("algorithm", theirs.Algorithm, ours.Algorithm)
 	case !slices.Equal(theirs.Members, ours.Members):
 		return differ("membership", theirs.Members, ours.Members)
+	case (theirs.Lease != 0) != (ours.Lease != 0):
+		return differ("fenced mode", theirs.Lease != 0, ours.Lease != 0)
+	case theirs.Lease != ours.Lease:
+		return differ("timeout", theirs.Lease, ours.Lease)
 	case theirs.From == ours.From:
 		return fmt.Errorf("both ends have the id %d", ours.From)
 	case !slices.Contains(ours.Members, theirs.From):

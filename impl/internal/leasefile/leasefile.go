@@ -1,0 +1,170 @@
+// Package leasefile keeps a fenced node's term on disk. docs/fencing.md gives
+// the format.
+package leasefile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/elect/elect/spec"
+	"github.com/elect/elect/spec/lease"
+)
+
+// MaxTerm is the highest term that a node takes from a peer or from its disk.
+const MaxTerm = 1 << 53
+
+const (
+	version = 1
+	maxSize = 16 << 10
+)
+
+// A Record is what the file holds.
+type Record struct {
+	Version   int        `json:"version"`
+	ID        spec.ID    `json:"id"`
+	Members   []spec.ID  `json:"members"`
+	TimeoutMS int64      `json:"timeout_ms"` // the longest under which a grant may still be running
+	Term      lease.Term `json:"term"`
+}
+
+// A File is one node's data file, which no other node can open until Close.
+type File struct {
+	Record      // as read; Save writes it
+	New    bool // there was no file, so the term is 0
+
+	path string
+	lock *flock.Flock
+}
+
+// Open locks the folder dir, which it makes if need be, and reads the file of
+// the node id in it. It never changes that file.
+func Open(dir string, id spec.ID, members []spec.ID) (*File, error) {
+	if err := makeDir(filepath.Clean(dir)); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	f := &File{path: filepath.Join(dir, "term"), lock: flock.New(filepath.Join(dir, "lock"))}
+	if locked, err := f.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another node: give each node its own", dir)
+	}
+	if err := f.load(Record{Version: version, ID: id, Members: sorted(members)}); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close unlocks the folder.
+func (f *File) Close() error { return f.lock.Close() }
+
+// Save replaces the file with the Record, and returns once that is durable.
+func (f *File) Save() error {
+	line, err := json.Marshal(f.Record)
+	if err == nil {
+		err = atomicwriter.WriteFile(f.path, fmt.Appendf(nil, "%s\n%s\n", line, checksum(line)), 0o600)
+	}
+	if err == nil {
+		err = syncDir(filepath.Dir(f.path))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the data file %s: %w", f.path, err)
+	}
+	return nil
+}
+
+func (f *File) load(ours Record) error {
+	if _, err := os.Lstat(f.path); errors.Is(err, fs.ErrNotExist) {
+		f.Record, f.New = ours, true
+		return nil
+	}
+	data, err := readStart(f.path)
+	if err != nil {
+		return fmt.Errorf("cannot read the data file: %w", err)
+	}
+	f.Record, err = parse(data)
+	switch {
+	case err != nil:
+		return fmt.Errorf(`the data file %s is damaged: %w. It is left as it is, since a node that forgets its term can repeat a token: see "A lost disk" in docs/fencing.md`, f.path, err)
+	case f.Version != version:
+		return fmt.Errorf("the data file %s is of version %d, and this program reads version %d", f.path, f.Version, version)
+	case f.ID != ours.ID:
+		return fmt.Errorf("the data file %s belongs to node %d, and this is node %d", f.path, f.ID, ours.ID)
+	case !slices.Equal(sorted(f.Members), ours.Members):
+		return fmt.Errorf(`the data file %s is for the members %v, not %v: see "Changing the membership" in docs/fencing.md`, f.path, f.Members, ours.Members)
+	}
+	return nil
+}
+
+// parse reads no more than the Version of a file of another version.
+func parse(data []byte) (r Record, err error) {
+	line, sum, _ := bytes.Cut(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\n"))
+	line = bytes.TrimSpace(line)
+	switch {
+	case len(line) == 0:
+		return r, errors.New("it is empty")
+	case !bytes.EqualFold(bytes.TrimSpace(sum), checksum(line)):
+		return r, errors.New("its second line is not the checksum of its first")
+	}
+	switch err := json.Unmarshal(line, &r); {
+	case r.Version > version:
+		return r, nil
+	case err != nil:
+		return r, err
+	case r.Term > MaxTerm || r.TimeoutMS < 0:
+		return r, errors.New("its term or its timeout is out of range")
+	}
+	return r, nil
+}
+
+func checksum(line []byte) []byte { return fmt.Appendf(nil, "%x", sha256.Sum256(line)) }
+
+func sorted(ids []spec.ID) []spec.ID { return slices.Sorted(slices.Values(ids)) }
+
+func readStart(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSize))
+}
+
+// makeDir is os.MkdirAll, but what it makes survives a loss of power.
+func makeDir(dir string) error {
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeDir(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil { // another node may be making the same parent
+		return err
+	}
+	return syncDir(parent)
+}
+
+func syncDir(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
