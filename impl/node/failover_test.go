@@ -1,0 +1,107 @@
+package node
+
+import (
+	"testing"
+	"time"
+
+	"github.com/elect/elect/spec"
+)
+
+func TestAStoppedLeaderIsReplacedWithoutATimeout(t *testing.T) {
+	forBoth(t, upTo(5), func(c *cluster) {
+		c.boot()
+		for leader := spec.ID(5); leader > 1; leader-- {
+			c.stop(leader)
+			c.agreeOn(leader-1, DefaultTimeout/10)
+			time.Sleep(DefaultTimeout)
+		}
+	})
+}
+
+func TestAFrozenLeaderIsReplacedAndComesBack(t *testing.T) {
+	forBoth(t, upTo(5), func(c *cluster) {
+		c.boot()
+		c.up[5].pause()
+		time.Sleep(DefaultTimeout / 2)
+		c.agreeOn(5, 0)
+		c.agreeOn(4, 5*DefaultTimeout/4)
+		c.up[5].resume()
+		c.agreeOn(5, 2*DefaultTimeout)
+	})
+}
+
+func TestAFrozenHeirDoesNotHoldUpTheElection(t *testing.T) {
+	forBoth(t, upTo(5), func(c *cluster) {
+		c.boot()
+		c.up[4].pause()
+		c.stop(5)
+		c.agreeOn(3, 2*DefaultTimeout)
+	})
+}
+
+// On the ring, the leader's heartbeats reach 3 and 4 only if 1 skips 2.
+func TestAFrozenFollowerDisturbsNobody(t *testing.T) {
+	forBoth(t, upTo(5), func(c *cluster) {
+		c.boot()
+		c.unchangedBy(func() {
+			c.up[2].pause()
+			time.Sleep(settling)
+		})
+		if skips := c.up[1].metrics.undeliverable.Load(); (skips > 0) != (c.algorithm == "ring") {
+			c.Errorf("node 1 skipped its successor %d times", skips)
+		}
+	})
+}
+
+func TestAPartitionGivesTwoLeadersUntilItHeals(t *testing.T) {
+	forBoth(t, upTo(5), func(c *cluster) {
+		c.boot()
+		c.split(c.Cut, 1, 2)
+		time.Sleep(settling)
+		c.agreeOn(2, 0, 1, 2)
+		c.agreeOn(5, 0, 3, 4, 5)
+		c.split(c.Heal, 1, 2)
+		c.checkSettles()
+		if c.close(); c.mostLeaders != 2 {
+			c.Errorf("%d led at once, want 2", c.mostLeaders)
+		}
+	})
+}
+
+func TestARestartedLeaderIsWatchedAgain(t *testing.T) {
+	forBoth(t, upTo(3), func(c *cluster) {
+		c.boot()
+		for range 3 {
+			c.stop(3)
+			c.agreeOn(2, DefaultTimeout/10)
+			c.start(3)
+			c.agreeOn(3, DefaultTimeout)
+			time.Sleep(DefaultTimeout)
+		}
+	})
+}
+
+// Unchecked, Bully's cascade can double its messages with each member.
+func TestALowRestartCausesNoStorm(t *testing.T) {
+	const size = 24
+	forBoth(t, upTo(size), func(c *cluster) {
+		c.boot()
+		c.stop(1)
+		leader := c.up[size].Status()
+		c.locked(func() { clear(c.sent) })
+		c.start(1)
+		time.Sleep(2 * DefaultTimeout)
+		c.agreeOn(size, 0)
+		if c.up[size].Status() != leader {
+			c.Errorf("the leader was interrupted")
+		}
+		c.close()
+		messages := 0
+		for _, sent := range c.sent {
+			messages += len(sent)
+		}
+		if limit := size*size + 10*size; messages > limit { // an ELECTION and an OK for each pair, and heartbeats
+			c.Errorf("%d messages, want at most %d", messages, limit)
+		}
+	})
+}
