@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/elect/elect/check/internal/audit"
+	"github.com/elect/elect/spec"
 )
 
 // A Log is a file of steps that really happened: a Reader, with a Name for messages.
@@ -11,11 +12,17 @@ type Log = audit.Log
 
 // Audit checks the logs of one run: that each step follows the algorithm's
 // rules, and that what arrived had been sent, in order. It is Unknown if it finds
-// no fault, but the logs lack the sender of some message.
+// no fault but the logs lack the send of some message, or if ctx ends.
+//
+// The result's Trace has the last steps up to the fault or the end, in a causal
+// order, with the crashes and losses that explain them. Its first Boot steps
+// were not logged: they stand for all that came before.
 func Audit(ctx context.Context, algorithm string, logs ...Log) (Result, error) {
-	report, err := audit.Run(ctx, logs, audit.Options{Algorithm: algorithm})
-	if err != nil {
+	report, err := audit.Run(ctx, algorithm, logs...)
+	if err != nil && ctx.Err() != nil {
+		return Result{Verdict: spec.Unknown, Text: "An interrupt ended the audit.\n", Data: map[string]spec.Verdict{"verdict": spec.Unknown}}, nil
+	} else if err != nil {
 		return Result{}, err
 	}
-	return Result{Verdict: report.Verdict, Text: report.Text(), Data: report}, nil
+	return Result{Verdict: report.Verdict, Text: report.Text(), Data: report, Trace: report.Trace}, nil
 }

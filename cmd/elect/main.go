@@ -57,6 +57,8 @@ Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
 	root.AddCommand(
 		checkCommand(),
 		runCommand(),
+		tracesCommand(),
+		auditCommand(),
 		verifyCommand(),
 		adapterCommand(),
 		nodeCommand(),

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -16,12 +17,6 @@ import (
 type Log struct {
 	Name string // for messages
 	io.Reader
-}
-
-// Options say what to expect of the logs, and what to keep of them.
-type Options struct {
-	Algorithm string // if empty, the first header says
-	Entries   bool   // fill Report.Entries, which takes much more memory
 }
 
 // A Report is what an audit found. The verdict is Unknown if there is no fault
@@ -37,13 +32,14 @@ type Report struct {
 	Warnings  []Note       `json:"warnings,omitempty"`
 	Fault     *Note        `json:"fault,omitempty"` // the first, which ends the audit
 
-	// Entries are in a causal order: each comes after the earlier ones of its
-	// process, and after the send of its message. If there is a fault, the last
-	// entry is the one at fault.
-	Entries []Entry `json:"-"`
+	// Trace has the last steps up to the fault or the end, in a causal order, as a
+	// run that explore.Playback can play. It is nil if the model's world cannot
+	// hold the cluster. If AtFault, its last step is the one with the wrong output.
+	Trace   *spec.Trace `json:"-"`
+	AtFault bool        `json:"-"`
 }
 
-// A Gap is the messages from a sender whose log is missing, or ends in a torn line.
+// A Gap is the messages from a sender whose log is missing or torn, that it does not show.
 type Gap struct {
 	From     spec.ID `json:"from"`
 	Messages int     `json:"messages"`
@@ -67,24 +63,13 @@ type Note struct {
 	Got      *spec.Output `json:"got,omitempty"`
 }
 
-// An Entry is a logged step, with where its message came from.
-type Entry struct {
-	spec.LogEntry
-	Place
-	Rule string // that fits the input, if one does
-
-	// The message that arrived or came back is Entries[Cause].Output.Send[Send].
-	// Cause is -1 if the input has no message, or its send is not in the logs.
-	// Among equal messages, it is the earliest that can be meant.
-	Cause, Send int
-}
-
-// Run audits the logs of one run. An error says that they cannot be read.
-func Run(ctx context.Context, logs []Log, options Options) (*Report, error) {
-	h := &history{keep: options.Entries, processes: map[spec.ID]*process{}, messages: catalog{numbers: map[string]int32{}}}
-	if options.Algorithm != "" {
+// Run audits the logs of one run. If the algorithm is empty, the first header
+// says. An error says that the logs cannot be read.
+func Run(ctx context.Context, algorithm string, logs ...Log) (*Report, error) {
+	h := &history{processes: map[spec.ID]*process{}, messages: catalog{numbers: map[string]int32{}}}
+	if algorithm != "" {
 		var err error
-		if h.algorithm, err = model.Lookup(options.Algorithm); err != nil {
+		if h.algorithm, err = model.Lookup(algorithm); err != nil {
 			return nil, err
 		}
 	}
@@ -97,20 +82,23 @@ func Run(ctx context.Context, logs []Log, options Options) (*Report, error) {
 		return nil, errors.New("the logs hold no steps, so there is nothing to audit")
 	}
 
-	r := &h.report
-	r.Verdict, r.Algorithm, r.Steps = spec.Holds, h.algorithm.Name, len(h.steps)
-	h.order()
-	for _, id := range r.IDs {
-		p := h.process(id)
-		if len(p.steps) == 0 {
+	o := h.order(false)
+	if o.fault != nil && slices.ContainsFunc(h.files, (*file).isTorn) {
+		o = h.order(true)
+	}
+	r := &Report{Verdict: spec.Holds, Algorithm: h.algorithm.Name, IDs: h.ids, Steps: len(h.steps),
+		Matched: o.matched, Warnings: h.warnings, Fault: o.fault}
+	for _, id := range h.ids {
+		if len(h.process(id).steps) == 0 {
 			r.Missing = append(r.Missing, id)
 		}
-		if p.unchecked > 0 {
-			r.Verdict, r.Unchecked = spec.Unknown, append(r.Unchecked, Gap{id, p.unchecked})
+		if unchecked := o.unchecked[id]; unchecked != nil && !o.tornStepSends(id) {
+			r.Verdict, r.Unchecked = spec.Unknown, append(r.Unchecked, Gap{id, len(unchecked)})
 		}
 	}
 	if r.Fault != nil {
 		r.Verdict = spec.Fails
 	}
+	r.Trace, r.AtFault = o.window()
 	return r, nil
 }

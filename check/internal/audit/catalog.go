@@ -26,7 +26,11 @@ func (c *catalog) number(m spec.Message) int32 {
 		}
 		key = binary.AppendVarint(key, int64(id))
 	}
-	key = binary.AppendUvarint(key, uint64(len(m.List)))
+	length := len(m.List)
+	if m.List == nil {
+		length = -1
+	}
+	key = binary.AppendVarint(key, int64(length))
 	for _, id := range m.List {
 		key = binary.AppendUvarint(key, uint64(id))
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,33 +10,56 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// maxMembers is as many as a cluster of nodes may have.
-const maxMembers = 256
+const (
+	maxMembers = 256         // as many as a cluster of nodes may have
+	maxRecords = 100_000_000 // steps and sends together
+)
 
 // A history is what is kept of the logs: a few integers for each step and each
-// send. Steps are numbered in the order in which they were read.
+// send. Both are numbered in the order in which they were read.
 type history struct {
 	algorithm model.Algorithm
+	ids       []spec.ID
 	parser    parser
-	report    Report
+	warnings  []Note
 
 	files     []*file
 	steps     []step
+	sends     []send
 	processes map[spec.ID]*process
 	messages  catalog
-	ordered   int32 // how many steps have their position
-
-	keep    bool
-	entries []Entry // by step, if kept
 }
 
+// none is the number of no step and no send, and the id of nobody.
+const none = -1
+
 type step struct {
-	line     int
-	process  int32 // an id
-	peer     int32 // whom the message came from, or did not reach
-	message  int32 // 0 if the input has none
-	returned bool
-	position int32 // in the causal order, from 1; 0 until it has one
+	line    int
+	process int32 // an id
+	peer    int32 // whom the message came from, or did not reach
+	message int32 // 0 if the input has none
+	leader  int32
+	sends   int32 // the first; they end where the next step's begin
+	op      uint8 // in ops
+	rule    int8  // in the algorithm's RuleNames
+	timer   spec.Timer
+	timers  spec.Timers
+}
+
+var ops = []spec.Op{spec.OpStart, spec.OpReceive, spec.OpTimeout, spec.OpUndeliverable}
+
+func (s step) is(op spec.Op) bool { return ops[s.op] == op }
+
+// link returns the ends of the link on which a step's message travelled.
+func (s step) link() (from, to spec.ID) {
+	if s.is(spec.OpUndeliverable) {
+		return spec.ID(s.process), spec.ID(s.peer)
+	}
+	return spec.ID(s.peer), spec.ID(s.process)
+}
+
+type send struct {
+	step, to, message int32
 }
 
 type process struct {
@@ -43,52 +67,71 @@ type process struct {
 	ids   []spec.ID
 	local model.Local
 	steps []int32
-	links map[spec.ID]*link // from this process
+	links map[spec.ID][]int32 // its sends to each peer, through any restarts of either
 
 	fault   *Note // its first step that breaks the rules
 	faultAt int32
-
-	ordered   int   // how many of its steps have their position
-	awaits    *sent // the send that its next step is waiting for
-	unchecked int   // its messages that others received, and that its log cannot show
 }
 
 func (h *history) process(id spec.ID) *process {
 	if h.processes[id] == nil {
-		h.processes[id] = &process{links: map[spec.ID]*link{}}
+		h.processes[id] = &process{links: map[spec.ID][]int32{}}
 	}
 	return h.processes[id]
 }
 
-func (p *process) link(to spec.ID) *link {
-	if p.links[to] == nil {
-		p.links[to] = &link{}
+func (h *history) actor(i int32) *process { return h.processes[spec.ID(h.steps[i].process)] }
+
+func (h *history) place(i int32) Place { return Place{h.actor(i).file.name, h.steps[i].line} }
+
+func (h *history) input(i int32) spec.Input {
+	s := h.steps[i]
+	in := spec.Input{Op: ops[s.op], Timer: s.timer}
+	switch in.Op {
+	case spec.OpStart:
+		in.ID, in.IDs = spec.ID(s.process), h.actor(i).ids
+	case spec.OpReceive:
+		in.From, in.Message = spec.ID(s.peer), h.messages.message(s.message)
+	case spec.OpUndeliverable:
+		in.To, in.Message = spec.ID(s.peer), h.messages.message(s.message)
 	}
-	return p.links[to]
+	return in
 }
 
-func (h *history) place(i int32) Place {
-	return Place{h.process(spec.ID(h.steps[i].process)).file.name, h.steps[i].line}
+// sent returns the numbers of a step's first send, and of the first after its last.
+func (h *history) sent(i int32) (first, end int32) {
+	if int(i)+1 == len(h.steps) {
+		return h.steps[i].sends, int32(len(h.sends))
+	}
+	return h.steps[i].sends, h.steps[i+1].sends
 }
 
-// add takes the next entry of the file that is being read.
-func (h *history) add(line int, e spec.LogEntry) error {
-	p, f, in := h.process(e.Process), h.files[len(h.files)-1], e.Input
+// add takes the next entry of a file.
+func (h *history) add(f *file, line int, e spec.LogEntry) error {
+	p, in := h.process(e.Process), e.Input
 	if err := h.admit(p, f, e); err != nil {
 		return err
 	}
-	i, s := int32(len(h.steps)), step{line: line, process: int32(e.Process)}
+	i := int32(len(h.steps))
+	s := step{line: line, process: int32(e.Process), leader: none, sends: int32(len(h.sends)),
+		op: uint8(slices.Index(ops, in.Op)), timers: e.Output.Timers}
 	switch in.Op {
 	case spec.OpStart:
 		p.file, p.ids, p.local = f, in.IDs, model.Local{}
+	case spec.OpTimeout:
+		s.timer = in.Timer
 	case spec.OpReceive:
 		s.peer, s.message = int32(in.From), h.messages.number(in.Message)
 	case spec.OpUndeliverable:
-		s.peer, s.message, s.returned = int32(in.To), h.messages.number(in.Message), true
+		s.peer, s.message = int32(in.To), h.messages.number(in.Message)
 	}
-	h.steps, p.steps = append(h.steps, s), append(p.steps, i)
-
+	if leader, named := e.Output.Leader.ID(); named {
+		s.leader = int32(leader)
+	}
 	want, rule, fault := h.judge(p, e)
+	s.rule = int8(slices.Index(h.algorithm.RuleNames, rule))
+	h.steps, p.steps, p.local = append(h.steps, s), append(p.steps, i), model.After(want)
+
 	sends := e.Output.Send
 	if fault != nil {
 		// What it should have sent counts too, so that no receiver takes the blame.
@@ -97,21 +140,21 @@ func (h *history) add(line int, e spec.LogEntry) error {
 			fault.Place, p.fault, p.faultAt = Place{f.name, line}, fault, i
 		}
 	}
-	for k, send := range sends {
-		l := p.link(send.To)
-		l.sends = append(l.sends, sent{i, int32(k), h.messages.number(send.Message)})
-	}
-	p.local = model.After(want)
-	if h.keep {
-		h.entries = append(h.entries, Entry{e, Place{f.name, line}, rule, -1, 0})
+	for _, m := range sends {
+		p.links[m.To] = append(p.links[m.To], int32(len(h.sends)))
+		h.sends = append(h.sends, send{i, int32(m.To), h.messages.number(m.Message)})
 	}
 	return nil
 }
 
 // admit refuses logs that cannot be audited, whether or not the run was right.
 func (h *history) admit(p *process, f *file, e spec.LogEntry) error {
-	ids, members := e.Input.IDs, h.report.IDs
+	ids, members := e.Input.IDs, h.ids
 	switch {
+	case len(h.steps)+len(h.sends) >= maxRecords:
+		return fmt.Errorf("the logs are longer than the limit of %d steps and sends", maxRecords)
+	case p.file != nil && p.file != f && p.file.name == f.name:
+		return errors.New("this file is given twice")
 	case p.file != nil && p.file != f:
 		return fmt.Errorf("process %d has steps in %s too, and their order is unknown: join its files, oldest first", e.Process, p.file.name)
 	case e.Input.Op != spec.OpStart && p.file == nil:
@@ -123,7 +166,7 @@ func (h *history) admit(p *process, f *file, e spec.LogEntry) error {
 	case len(ids) > maxMembers:
 		return fmt.Errorf("%d processes are too many: the limit is %d", len(ids), maxMembers)
 	case members == nil:
-		h.report.IDs = ids
+		h.ids = ids
 		return spec.CheckIDs(ids)
 	case !slices.Equal(h.canonical(ids), h.canonical(members)):
 		return fmt.Errorf("the ids are %v here and %v at %v: these are not logs of one cluster", ids, members, h.place(0))

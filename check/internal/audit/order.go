@@ -8,131 +8,147 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// A link is all that one process sent another, through any restarts of either.
-type link struct {
-	sends    []sent
-	arrived  int // the sends before this have arrived or are lost
+// An ordering puts the steps in a causal order, up to the first fault: each comes
+// after the earlier ones of its process, and after the send of its message.
+type ordering struct {
+	*history
+	lenient bool // a torn line may stand for any sends
+
+	sequence []int32 // the steps; if there is a fault, the last is the one at fault
+	cause    []int32 // by step: the send of its message, or none
+	placed   []bool  // by step
+	progress map[*process]*progress
+	cursors  map[[2]spec.ID]*cursor
+
+	fault     *Note
+	matched   int
+	unchecked map[spec.ID][]int32 // by sender: the steps whose message its log cannot show
+}
+
+type progress struct {
+	placed int   // how many of the process's steps
+	awaits int32 // the send that its next step is waiting for, or none
+}
+
+// A cursor has two places among the sends of a link.
+type cursor struct {
+	arrived  int // those before this have arrived or are lost
 	returned int // those before this can no longer come back
-	excused  int // receipts that were put down to the sender's torn line
 }
 
-type sent struct {
-	step, index, message int32
-}
-
-// maxPerStep is the most messages that a rule sends to one peer.
-const maxPerStep = 2
-
-// order puts the steps in a causal order, up to the first fault. It keeps to
-// the order of the files, but for sends that it must fetch from further on.
-func (h *history) order() {
-	for i := range h.steps {
-		if h.report.Fault == nil {
-			h.reach(int32(i))
-		}
+// order keeps to the order of the files, but for sends that it must fetch from
+// further on.
+func (h *history) order(lenient bool) *ordering {
+	n := len(h.steps)
+	o := &ordering{history: h, lenient: lenient, sequence: make([]int32, 0, n), cause: make([]int32, n), placed: make([]bool, n),
+		progress: map[*process]*progress{}, cursors: map[[2]spec.ID]*cursor{}, unchecked: map[spec.ID][]int32{}}
+	for _, p := range h.processes {
+		o.progress[p] = &progress{awaits: none}
 	}
+	for i := 0; i < n && o.fault == nil; i++ {
+		o.reach(int32(i))
+	}
+	return o
 }
 
-// reach gives a position to a step and to all that must come before it. It
-// recurses at most once for each process.
-func (h *history) reach(goal int32) {
-	p := h.process(spec.ID(h.steps[goal].process))
-	for h.steps[goal].position == 0 && h.report.Fault == nil {
-		i := p.steps[p.ordered]
-		cause, problem := h.match(i)
-		if cause != nil && h.steps[cause.step].position == 0 {
-			sender := h.process(spec.ID(h.steps[cause.step].process))
-			if p.awaits = cause; sender.awaits != nil {
-				h.blameCircle(sender)
+// reach places a step and all that must come before it. It recurses at most once
+// for each process.
+func (o *ordering) reach(goal int32) {
+	p := o.actor(goal)
+	for at := o.progress[p]; !o.placed[goal] && o.fault == nil; at.placed++ {
+		i := p.steps[at.placed]
+		cause, problem := o.match(i)
+		if cause != none && !o.placed[o.sends[cause].step] {
+			sender := o.actor(o.sends[cause].step)
+			if at.awaits = cause; o.progress[sender].awaits != none {
+				o.blameCircle(sender)
+			} else {
+				o.reach(o.sends[cause].step)
+			}
+			if at.awaits = none; o.fault != nil {
 				return
 			}
-			if h.reach(cause.step); h.report.Fault != nil {
-				return
-			}
-			p.awaits = nil
 		}
-		if h.position(i, cause); problem != "" {
-			h.blame(i, problem)
+		if o.put(i, cause); problem != "" {
+			o.blame(i, problem)
 		}
 		// A message that nobody sent explains a wrong answer to it, but not that no rule fits.
 		if p.fault != nil && p.faultAt == i && (problem == "" || p.fault.Expected == nil) {
-			h.report.Fault = p.fault
+			o.fault = p.fault
 		}
-		p.ordered++
 	}
 }
 
-// position makes a step the next in the causal order.
-func (h *history) position(i int32, cause *sent) {
-	h.ordered++
-	if h.steps[i].position = h.ordered; cause != nil {
-		h.report.Matched++
+func (o *ordering) put(i, cause int32) {
+	o.sequence, o.placed[i], o.cause[i] = append(o.sequence, i), true, cause
+	if cause != none {
+		o.matched++
 	}
-	if h.keep {
-		e := h.entries[i]
-		if cause != nil {
-			e.Cause, e.Send = int(h.steps[cause.step].position-1), int(cause.index)
-		}
-		h.report.Entries = append(h.report.Entries, e)
+}
+
+func (o *ordering) cursor(from, to spec.ID) *cursor {
+	key := [2]spec.ID{from, to}
+	if o.cursors[key] == nil {
+		o.cursors[key] = &cursor{}
 	}
+	return o.cursors[key]
 }
 
 // match finds the send of a step's message, or says why there can be none. It
 // takes the earliest that the link's order allows, which leaves the most for later
 // receipts and asks the least of causality: if that fails, every choice does.
-func (h *history) match(i int32) (cause *sent, problem string) {
-	s := h.steps[i]
+func (o *ordering) match(i int32) (cause int32, problem string) {
+	s := o.steps[i]
 	if s.message == 0 {
-		return nil, ""
+		return none, ""
 	}
-	from, to := spec.ID(s.peer), spec.ID(s.process)
-	if s.returned {
-		from, to = to, from
+	from, to := s.link()
+	sender, returned, at := o.process(from), s.is(spec.OpUndeliverable), o.cursor(from, to)
+	link, next := sender.links[to], &at.arrived
+	if returned {
+		next = &at.returned
 	}
-	sender := h.process(from)
-	l, same := sender.link(to), func(m sent) bool { return m.message == s.message }
-	next := l.arrived
-	if s.returned {
-		next = l.returned
+	same := func(n int32) bool { return o.sends[n].message == s.message }
+	k := slices.IndexFunc(link[*next:], same)
+	if cause = none; k >= 0 && (!returned || o.sends[link[*next+k]].step < i) {
+		cause = link[*next+k]
 	}
-	switch k := slices.IndexFunc(l.sends[next:], same); {
-	case k >= 0 && !s.returned:
-		l.arrived += k + 1
-		return &l.sends[next+k], ""
-	case k >= 0 && l.sends[next+k].step < i:
-		l.returned += k // it may come back again, since a skip leaves it in flight
-		return &l.sends[next+k], ""
-	case sender.file == nil || from != to && !s.returned && sender.file.torn > 0 && l.excused < maxPerStep:
-		l.excused++
-		sender.unchecked++
-		return nil, ""
+
+	// A process's own steps before a tear cannot depend on what the tear hides.
+	torn := o.lenient && sender.file != nil && sender.file.isTorn() && from != to && (!returned || i >= sender.file.whole)
+	switch {
+	case sender.file == nil || torn && (cause == none || o.sends[cause].step >= sender.file.whole):
+		*next, o.unchecked[from] = len(link), append(o.unchecked[from], i)
+		return none, ""
+	case cause != none && returned:
+		*next += k // it may come back again, since a skip leaves it in flight
+		return cause, ""
+	case cause != none:
+		*next += k + 1
+		return cause, ""
 	}
-	for _, m := range slices.Backward(l.sends[:next]) {
-		if same(m) && s.returned {
-			return nil, fmt.Sprintf("out of order: it was sent at %v, and a later message has come back already", h.place(m.step))
-		} else if same(m) {
-			return nil, fmt.Sprintf("twice or out of order: it was last sent at %v, and that or a later message has arrived already", h.place(m.step))
+	for _, n := range slices.Backward(link[:*next]) {
+		if where := o.place(o.sends[n].step); same(n) && returned {
+			return none, fmt.Sprintf("out of order: it was sent at %v, and a later message has come back already", where)
+		} else if same(n) {
+			return none, fmt.Sprintf("twice or out of order: it was last sent at %v, and that or a later message has arrived already", where)
 		}
 	}
-	if s.returned {
-		return nil, fmt.Sprintf("but it has sent %d no such message", to)
+	if returned {
+		return none, fmt.Sprintf("but it has sent %d no such message", to)
 	}
-	return nil, fmt.Sprintf("but the log of %d shows no such message to %d", from, to)
+	return none, fmt.Sprintf("but the log of %d shows no such message to %d", from, to)
 }
 
 // blameCircle reports processes that each wait for a send that comes after the
 // next one's wait. The fault is put on the one that began to wait first.
-func (h *history) blameCircle(p *process) {
-	i, send := p.steps[p.ordered], p.awaits.step
-	h.position(i, nil)
-	h.blame(i, fmt.Sprintf("before it is sent: the first send that it can be, at %v, depends on this step", h.place(send)))
+func (o *ordering) blameCircle(p *process) {
+	at := o.progress[p]
+	i := p.steps[at.placed]
+	o.put(i, none)
+	o.blame(i, fmt.Sprintf("before it is sent: the first send that it can be, at %v, depends on this step", o.place(o.sends[at.awaits].step)))
 }
 
-func (h *history) blame(i int32, problem string) {
-	s := h.steps[i]
-	in := spec.Input{Op: spec.OpReceive, From: spec.ID(s.peer), To: spec.ID(s.peer), Message: h.messages.message(s.message)}
-	if s.returned {
-		in.Op = spec.OpUndeliverable
-	}
-	h.report.Fault = &Note{Place: h.place(i), Text: narrate.Input(spec.ID(s.process), in) + ", " + problem}
+func (o *ordering) blame(i int32, problem string) {
+	o.fault = &Note{Place: o.place(i), Text: narrate.Input(spec.ID(o.steps[i].process), o.input(i)) + ", " + problem}
 }

@@ -18,8 +18,12 @@ import (
 type file struct {
 	name   string
 	headed bool
-	torn   int // the last line read, if it breaks off; else 0
+	torn   int   // the last line read, if it breaks off; else 0
+	tears  int   // how many lines break off
+	whole  int32 // the steps before this one were read before any tear
 }
+
+func (f *file) isTorn() bool { return f.tears > 0 }
 
 func (h *history) read(ctx context.Context, log Log) error {
 	f := &file{name: log.Name}
@@ -30,13 +34,10 @@ func (h *history) read(ctx context.Context, log Log) error {
 		}
 		return h.readLine(f, number, bytes.TrimPrefix(line, []byte("\ufeff"))) // where files were joined
 	})
-	switch {
-	case errors.Is(err, errTorn):
+	if errors.Is(err, errTorn) {
 		return &lines.Error{File: f.name, Line: f.torn, Err: errTorn}
-	case f.torn > 0:
-		h.warnTorn(f, f.torn)
-	case !f.headed:
-		h.report.Warnings = append(h.report.Warnings, Note{Place: Place{f.name, 1}, Text: "the file is empty"})
+	} else if !f.headed && !f.isTorn() {
+		h.warnings = append(h.warnings, Note{Place: Place{f.name, 1}, Text: "the file is empty"})
 	}
 	return err
 }
@@ -46,7 +47,7 @@ var errTorn = errors.New("the line breaks off, and a crash cannot be why: it is 
 func (h *history) readLine(f *file, number int, line []byte) error {
 	if f.headed && f.torn == 0 {
 		if entry, ok := h.parser.plain(line); ok {
-			return h.add(number, entry)
+			return h.add(f, number, entry)
 		}
 	}
 	// A process that restarts may append its header to the very line that it tore.
@@ -64,7 +65,10 @@ func (h *history) readLine(f *file, number int, line []byte) error {
 	case f.torn > 0 && !isHeader:
 		return errTorn
 	case breaksOff(line):
-		f.torn = number
+		if f.torn, f.tears = number, f.tears+1; f.tears == 1 {
+			f.whole = int32(len(h.steps))
+		}
+		h.warnings = append(h.warnings, Note{Place: Place{f.name, number}, Text: "the line is torn, as by a crash, and is left out"})
 		return nil
 	case isHeader || !f.headed:
 		return h.readHeader(f, line)
@@ -73,16 +77,12 @@ func (h *history) readLine(f *file, number int, line []byte) error {
 	if err != nil {
 		return err
 	}
-	return h.add(number, entry)
+	return h.add(f, number, entry)
 }
 
 // breaksOff reports whether a line is the beginning of a JSON object, and no more.
 func breaksOff(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("{")) && json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage)) == io.ErrUnexpectedEOF
-}
-
-func (h *history) warnTorn(f *file, line int) {
-	h.report.Warnings = append(h.report.Warnings, Note{Place: Place{f.name, line}, Text: "the line is torn, as by a crash, and is left out"})
 }
 
 func (h *history) readHeader(f *file, line []byte) error {
@@ -98,9 +98,6 @@ func (h *history) readHeader(f *file, line []byte) error {
 		return err
 	} else if h.algorithm.Name != "" && h.algorithm.Name != a.Name {
 		return fmt.Errorf("this is a log of %s, and not of %s", a.Name, h.algorithm.Name)
-	}
-	if f.torn > 0 {
-		h.warnTorn(f, f.torn)
 	}
 	h.algorithm, f.headed, f.torn = a, true, 0
 	return nil

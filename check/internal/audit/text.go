@@ -30,7 +30,7 @@ func (r *Report) Text() string {
 		fmt.Fprintf(&text, "Not checked: the logs have no step of %s.\n", commas(r.Missing))
 	}
 	for _, gap := range r.Unchecked {
-		why := "whose torn last line may hold the send"
+		why := "whose log is torn"
 		if slices.Contains(r.Missing, gap.From) {
 			why = "whose log is missing"
 		}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/elect/elect/check"
+)
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit ALGORITHM LOG...",
+		Short: "Check the logs of a run that has already happened",
+		Long: `Check each logged step against the rules of bully, ring or ring-active, and that what
+was received had been sent, in order. Report the first bad line, with what was expected.
+
+The logs may be one file, or one for each process, and need no shared clock. "-" reads
+standard input. "elect node --log" writes such logs, and docs/audit.md has their format.`,
+		Example: `  elect audit bully node1.log node2.log node3.log
+  elect audit ring --json run.log`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return errors.New("give an algorithm and at least one log, as in: elect audit bully node1.log node2.log")
+			}
+			return nil
+		},
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var logs []check.Log
+		for _, name := range args[1:] {
+			file, err := open(cmd, name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			logs = append(logs, check.Log{Name: name, Reader: file})
+		}
+		result, err := check.Audit(cmd.Context(), args[0], logs...)
+		if err != nil {
+			return err
+		}
+		return finish(cmd, result, *asJSON)
+	}
+	return cmd
+}
