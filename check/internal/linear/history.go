@@ -115,26 +115,25 @@ func (h *History) Note(text string) {
 
 // A Tally says how much happened, since an empty history is legal.
 type Tally struct {
-	Reads, Writes int // that completed
-	Unknown       int // writes of unknown outcome
-	Surfaced      int // of those, the ones that a read returned
-	Writers       int // nodes that acknowledged a write
-	Handovers     int // times that a different node came to lead
+	Reads     int             // that completed
+	Writes    map[spec.ID]int // by the node that acknowledged them
+	Unknown   int             // writes of unknown outcome
+	Surfaced  int             // of those, the ones that a read returned
+	Handovers int             // times that a different node came to lead
 }
 
 // Tally counts what has been recorded so far.
 func (h *History) Tally() Tally {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	t := Tally{Unknown: len(h.unknown), Surfaced: len(h.surfaced())}
-	writers := map[spec.ID]bool{}
+	t := Tally{Writes: map[spec.ID]int{}, Unknown: len(h.unknown), Surfaced: len(h.surfaced())}
 	for _, op := range h.completed {
 		if a := op.Input.(access); a.write {
-			t.Writes++
-			writers[a.node] = true
+			t.Writes[a.node]++
+		} else {
+			t.Reads++
 		}
 	}
-	t.Reads, t.Writers = len(h.completed)-t.Writes, len(writers)
 	for i := 1; i < len(h.spells); i++ {
 		if h.spells[i].node != h.spells[i-1].node {
 			t.Handovers++
