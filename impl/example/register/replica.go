@@ -1,0 +1,147 @@
+package register
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// A record is one write. No two have the same token and count, since no two
+// leaders have the same token. Without fencing every token is 0.
+type record struct {
+	Token uint64 `json:"token"`
+	Count uint64 `json:"count"`
+	Value string `json:"value"`
+}
+
+func compare(a, b record) int {
+	return cmp.Or(cmp.Compare(a.Token, b.Token), cmp.Compare(a.Count, b.Count))
+}
+
+func newest(records []record) record { return slices.MaxFunc(records, compare) }
+
+var errStopped = errors.New("this node is not running")
+
+// A replica holds the newest record that it has seen. It is the fenced resource.
+type replica struct {
+	path  string          // empty without fencing, when nothing is stored
+	sound context.Context // ends if the file cannot be written
+	fail  context.CancelCauseFunc
+
+	mu      sync.Mutex
+	held    record
+	running bool
+}
+
+// offer keeps a record if it is newer, and returns what the replica then holds.
+// An answer with a higher token than the offer's is a refusal.
+func (r *replica) offer(offered record) (record, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.keep(offered)
+	return r.held, err
+}
+
+// next makes and keeps the record of a leader's next write.
+func (r *replica) next(token uint64, value string) (record, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if token < r.held.Token {
+		return record{}, ErrNotLeader
+	}
+	written := record{token, r.held.Count + 1, value}
+	return written, r.keep(written)
+}
+
+func (r *replica) keep(offered record) error {
+	if !r.running {
+		return errStopped
+	}
+	if compare(offered, r.held) <= 0 {
+		return nil
+	}
+	if r.path != "" {
+		if err := save(r.path, offered); err != nil {
+			r.running = false
+			r.fail(err)
+			return err
+		}
+	}
+	r.held = offered
+	return nil
+}
+
+func (r *replica) open() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.path != "" {
+		r.held, err = load(r.path)
+	}
+	r.running = err == nil
+	return err
+}
+
+func (r *replica) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = false
+}
+
+const fileVersion = 1
+
+type file struct {
+	Version int `json:"version"`
+	record
+	Checksum uint32 `json:"crc32"`
+}
+
+func (r record) checksum() uint32 {
+	return crc32.ChecksumIEEE(fmt.Appendf(nil, "%d %d %s", r.Token, r.Count, r.Value))
+}
+
+func load(path string) (record, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record{}, nil
+	} else if err != nil {
+		return record{}, err
+	}
+	var f file
+	switch err := json.Unmarshal(data, &f); {
+	case err != nil:
+		return record{}, fmt.Errorf("%s is damaged: %w", path, err)
+	case f.Version != fileVersion:
+		return record{}, fmt.Errorf("%s has version %d, and this program reads version %d", path, f.Version, fileVersion)
+	case f.Checksum != f.checksum():
+		return record{}, fmt.Errorf("%s is damaged: its checksum is wrong", path)
+	}
+	return f.record, nil
+}
+
+// save leaves the old record or the new one, whenever the power fails.
+func save(path string, r record) error {
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(draft).Encode(file{fileVersion, r, r.checksum()}), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
