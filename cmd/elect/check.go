@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/check"
@@ -17,7 +20,7 @@ func checkCommand() *cobra.Command {
 hold. A failure comes with a counterexample. With no algorithm, print the table of all.
 "lease" is the majority lease that fences an election.`,
 		Example: `  elect check
-  elect check bully --recoveries 1
+  elect check bully --recoveries 1 --save two-leaders.jsonl
   elect check ring --ids 3,2,1 --recoveries 1 --heartbeats
   elect check bully -n 5 --crashes 2 --safety-only --json
   elect check lease --recoveries 1 --resignations 0`,
@@ -25,6 +28,7 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 	}
 	world, fencing, search := addWorldFlags(cmd.Flags()), addLeaseFlags(cmd.Flags()), addSearchFlags(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	save := cmd.Flags().String("save", "", "write the first counterexample to `FILE`, for elect run")
 
 	result := func(args []string) (check.Result, error) {
 		if len(args) == 0 {
@@ -46,6 +50,9 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 			if name := firstGiven(world.FlagSet, "processes", "ids", "crashes", "recoveries", "early", "drops"); name != "" {
 				return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
 			}
+			if cmd.Flags().Changed("save") {
+				return check.Result{}, errors.New("--save is for elections, not for lease")
+			}
 			return check.ExploreLease(cmd.Context(), fencing.config(config), options)
 		} else if name := firstGiven(fencing.FlagSet); name != "" {
 			return check.Result{}, fmt.Errorf("--%s is only for lease", name)
@@ -57,7 +64,23 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 		if err != nil {
 			return err
 		}
-		return finish(cmd, r, *asJSON)
+		status := finish(cmd, r, *asJSON)
+		if cmd.Flags().Changed("save") {
+			return cmp.Or(saveCounterexample(cmd, *save, r), status)
+		}
+		return status
 	}
 	return cmd
+}
+
+func saveCounterexample(cmd *cobra.Command, path string, result check.Result) error {
+	if result.Trace == nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "There is no counterexample, so %s was not written.\n", path)
+		return nil
+	}
+	if err := check.SaveTrace(path, *result.Trace); err != nil {
+		return fmt.Errorf("--save: %w", err)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Saved the run that breaks %s. To replay it: elect run %s\n", result.Trace.Fails, shellescape.Quote(path))
+	return nil
 }

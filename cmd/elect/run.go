@@ -12,13 +12,16 @@ import (
 
 func runCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "run SCRIPT",
-		Short: "Play a scenario script, and print the run",
-		Long: `Play a scenario script, and print the run. "-" reads standard input.
+		Use:   "run FILE",
+		Short: "Play a scenario script or a saved trace, and print the run",
+		Long: `Play a scenario script or a saved trace, and print the run. "-" reads standard input.
 
 A script names an algorithm and ids, and then has one event a line: deliver, timeout,
 crash, lose, recover, early, skip or drop. "=>" says what an event should send, "settle"
-runs on without faults, and "expect" says whom all should name.`,
+runs on without faults, and "expect" says whom all should name.
+
+A trace comes from "elect check --save", "elect traces" or "elect verify". It is replayed on
+the reference. The status is 1 if it is a counterexample, or if an output differs.`,
 		Example: `  elect run spec/scenarios/bully-classic.txt
 
   elect run - <<END

@@ -65,11 +65,25 @@ func (c command) run(w model.World, s model.State, trace *spec.Trace) (model.Sta
 	if err != nil {
 		return s, err
 	}
+	if err := CheckFlights(s); err != nil {
+		return s, err
+	}
 	trace.Steps = append(trace.Steps, step)
 	if got := narrate.Sends(step.Output.Send); c.sends != "" && !strings.EqualFold(squeeze(got), squeeze(c.sends)) {
 		return s, fmt.Errorf("%w: %v should send %.200q, but sends %q", ErrUnmet, e, c.sends, got)
 	}
 	return s, nil
+}
+
+// maxFlights bounds the cost of a step, which copies the messages in flight.
+const maxFlights = 10_000
+
+// CheckFlights refuses a state with too many messages in flight to go on from.
+func CheckFlights(s model.State) error {
+	if len(s.Flights) > maxFlights {
+		return fmt.Errorf("more messages are in flight than the limit of %d", maxFlights)
+	}
+	return nil
 }
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

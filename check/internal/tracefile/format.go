@@ -61,6 +61,10 @@ func CheckFormat(line []byte, format string, version int) error {
 	switch err := json.Unmarshal(line, &h); {
 	case err != nil || h.Format == "":
 		return fmt.Errorf(`this line is not a header, which is one line that begins {"format":%q,"version":%d`, format, version)
+	case h.Format == spec.LogFormat && format == Format:
+		return errors.New("this is a log, and not a trace: elect audit reads it")
+	case h.Format == Format && format == spec.LogFormat:
+		return errors.New("this is a trace, and not a log: elect run reads it")
 	case h.Format != format:
 		return fmt.Errorf("the format is %.40q, and not %q", h.Format, format)
 	case h.Version == nil:

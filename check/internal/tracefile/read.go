@@ -29,8 +29,8 @@ func Read(name string, r io.Reader) (spec.Trace, error) {
 	return traces[0], nil
 }
 
-// ReadAll reads a file that holds one trace or more. It checks their form, and
-// not that their steps can happen: explore.Playback does that.
+// ReadAll reads a file that holds one trace or more. It checks that their
+// steps can happen, given the outputs that they record, whoever's those are.
 func ReadAll(name string, r io.Reader) ([]spec.Trace, error) {
 	var f file
 	err := lines.Read(name, r, func(_ int, line []byte) error {
@@ -54,6 +54,7 @@ type file struct {
 	traces  []spec.Trace
 	steps   int // that all the headers have promised
 	awaited int // the steps of the last trace that are still to come
+	player  player
 }
 
 func (f *file) cutShort() error {
@@ -85,7 +86,7 @@ func (f *file) readHeader(line []byte) error {
 	case h.Loop > 0 && h.Fails != spec.Converges:
 		return errors.New(`only a trace that fails "converges" has a "loop"`)
 	}
-	f.steps, f.awaited = f.steps+h.Steps, h.Steps
+	f.steps, f.awaited, f.player = f.steps+h.Steps, h.Steps, player{world: w, state: w.Cold()}
 	f.traces = append(f.traces, spec.Trace{Config: w.Config, Title: h.Title, Boot: h.Boot, Fails: h.Fails, Loop: h.Loop})
 	return nil
 }
@@ -103,18 +104,25 @@ func (f *file) readStep(line []byte) error {
 		return err
 	}
 	trace, parsed := &f.traces[len(f.traces)-1], spec.Step{Event: event}
-	switch p, acted := s.Process.ID(); {
+	switch _, acted := s.Process.ID(); {
 	case acted != (s.Input != nil) || acted != (s.Output != nil):
 		return errors.New(`a step has all of "process", "input" and "output", or none`)
-	case acted && !slices.Contains(trace.Config.IDs, p):
-		return fmt.Errorf("process %d is not among the ids %v", p, trace.Config.IDs)
 	case strings.ContainsFunc(s.Rule, func(r rune) bool { return !strconv.IsPrint(r) }):
 		return fmt.Errorf("%.40q is not the name of a rule", s.Rule)
 	case acted:
+		s.Output.State = ""
 		parsed = spec.Step{Event: event, Process: s.Process, Input: *s.Input, Output: *s.Output, Rule: s.Rule}
 	}
+	if f.awaited == trace.Loop {
+		f.player.loopStart = f.player.state.Key()
+	}
+	if parsed, err = f.player.play(parsed); err != nil {
+		return err
+	}
 	trace.Steps = append(trace.Steps, parsed)
-	f.awaited--
+	if f.awaited--; f.awaited == 0 {
+		return f.player.checkEnd(*trace)
+	}
 	return nil
 }
 
