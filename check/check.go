@@ -37,6 +37,10 @@ type Result struct {
 
 	// Trace is the first counterexample or the run played, if there is one.
 	Trace *spec.Trace
+
+	// Got, after a strict check fails, is the reply that was given at the last
+	// step of Trace. That step holds the expected one.
+	Got *spec.Output
 }
 
 // Explore searches every state of a reference algorithm in one configuration.

@@ -26,7 +26,7 @@ type VerifyOptions struct {
 	Options // for each configuration
 
 	// Config, if it has IDs, is the one configuration to search. Otherwise only
-	// its Heartbeats counts. Its Algorithm never does.
+	// its Heartbeats may be set. Its Algorithm is not used.
 	Config spec.Config
 
 	Seed   uint64 // for random schedules, and for the test of Output.State
@@ -52,14 +52,18 @@ type Program struct {
 	Stderr       io.Writer     // gets its standard error, if set
 
 	// SaveDir, if set, is where a failure is saved, under a name that is free.
-	// The result then has a command that replays it, which begins with the path Elect.
-	SaveDir, Elect string
+	// The result then has a command that replays it, in which Elect stands for "elect".
+	SaveDir string
+	Elect   []string
 }
+
+const defaultReplyTimeout = 5 * time.Second
 
 // VerifyProgram is Verify for a program in any language. A breach of the
 // protocol is an error. When it returns, the program has ended.
 func VerifyProgram(ctx context.Context, algorithm string, p Program, options VerifyOptions) (Result, error) {
-	child, err := adapter.Start(ctx, p.Command, cmp.Or(p.ReplyTimeout, 5*time.Second), p.Stderr)
+	p.ReplyTimeout = cmp.Or(p.ReplyTimeout, defaultReplyTimeout)
+	child, err := adapter.Start(ctx, p.Command, p.ReplyTimeout, p.Stderr)
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,13 +74,24 @@ func VerifyProgram(ctx context.Context, algorithm string, p Program, options Ver
 	}
 	var unsaved error
 	if report.Trace != nil && p.SaveDir != "" && options.Replay == "" {
-		unsaved = report.Save(p.SaveDir, []string{cmp.Or(p.Elect, "elect"), "verify"}, p.Command)
+		unsaved = report.Save(p.SaveDir, p.verifyCommand(), p.Command)
 	}
 	result, err := verified(report)
 	if unsaved != nil {
 		result.Text += fmt.Sprintf("\nThe run could not be saved: %v\n", unsaved)
 	}
 	return result, err
+}
+
+func (p Program) verifyCommand() []string {
+	if p.Elect == nil {
+		p.Elect = []string{"elect"}
+	}
+	words := append(slices.Clip(p.Elect), "verify")
+	if p.ReplyTimeout != defaultReplyTimeout {
+		words = append(words, "--reply-timeout", p.ReplyTimeout.String())
+	}
+	return words
 }
 
 // Serve is a program that speaks the adapter protocol, with the cores of the running node.
@@ -94,7 +109,11 @@ func Serve(algorithm string, requests io.Reader, replies io.Writer) error {
 
 func verified(report *verify.Report) (Result, error) {
 	text, err := report.Text()
-	return Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace}, err
+	result := Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace}
+	if report.Mismatch != nil {
+		result.Got = &report.Mismatch.Got
+	}
+	return result, err
 }
 
 func (o VerifyOptions) run(ctx context.Context, algorithm string, subject verify.Subject) (*verify.Report, error) {
@@ -106,6 +125,8 @@ func (o VerifyOptions) run(ctx context.Context, algorithm string, subject verify
 		return nil, fmt.Errorf("%s has no heartbeats", a.Name)
 	case o.Config.IDs != nil && (o.Strict || o.Replay != ""):
 		return nil, errors.New("traces have their own configurations, so none can be chosen")
+	case o.Config.IDs == nil && (o.Config.Budget != spec.Budget{} || o.Config.KeepHighest):
+		return nil, errors.New("a configuration with faults needs ids")
 	case !o.Strict && o.Replay == "":
 		o.Config.Algorithm = a.Name
 		search := explore.Options{Limits: o.Limits, SafetyOnly: o.SafetyOnly, Progress: o.Progress}

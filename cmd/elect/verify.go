@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -37,7 +38,7 @@ configurations. The flags for ids and faults pick one configuration instead.`,
 		},
 	}
 	var options check.VerifyOptions
-	program := check.Program{Elect: os.Args[0]}
+	program := check.Program{Elect: ownCommand()}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Strict, "strict", false, "require the very replies of the published traces")
 	flags.StringVar(&options.Replay, "replay", "", "play only the run saved in this `FILE`")
@@ -73,8 +74,8 @@ configurations. The flags for ids and faults pick one configuration instead.`,
 			program.Stderr = cmd.ErrOrStderr()
 		}
 
-		// The program has a process group of its own, which a closing terminal would miss.
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		// The program has a process group of its own, which the terminal's signals miss.
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP, syscall.SIGQUIT)
 		defer stop()
 		done := showProgress(cmd.ErrOrStderr(), &options.Options)
 		result, err := check.VerifyProgram(ctx, args[0], program, options)
@@ -84,4 +85,12 @@ configurations. The flags for ids and faults pick one configuration instead.`,
 		return finish(cmd, result, *asJSON)
 	}
 	return cmd
+}
+
+// ownCommand returns the words that run elect again. What go run builds does not last.
+func ownCommand() []string {
+	if strings.Contains(os.Args[0], "go-build") {
+		return []string{"go", "run", "github.com/elect/elect/cmd/elect"}
+	}
+	return os.Args[:1]
 }

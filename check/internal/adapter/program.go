@@ -7,114 +7,55 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/elect/elect/check/internal/lines"
 	"github.com/elect/elect/spec"
 )
 
-// grace is how long a program has to exit once its input or output has ended.
-const grace = time.Second
-
 // A Program is somebody's process at the other end of two pipes.
 type Program struct {
+	*child
+	respawn func() (*child, error)
 	ctx     context.Context
 	timeout time.Duration
-	kill    context.CancelFunc
 
-	stdin, stdout *os.File
-	stderr        tail
-	replies       chan string // closed at the end of the output, after readErr is set
-	readErr       error
-	exited        chan struct{} // closed after status is set
-	status        *os.ProcessState
-
-	life   []spec.Input           // the requests since the last start
+	life   []*Request             // the requests since the last start
 	parsed map[string]spec.Output // most replies come thousands of times
 	err    error                  // the first error ends the conversation
 }
 
 // Start runs a command, which has the given time for each reply. What it writes
 // to standard error goes to stderr, if that is not nil. The end of ctx kills it.
-func Start(ctx context.Context, command []string, timeout time.Duration, stderr io.Writer) (*Program, error) {
-	if len(command) == 0 {
-		return nil, errors.New("there is no command to run")
-	}
-	// The pipes of os/exec close when the program exits, and its last words would be lost.
-	childIn, stdin, err := os.Pipe()
-	if err != nil {
+func Start(ctx context.Context, command []string, timeout time.Duration, stderr io.Writer) (p *Program, err error) {
+	p = &Program{ctx: ctx, timeout: timeout, parsed: map[string]spec.Output{}}
+	p.respawn = func() (*child, error) { return spawn(ctx, command, stderr) }
+	if p.child, err = p.respawn(); err != nil {
 		return nil, err
 	}
-	defer childIn.Close()
-	stdout, childOut, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, stdin.Close())
-	}
-	defer childOut.Close()
-
-	alive, kill := context.WithCancel(ctx)
-	p := &Program{
-		ctx: ctx, timeout: timeout, kill: kill, stdin: stdin, stdout: stdout,
-		replies: make(chan string, 64), exited: make(chan struct{}), parsed: map[string]spec.Output{},
-	}
-	cmd := exec.CommandContext(alive, command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = childIn, childOut, grace
-	cmd.Stderr = io.MultiWriter(&p.stderr, cmp.Or(stderr, io.Discard))
-	isolate(cmd)
-	if err := cmd.Start(); err != nil {
-		kill()
-		return nil, errors.Join(fmt.Errorf("cannot start the program: %w", err), stdin.Close(), stdout.Close())
-	}
-	go func() {
-		_ = cmd.Wait()   // the status says it all
-		_ = cmd.Cancel() // for its children; there may be none
-		p.status = cmd.ProcessState
-		close(p.exited)
-	}()
-	go p.read(alive)
 	return p, nil
 }
 
-func (p *Program) read(alive context.Context) {
-	defer close(p.replies)
-	p.readErr = lines.Read("", p.stdout, func(_ int, line []byte) error {
-		select {
-		case p.replies <- string(line):
-			return nil
-		case <-alive.Done():
-			return alive.Err()
-		}
-	})
-}
-
-// Play sends all the inputs without waiting, and collects their outputs. After
-// an error it returns those that came before.
-func (p *Program) Play(inputs []spec.Input) (outputs []spec.Output, err error) {
+// Play sends all the requests without waiting, and collects their outputs. After
+// an error it returns those that came before. The first request ever is a start.
+func (p *Program) Play(requests []*Request) ([]spec.Output, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	var requests []byte
-	for _, in := range inputs {
-		line, err := in.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		requests = append(append(requests, line...), '\n')
+	var text []byte
+	for _, r := range requests {
+		text = append(append(text, r.Line...), '\n')
 	}
-	go p.stdin.Write(requests) // if this fails no reply comes, and await says why
+	go p.stdin.Write(text) // if this fails no reply comes, and await says why
 
-	timer := time.NewTimer(p.timeout)
-	defer timer.Stop()
-	for _, in := range inputs {
-		if in.Op == spec.OpStart {
+	outputs := make([]spec.Output, 0, len(requests))
+	for _, r := range requests {
+		if r.Op == spec.OpStart {
 			p.life = p.life[:0]
 		}
-		p.life = append(p.life, in)
-		timer.Reset(p.timeout)
-		out, err := p.await(timer.C)
+		p.life = append(p.life, r)
+		out, err := p.await()
 		if err != nil {
 			p.err = cmp.Or(p.ctx.Err(), err)
 			return outputs, p.err
@@ -124,13 +65,19 @@ func (p *Program) Play(inputs []spec.Input) (outputs []spec.Output, err error) {
 	return outputs, nil
 }
 
-func (p *Program) await(late <-chan time.Time) (spec.Output, error) {
+func (p *Program) await() (spec.Output, error) {
+	var late <-chan time.Time
+	if len(p.replies) == 0 {
+		late = time.After(p.timeout)
+	}
 	select {
 	case line, open := <-p.replies:
 		if open {
 			return p.accept(line)
 		}
 		return spec.Output{}, p.ended()
+	case <-p.ctx.Done():
+		return spec.Output{}, p.ctx.Err()
 	case <-late:
 		return spec.Output{}, p.fault(fmt.Sprintf("gave no reply in %v", p.timeout), "",
 			"Does it end each reply with a newline and flush it? Does it read a line at a time, and not to the end\n"+
@@ -180,25 +127,49 @@ func (p *Program) ended() error {
 	}
 }
 
-// Close ends the program and all its children. It is an error if the program
-// wrote more lines than it was asked for: its replies were then out of step.
-func (p *Program) Close() (err error) {
-	p.stdin.Close()
-	if p.err == nil && p.life != nil {
-		select {
-		case line, open := <-p.replies:
-			if open {
-				err = p.fault("wrote more lines than there were requests", line, "It must write exactly one line for each request, and none at its end.")
-			}
-		case <-time.After(grace):
+// fault stops the program, and says what it did wrong at the last request.
+func (p *Program) fault(what, reply, hint string) error {
+	p.stop()
+	text := fmt.Sprintf("the program %s\nThe requests since it last started:\n%s", printable(what), QuoteAll(p.life))
+	if reply != "" {
+		text += "Its reply:\n" + Quote(reply)
+	}
+	if last := strings.TrimSpace(string(p.stderr)); last != "" {
+		text += "The end of its standard error:\n"
+		lines := strings.Split(last, "\n")
+		for _, line := range lines[max(0, len(lines)-12):] {
+			text += Quote(strings.TrimSuffix(line, "\r"))
 		}
 	}
-	p.stop()
-	p.stdout.Close()
+	return errors.New(text + hint)
+}
+
+// Restart closes the program and runs its command anew.
+func (p *Program) Restart() error {
+	if p.err = cmp.Or(p.err, p.Close()); p.err != nil {
+		return p.err
+	}
+	fresh, err := p.respawn()
+	if p.err = err; err == nil {
+		p.child, p.life = fresh, nil
+	}
 	return err
 }
 
-func (p *Program) stop() {
-	p.kill()
-	<-p.exited
+// Close ends the program and all its children. It is an error if the program
+// wrote more lines than it was asked for: its replies were then out of step.
+func (p *Program) Close() error {
+	defer p.stop()
+	p.stdin.Close()
+	if p.err != nil || p.life == nil {
+		return nil
+	}
+	select {
+	case line, open := <-p.replies:
+		if open {
+			return p.fault("wrote more lines than there were requests", line, "It must write exactly one line for each request, and none at its end.")
+		}
+	case <-time.After(grace):
+	}
+	return nil
 }

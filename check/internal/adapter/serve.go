@@ -2,6 +2,8 @@
 package adapter
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"io"
 
@@ -12,8 +14,9 @@ import (
 
 // Serve answers each request with p's reply, until the requests end or one is wrong.
 func Serve(p spec.Process, requests io.Reader, replies io.Writer) error {
-	encoder := json.NewEncoder(replies)
-	return lines.Read("standard input", requests, func(_ int, line []byte) error {
+	buffer := bufio.NewWriter(replies)
+	encoder := json.NewEncoder(buffer)
+	err := lines.Read("standard input", flushing{requests, buffer}, func(_ int, line []byte) error {
 		var in spec.Input
 		if err := tracefile.Decode(line, &in); err != nil {
 			return err
@@ -24,4 +27,18 @@ func Serve(p spec.Process, requests io.Reader, replies io.Writer) error {
 		}
 		return encoder.Encode(out)
 	})
+	return cmp.Or(err, buffer.Flush())
+}
+
+// flushing writes out the replies so far before it waits for more requests.
+type flushing struct {
+	requests io.Reader
+	replies  *bufio.Writer
+}
+
+func (f flushing) Read(data []byte) (int, error) {
+	if err := f.replies.Flush(); err != nil {
+		return 0, err
+	}
+	return f.requests.Read(data)
 }

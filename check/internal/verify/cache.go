@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/elect/elect/check/internal/adapter"
 	"github.com/elect/elect/check/internal/search"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -47,7 +48,7 @@ type node struct {
 // An edge is a step that the subject took after from.first.
 type edge struct {
 	from, to *node
-	in       spec.Input
+	in       *adapter.Request
 	out      spec.Output
 }
 
@@ -56,11 +57,12 @@ type history []*edge
 
 func (h history) then(more ...*edge) history { return append(slices.Clip(h), more...) }
 
-func (h history) inputs() (inputs []spec.Input) {
-	for _, e := range h {
-		inputs = append(inputs, e.in)
+func (h history) requests() []*adapter.Request {
+	requests := make([]*adapter.Request, len(h))
+	for i, e := range h {
+		requests[i] = e.in
 	}
-	return inputs
+	return requests
 }
 
 // allow lets the cache spend so many more requests on learning.
@@ -90,8 +92,8 @@ func (c *cache) rules(self spec.ID, ids []spec.ID, from model.Local, in spec.Inp
 }
 
 func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
-	key, err := in.MarshalJSON()
-	switch e := from.byInput[string(key)]; {
+	request, err := adapter.NewRequest(in)
+	switch e := from.byInput[request.Line]; {
 	case e != nil || err != nil:
 		return e, err
 	case c.requests > c.allowance:
@@ -99,14 +101,14 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 	case len(from.first) >= maxHistory:
 		return nil, tooLongHistory
 	}
-	outputs, err := c.play(append(from.first.inputs(), in))
+	outputs, err := c.play(append(from.first.requests(), request))
 	if i := from.first.firstDifference(outputs); i >= 0 {
 		return nil, unsteady(from.first[:i+1], from.first[i].out, outputs[i])
 	} else if err != nil {
 		return nil, err
 	}
 
-	e := &edge{from: from, in: in, out: outputs[len(from.first)]}
+	e := &edge{from: from, in: request, out: outputs[len(from.first)]}
 	after := model.After(e.out)
 	if after.State == "" { // nothing says that it is a state seen before
 		c.stateless, after.State = true, fmt.Sprint("\x00", len(m.edges))
@@ -115,13 +117,13 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 		m.nodes[after] = &node{Local: after, first: from.first.then(e), byInput: map[string]*edge{}}
 	}
 	e.to = m.nodes[after]
-	from.byInput[string(key)], from.edges, m.edges = e, append(from.edges, e), append(m.edges, e)
+	from.byInput[request.Line], from.edges, m.edges = e, append(from.edges, e), append(m.edges, e)
 	return e, nil
 }
 
-func (c *cache) play(inputs []spec.Input) ([]spec.Output, error) {
-	c.requests += len(inputs)
-	return c.subject.Play(inputs)
+func (c *cache) play(requests []*adapter.Request) ([]spec.Output, error) {
+	c.requests += len(requests)
+	return c.subject.Play(requests)
 }
 
 // firstDifference returns where the outputs part from those remembered, or -1.

@@ -20,7 +20,7 @@ var (
 func (c *cache) compare(histories []history) error {
 	for batch := range slices.Chunk(histories, 256) {
 		all := slices.Concat(batch...)
-		outputs, err := c.play(all.inputs())
+		outputs, err := c.play(all.requests())
 		if i := all.firstDifference(outputs); i >= 0 {
 			started := i
 			for all[started].in.Op != spec.OpStart {
@@ -54,14 +54,14 @@ func (c *cache) explain(h history, got spec.Output) error {
 	return fmt.Errorf("%w\nTwo histories end in the same \"state\", \"leader\" and \"timers\". One is:\n%sThe other is:\n%s"+
 		"Both leave it at:\n%sYet it answers the next request:\n%safter the first with:\n%sand after the other with:\n%s"+
 		`Add to "state" whatever it remembers from one history and not from the other, such as a flag or a counter.`,
-		errIncomplete, adapter.Requests(last.from.first.inputs()), adapter.Requests(h[:len(h)-1].inputs()),
+		errIncomplete, adapter.QuoteAll(last.from.first.requests()), adapter.QuoteAll(h[:len(h)-1].requests()),
 		adapter.Quote(fmt.Sprintf("state %s, leader %v, timers %v", last.from.State, last.from.Leader, last.from.Timers)),
-		adapter.Requests([]spec.Input{last.in}), reply(last.out), reply(got))
+		adapter.Quote(last.in.Line), reply(last.out), reply(got))
 }
 
 // answer returns the last output of h, unless the subject has died on the way.
 func (c *cache) answer(h history) (out spec.Output, ok bool) {
-	outputs, err := c.play(h.inputs())
+	outputs, err := c.play(h.requests())
 	if err != nil {
 		return out, false
 	}
@@ -77,7 +77,7 @@ func (c *cache) shorten(h history, got spec.Output) (history, spec.Output) {
 				continue
 			}
 			shorter := h[:i].then(h[j:]...)
-			if outputs, _ := c.play(shorter.inputs()); shorter.firstDifference(outputs) == len(shorter)-1 {
+			if outputs, _ := c.play(shorter.requests()); shorter.firstDifference(outputs) == len(shorter)-1 {
 				h, got, j = shorter, outputs[len(shorter)-1], len(shorter)
 			}
 		}
@@ -89,7 +89,7 @@ func unsteady(h history, once, then spec.Output) error {
 	return fmt.Errorf("%w\nAfter these requests:\n%sit once replied:\n%sand another time:\n%s"+
 		"Does \"start\" reset everything? Does a reply depend on the clock, on random numbers or on the order of a\n"+
 		"hash set? Does the program write exactly one line for each request?",
-		errUnsteady, adapter.Requests(h.inputs()), reply(once), reply(then))
+		errUnsteady, adapter.QuoteAll(h.requests()), reply(once), reply(then))
 }
 
 // reply quotes an output as the program could have written it.

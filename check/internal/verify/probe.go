@@ -3,6 +3,9 @@ package verify
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
+
+	"github.com/elect/elect/spec"
 )
 
 // How hard each machine is probed. The reference's have up to 100 edges, and
@@ -17,16 +20,56 @@ const (
 	longWalk   = 500
 )
 
+const maxRestarts = 10 // the reference takes up to 7 kinds of request
+
 // probe tests that the subject's state is complete. If it is not, some history
 // leads to a known state and then parts from the cache. So it tries many.
 func (c *cache) probe(random *rand.Rand) (tried int, err error) {
 	for _, m := range c.machines {
 		histories := m.probes(random)
-		if tried += len(histories); err == nil {
-			err = c.compare(histories)
+		if err := c.compare(histories); err != nil {
+			return tried, err
+		}
+		tried += len(histories)
+	}
+	return tried, nil
+}
+
+// probeAfresh tests that start forgets everything. A global variable that it
+// misses may have been set before anything read it, and then every reply so far
+// agrees. So each kind of request is tried on a subject that has seen nothing else.
+func (c *cache) probeAfresh() (tried int, err error) {
+	type kind struct {
+		op      spec.Op
+		timer   spec.Timer
+		message string
+	}
+	var kinds []kind
+	byKind := map[kind][]history{}
+	for _, m := range c.machines {
+		for _, e := range m.edges {
+			k := kind{e.in.Op, e.in.Timer, strings.ToLower(e.in.Message.Kind)}
+			if byKind[k] == nil {
+				kinds = append(kinds, k)
+			}
+			byKind[k] = append(byKind[k], e.from.first.then(e))
 		}
 	}
-	return tried, err
+	for _, k := range kinds[:min(len(kinds), maxRestarts)] {
+		if err := c.subject.Restart(); err != nil {
+			return tried, err
+		}
+		tried += len(byKind[k])
+		if err := c.compare(shortestFirst(byKind[k])); err != nil {
+			return tried, err
+		}
+	}
+	return tried, nil
+}
+
+func shortestFirst(histories []history) []history {
+	slices.SortStableFunc(histories, func(a, b history) int { return len(a) - len(b) })
+	return histories
 }
 
 func (m *machine) probes(random *rand.Rand) (histories []history) {
@@ -58,7 +101,7 @@ func (m *machine) probes(random *rand.Rand) (histories []history) {
 			histories = append(histories, e.from.first.then(slices.Repeat(history{e}.then(back...), pumpTurns)...).wander(random, 8))
 		}
 	}
-	slices.SortStableFunc(histories, func(a, b history) int { return len(a) - len(b) })
+	histories = shortestFirst(histories)
 	// Anything else takes a mixture of steps.
 	if n > 0 {
 		start := history{m.edges[0]}

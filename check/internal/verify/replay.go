@@ -50,8 +50,10 @@ func Replay(ctx context.Context, subject Subject, saved spec.Trace) (*Report, er
 			report.Verdict = spec.Fails
 		}
 	}
-	report.Trace, report.Requests = &result.Trace, c.requests
-	report.settled = !result.restless
+	report.Trace, report.Requests, report.settled = &result.Trace, c.requests, err == nil && !result.restless
+	if isCut(err) {
+		result.Fails, result.Loop, err = "", 0, nil
+	}
 	return report.unless(ctx, err)
 }
 

@@ -61,10 +61,17 @@ func (r *Rung) failure() *spec.Trace {
 	return nil
 }
 
-// holds is false for a rung that requires nothing: that would be an empty pass.
-func (r *Rung) holds() bool {
-	unproved := func(property spec.Property) bool { return r.Properties[property].Verdict != spec.Holds }
-	return r.Cut == "" && len(r.Required) > 0 && !slices.ContainsFunc(r.Required, unproved)
+// proved reports whether all that the rungs require holds. If they require
+// nothing it is false: that would be an empty pass.
+func (r *Report) proved() (proved bool) {
+	for _, rung := range r.Rungs {
+		unproved := func(property spec.Property) bool { return rung.Properties[property].Verdict != spec.Holds }
+		if rung.Cut != "" || slices.ContainsFunc(rung.Required, unproved) {
+			return false
+		}
+		proved = proved || len(rung.Required) > 0
+	}
+	return proved
 }
 
 // unless returns the report or the error. The end of ctx is no error, but leaves no verdict.
@@ -159,6 +166,16 @@ func (r *Report) summary() string {
 	return text
 }
 
+func (m *Mismatch) text() string {
+	request, _ := m.Input.MarshalJSON() // it was sent
+	expected, got := reply(m.Expected), reply(m.Got)
+	text := "      request " + adapter.Quote(string(request)) + "      expected" + expected + "      got     " + got
+	if strings.EqualFold(expected, got) {
+		text += "  They differ only in letter case, which counts in a message.\n"
+	}
+	return text
+}
+
 // story tells the report's trace.
 func (r *Report) story() (string, error) {
 	if r.Trace == nil {
@@ -167,8 +184,7 @@ func (r *Report) story() (string, error) {
 	trace, before, after := *r.Trace, "", ""
 	if m := r.Mismatch; m != nil {
 		trace.Steps = trace.Steps[:m.Step]
-		after = fmt.Sprintf("%4d. Process %v is asked:\n%s      expected:\n%s      got:\n%s", m.Step-trace.Boot+1, m.Process,
-			"    "+adapter.Requests([]spec.Input{m.Input}), "    "+reply(m.Expected), "    "+reply(m.Got))
+		after = fmt.Sprintf("%4d. %s.\n%s", m.Step-trace.Boot+1, narrate.Input(m.Process, m.Input), m.text())
 	} else if r.Verdict == spec.Unknown && !r.settled {
 		const shown = 20
 		trace.Steps = trace.Steps[:min(len(trace.Steps), trace.Boot+shown)]

@@ -15,7 +15,7 @@ import (
 )
 
 // Save writes the report's trace into dir, and notes the command that replays
-// it. That begins with elect, and runs the program with the given command.
+// it: the words of elect, then the algorithm and the file, then those of command.
 func (r *Report) Save(dir string, elect, command []string) error {
 	var data bytes.Buffer
 	if err := tracefile.Write(&data, *r.Trace); err != nil {

@@ -2,11 +2,14 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/elect/elect/check/internal/adapter"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -14,7 +17,7 @@ import (
 type Mismatch struct {
 	Title    string      `json:"title"`
 	Step     int         `json:"step"` // its index in the trace, from 0
-	Process  spec.Name   `json:"process"`
+	Process  spec.ID     `json:"process"`
 	Input    spec.Input  `json:"input"`
 	Expected spec.Output `json:"expected"`
 	Got      spec.Output `json:"got"`
@@ -25,8 +28,8 @@ type Mismatch struct {
 func Strict(ctx context.Context, subject Subject, traces []spec.Trace) (*Report, error) {
 	report := &Report{Mode: "strict", Algorithm: traces[0].Config.Algorithm, Verdict: spec.Unknown}
 	for _, trace := range traces {
-		if _, _, err := explore.Playback(trace); err != nil {
-			return nil, fmt.Errorf("the trace %.80q cannot happen: %w", trace.Title, err)
+		if err := byTheReference(trace); err != nil {
+			return nil, fmt.Errorf("the trace %.80q is not a run of the reference, as a strict check needs: %w", trace.Title, err)
 		}
 		mismatch, err := report.conform(subject, trace)
 		if err != nil {
@@ -43,6 +46,24 @@ func Strict(ctx context.Context, subject Subject, traces []spec.Trace) (*Report,
 	}
 	report.Verdict = spec.Holds
 	return report, nil
+}
+
+// byTheReference keeps a wrong program from passing by repeating its own saved failure.
+func byTheReference(trace spec.Trace) error {
+	w, err := model.NewWorld(trace.Config)
+	if err != nil {
+		return err
+	}
+	expected, _, err := explore.Replay(w, trace)
+	for i, step := range expected.Steps {
+		if step.Process != trace.Steps[i].Process || !step.Output.Matches(trace.Steps[i].Output) {
+			return fmt.Errorf("the reference takes step %d of the file, %q, in another way", i+1, step.Event)
+		}
+	}
+	if err == nil && !slices.ContainsFunc(trace.Steps, func(s spec.Step) bool { return s.Event.Kind == spec.Start }) {
+		return errors.New("no process starts in it")
+	}
+	return err
 }
 
 // conform plays one process after another, and returns the earliest mismatch.
@@ -63,13 +84,17 @@ func (r *Report) conform(subject Subject, trace spec.Trace) (first *Mismatch, er
 				break
 			}
 			step := trace.Steps[i]
-			outputs, err := subject.Play([]spec.Input{step.Input})
+			request, err := adapter.NewRequest(step.Input)
+			if err != nil {
+				return nil, err
+			}
+			outputs, err := subject.Play([]*adapter.Request{request})
 			if r.Requests++; err != nil {
 				return nil, err
 			}
 			if got := outputs[0]; !got.Matches(step.Output) {
 				got.State, step.Output.State = "", ""
-				first = &Mismatch{trace.Title, i, step.Process, step.Input, step.Output, got}
+				first = &Mismatch{trace.Title, i, p, step.Input, step.Output, got}
 			}
 		}
 	}

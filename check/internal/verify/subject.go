@@ -3,16 +3,20 @@ package verify
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/elect/elect/check/internal/adapter"
 	"github.com/elect/elect/spec"
 )
 
-// A Subject is the process under test. Play gives it inputs and returns its
-// outputs: after an error, those that came before.
+// A Subject is the process under test.
 type Subject interface {
-	Play([]spec.Input) ([]spec.Output, error)
+	// Play returns an output for each request; after an error, those that came before.
+	Play([]*adapter.Request) ([]spec.Output, error)
+
+	// Restart makes it forget even what a start request does not, if it can.
+	Restart() error
 }
 
 // InProcess makes a Subject of a Go process.
@@ -23,23 +27,36 @@ type inProcess struct {
 	process spec.Process
 }
 
-// Play shares no memory with the process, which may sort its ids or reuse its buffers.
-func (s inProcess) Play(inputs []spec.Input) (outputs []spec.Output, err error) {
-	started := 0
-	for i, in := range inputs {
-		if in.Op == spec.OpStart {
+func (inProcess) Restart() error { return nil }
+
+func (s inProcess) Play(requests []*adapter.Request) ([]spec.Output, error) {
+	outputs, started := make([]spec.Output, 0, len(requests)), 0
+	for i, r := range requests {
+		if r.Op == spec.OpStart {
 			started = i
 		}
-		in.IDs, in.Message.List = slices.Clone(in.IDs), slices.Clone(in.Message.List)
-		out, err := s.process.Step(in)
+		out, err := s.step(r.Input)
 		if err != nil {
-			return outputs, fmt.Errorf("after these inputs:\n%sthe process gave an error: %w", adapter.Requests(inputs[started:i+1]), err)
-		}
-		out.Send = slices.Clone(out.Send)
-		for i := range out.Send {
-			out.Send[i].Message.List = slices.Clone(out.Send[i].Message.List)
+			return outputs, fmt.Errorf("after these inputs:\n%sthe process gave an error: %w", adapter.QuoteAll(requests[started:i+1]), err)
 		}
 		outputs = append(outputs, out)
 	}
 	return outputs, s.ctx.Err()
+}
+
+// step shares no memory with the process, which may sort its ids or reuse its buffers.
+func (s inProcess) step(in spec.Input) (out spec.Output, err error) {
+	// On a goroutine of the search, a panic would end the caller's whole program.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	in.IDs, in.Message.List = slices.Clone(in.IDs), slices.Clone(in.Message.List)
+	out, err = s.process.Step(in)
+	out.Send = slices.Clone(out.Send)
+	for i := range out.Send {
+		out.Send[i].Message.List = slices.Clone(out.Send[i].Message.List)
+	}
+	return out, err
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/search"
@@ -82,11 +81,14 @@ func (v *verifier) climb(configs []spec.Config) error {
 			return v.fail(*trace)
 		}
 	}
-	if slices.ContainsFunc(v.report.Rungs, func(r *Rung) bool { return !r.holds() }) {
+	if !v.report.proved() {
 		return nil
 	}
-	err := v.probe()
-	if err == nil {
+	if err := v.probe(); err != nil {
+		return err
+	}
+	tried, err := v.cache.probeAfresh()
+	if v.report.Histories += tried; err == nil {
 		v.report.Verdict, v.report.Exhaustive = spec.Holds, true
 	}
 	return err
