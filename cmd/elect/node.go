@@ -22,6 +22,7 @@ import (
 
 type nodeFlags struct {
 	config          node.Config
+	command         leaderCommand
 	id, peers, http string
 	cert, key, ca   string
 }
@@ -29,19 +30,22 @@ type nodeFlags struct {
 func nodeCommand() *cobra.Command {
 	var f nodeFlags
 	cmd := &cobra.Command{
-		Use:   "node --id ID --peers ID=HOST:PORT,...",
+		Use:   "node --id ID --peers ID=HOST:PORT,... [-- COMMAND...]",
 		Short: "Run one member of a cluster that elects a leader",
 		Long: `Run one member of a cluster that elects a leader, and print one JSON line at
 each change of leader. Ctrl-C or SIGTERM hands leadership over at once.
 
 Bully and Ring can have two leaders for a time, after a restart, a pause or a
 partition. With --fenced there is at most one. See docs/node.md and
-docs/fencing.md.`,
+docs/fencing.md.
+
+COMMAND runs while this node leads, with the fencing token in ELECT_TOKEN. If it
+exits by itself, so does the node: with status 0, or 1 if the command failed.`,
 		Example: `  peers=1=127.0.0.1:7001,2=127.0.0.1:7002,3=127.0.0.1:7003
   elect node --id 1 --peers $peers --http 127.0.0.1:8001 &
   elect node --id 2 --peers $peers &
   elect node --id 3 --peers $peers`,
-		Args: cobra.NoArgs,
+		Args: f.command.parse,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()
@@ -52,6 +56,7 @@ docs/fencing.md.`,
 	flags.DurationVar(&f.config.Timeout, "timeout", node.DefaultTimeout, "how long a follower bears its leader's silence")
 	flags.BoolVar(&f.config.Fenced, "fenced", false, "lead only under a majority's lease, with a fencing token; needs --data")
 	flags.StringVar(&f.config.DataDir, "data", "", "the `DIR` in which a fenced node keeps its term")
+	flags.DurationVar(&f.command.grace, "grace", time.Second, "how long COMMAND has to stop, between SIGTERM and SIGKILL")
 	flags.StringVar(&f.config.Listen, "listen", "", "listen at `HOST:PORT`, if not at this node's address in --peers")
 	flags.StringVar(&f.http, "http", "", "serve /status, /leader and /metrics at `HOST:PORT`")
 	flags.StringVar(&f.config.LogFile, "log", "", "append every step to `FILE`, for elect audit")
@@ -82,6 +87,7 @@ func (f *nodeFlags) run(cmd *cobra.Command) (err error) {
 	}
 	f.config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	f.config.OnChange = func(status node.Status) { json.NewEncoder(cmd.OutOrStdout()).Encode(status) }
+	f.command.attach(&f.config)
 	n, err := node.New(f.config)
 	if err != nil {
 		return err
@@ -95,7 +101,7 @@ func (f *nodeFlags) run(cmd *cobra.Command) (err error) {
 		defer server.Close()
 		go server.Serve(netutil.LimitListener(listener, 256)) // so that clients cannot use up the peers' sockets
 	}
-	return n.Run(cmd.Context())
+	return f.command.run(cmd.Context(), n)
 }
 
 func (f *nodeFlags) listenHTTP() (net.Listener, error) {
