@@ -118,13 +118,14 @@ func parse(data []byte) (r Record, err error) {
 	case !bytes.EqualFold(bytes.TrimSpace(sum), checksum(line)):
 		return r, errors.New("its second line is not the checksum of its first")
 	}
+	r.Term = MaxTerm + 1 // a missing term must not pass for 0
 	switch err := json.Unmarshal(line, &r); {
 	case r.Version > version:
 		return r, nil
 	case err != nil:
 		return r, err
-	case r.Term > MaxTerm || r.TimeoutMS < 0:
-		return r, errors.New("its term or its timeout is out of range")
+	case r.Term > MaxTerm:
+		return r, errors.New("its term is missing or out of range")
 	}
 	return r, nil
 }
