@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // A record is one write. No two have the same token and count, since no two
@@ -129,14 +131,8 @@ func load(path string) (record, error) {
 
 // save leaves the old record or the new one, whenever the power fails.
 func save(path string, r record) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(file{fileVersion, r, r.checksum()}), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+	data, _ := json.Marshal(file{fileVersion, r, r.checksum()})
+	if err := atomicwriter.WriteFile(path, data, 0o600); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))
