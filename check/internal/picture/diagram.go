@@ -1,0 +1,200 @@
+package picture
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// The measures of the space-time diagram, in pixels.
+const (
+	pageWidth    = 860 // unless the processes need more
+	gutter       = 84  // left of the first lifeline, for the steps' numbers
+	margin       = 40  // right of the last
+	rowHeight    = 38
+	lineHeight   = 15
+	sentenceSize = 12.5
+	ruleWidth    = 84
+	fewProcesses = 4 // leave room for a sentence beside each step
+)
+
+// A diagram has a lifeline for each process, and time runs down it.
+type diagram struct {
+	*story
+	Width, Height float64
+	RuleX, TextX  float64
+	Heads, Tags   []badge
+	Rows          []row
+	Lives         []life
+	Marks         []mark
+	Arrows        []*arrow
+	Loop          *loop
+
+	gap  float64 // between lifelines
+	used map[string]bool
+}
+
+// A row is the band of one frame.
+type row struct {
+	*frame
+	Top, Height, Y float64
+	Lines          []line
+}
+
+// A line is of text.
+type line struct {
+	Y    float64
+	Text string
+}
+
+// A life is a stretch of a lifeline in which the process names the same.
+type life struct{ Line, Style string }
+
+// A badge is a short text on a rounded plate. Without a text it shows a star.
+type badge struct {
+	At          point
+	Width       float64
+	Text, Style string
+}
+
+// A mark is an event on a lifeline. Kind names its shape.
+type mark struct {
+	At   point
+	Kind string
+}
+
+// A loop is the band of the steps that repeat, with an arrow back to its top.
+type loop struct {
+	Top, Height float64
+	Back        stroke
+	Middle      point
+}
+
+func layOut(s *story) *diagram {
+	n := float64(len(s.ids))
+	d := &diagram{story: s, gap: 150, used: map[string]bool{}}
+	if n > 3 {
+		d.gap = 116
+	}
+	if n > fewProcesses {
+		d.gap = max(100, min(170, float64(int((pageWidth-gutter-margin-ruleWidth)/(n-1)))))
+	}
+	d.RuleX = gutter + (n-1)*d.gap + margin
+	d.TextX, d.Width = d.RuleX+ruleWidth-12, max(pageWidth, d.RuleX+ruleWidth)
+	d.layRows()
+	for _, id := range s.ids {
+		d.Heads = append(d.Heads, plate(point{d.x(id), 20}, fmt.Sprint(id), 14, 28, ""))
+		d.layLife(id)
+	}
+	d.layMarks()
+	d.layArrows()
+	if start := d.Rows[s.Opening()]; start.Repeats {
+		top, bottom := start.Top, d.Rows[s.Last()].Top+d.Rows[s.Last()].Height
+		back := pointing(point{10, top + 6}, point{32, top + 6}, 0, "back")
+		back.Line = path(point{32, bottom - 6}, point{10, bottom - 6}) + " " + back.Line[1:]
+		d.Loop = &loop{top, bottom - top, back, point{24, (top + bottom) / 2}}
+	}
+	return d
+}
+
+func (d *diagram) x(id spec.ID) float64 { return gutter + float64(slices.Index(d.ids, id))*d.gap }
+
+func (d *diagram) at(id spec.ID, frame int) point { return point{d.x(id), d.Rows[frame].Y} }
+
+func (d *diagram) layRows() {
+	for i := range d.Frames {
+		r := row{frame: &d.Frames[i], Top: d.Height, Height: rowHeight}
+		var lines []string
+		if len(d.ids) <= fewProcesses {
+			lines = wrap(r.Sentence, sentenceSize, d.Width-d.TextX-12)
+			r.Height = max(r.Height, float64(len(lines)*lineHeight+8))
+		}
+		r.Y = r.Top + r.Height/2
+		// A message that comes back at once needs time for both ways.
+		if slices.ContainsFunc(d.messages, func(m *message) bool {
+			return m.sent == i-1 && (m.fate == returned && m.ended == i || slices.Contains(m.skips, i))
+		}) {
+			r.Height, r.Y = r.Height+rowHeight*3/4, r.Y+rowHeight*3/4
+		}
+		for k, text := range lines {
+			r.Lines = append(r.Lines, line{r.Y + (float64(k)-float64(len(lines)-1)/2)*lineHeight, text})
+		}
+		d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
+	}
+	d.Height += 8
+	if slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying || m.sent == len(d.Rows)-1 }) {
+		d.Height += rowHeight * 3 / 4
+	}
+}
+
+// layLife draws one process's line, with a tag wherever it names another.
+func (d *diagram) layLife(id spec.ID) {
+	place := slices.Index(d.ids, id)
+	look := func(frame int) (style, tag string) { return d.look(id, d.Frames[frame].state.Locals[place]) }
+	from := point{d.x(id), 0}
+	for i := range d.Rows {
+		style, tag := look(i)
+		if at := d.at(id, i); from.Y == 0 && i == 0 || from == at {
+			if i > 0 {
+				at.Y += rowHeight / 2
+			}
+			if style != "down" && style != "unknown" {
+				d.Tags = append(d.Tags, plate(at, tag, 10, 15, style))
+			}
+			d.used[role(style)] = true
+		}
+		to := point{from.X, d.Height}
+		if i+1 < len(d.Rows) {
+			if nextStyle, nextTag := look(i + 1); nextStyle == style && nextTag == tag {
+				continue
+			}
+			to = d.at(id, i+1)
+		}
+		d.Lives, from = append(d.Lives, life{path(from, to), style}), to
+	}
+}
+
+// look returns the classes and the tag that show whom a process names. The
+// colours go by rank, so that the highest has the same one in every picture.
+func (s *story) look(id spec.ID, l model.Local) (style, tag string) {
+	const colours = 8
+	leader, names := l.Leader.ID()
+	rank := len(s.ids) - 1 - slices.Index(slices.Sorted(slices.Values(s.ids)), leader)
+	switch {
+	case !l.Up:
+		return "down", ""
+	case !names && l.Timers == 0:
+		return "unknown", "?"
+	case !names:
+		return "nobody", "?"
+	case leader == id:
+		return fmt.Sprint("leads c", rank%colours), ""
+	}
+	return fmt.Sprint("follows c", rank%colours), fmt.Sprint(leader)
+}
+
+func plate(at point, text string, size, least float64, style string) badge {
+	return badge{at, max(least, tenths(width(text, size)+8)), text, style}
+}
+
+var markOf = map[spec.EventKind]string{
+	spec.Start: "start", spec.Recover: "start", spec.Crash: "crash", spec.Timeout: "timeout", spec.Early: "early",
+}
+
+func (d *diagram) layMarks() {
+	add := func(at point, kind string) { d.Marks, d.used[kind] = append(d.Marks, mark{at, kind}), true }
+	for i, f := range d.Frames {
+		if kind := markOf[f.step.Event.Kind]; kind != "" {
+			add(d.at(f.step.Event.P, i), kind)
+		} else if p, acted := f.step.Process.ID(); acted {
+			add(d.at(p, i), "receipt")
+		}
+		for _, p := range f.offenders {
+			if f.Fault || !slices.Contains(d.Frames[i-1].offenders, p) {
+				add(d.at(p, i), "offender")
+			}
+		}
+	}
+}

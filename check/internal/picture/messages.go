@@ -1,0 +1,76 @@
+package picture
+
+import (
+	"slices"
+
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// A message is one arrow. Its times count frames.
+type message struct {
+	from, to    spec.ID
+	text        string
+	sent, ended int // sent is 0 for a send before the window
+	fate        fate
+	skips       []int // when a copy came back
+}
+
+type fate int
+
+const (
+	flying   fate = iota // at the end of the window
+	received             // by its addressee
+	returned             // to its sender
+	refused              // lost at a receiver that is down
+	dropped              // lost on the way
+)
+
+func (m *message) lost() bool { return m.fate == refused || m.fate == dropped }
+
+// follow finds each message's way through the frames.
+func (s *story) follow(w model.World) {
+	known := map[*model.Flight]*message{}
+	add := func(from, to spec.ID, m spec.Message, sent int) *message {
+		s.messages = append(s.messages, &message{from: from, to: to, text: plain(m.String(), 200), sent: sent, ended: len(s.Frames)})
+		return s.messages[len(s.messages)-1]
+	}
+	for i, frame := range s.Frames {
+		state, step := frame.state, frame.step
+		for _, f := range state.Flights {
+			if known[f] == nil {
+				known[f] = add(f.From, f.To, f.Message, i)
+			}
+		}
+		if i == 0 {
+			continue
+		}
+		for _, send := range step.Output.Send {
+			if p, _ := step.Process.ID(); !w.Ring && !w.Local(state, send.To).Up {
+				m := add(p, send.To, send.Message, i)
+				m.fate, m.ended = refused, i
+			}
+		}
+		skipped := step.Event.Kind == spec.Skip
+		for _, f := range s.Frames[i-1].state.Flights {
+			if m := known[f]; !slices.Contains(state.Flights, f) {
+				m.fate, m.ended = fateIn(step), i
+			} else if skipped && f.From == step.Event.P && f.To == step.Event.Q {
+				m.skips, skipped = append(m.skips, i), false
+			}
+		}
+	}
+}
+
+// fateIn says what became of a message that left the links in a step.
+func fateIn(step spec.Step) fate {
+	switch {
+	case step.Input.Op == spec.OpReceive:
+		return received
+	case step.Input.Op == spec.OpUndeliverable:
+		return returned
+	case step.Event.Kind == spec.Drop || step.Event.Kind == spec.Lose:
+		return dropped
+	}
+	return refused
+}

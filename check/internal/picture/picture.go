@@ -1,0 +1,137 @@
+// Package picture draws a run: as a page to step through, as a static SVG of
+// the same diagram, and as Mermaid. All layout is done here, and all markup is
+// in the templates, which keep text from a trace as text.
+package picture
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/elect/elect/spec"
+)
+
+// A Run is a trace, with what only its source knows of it.
+type Run struct {
+	spec.Trace
+	Fault  *Fault // what is wrong at its end, other than a property
+	Logged bool   // its order is only causal, and its cold start was not a real one
+
+	// From is the number of the first step to draw. With 0, a long run is drawn
+	// as its last steps, since a fault ends a run.
+	From int
+}
+
+// A Fault is what is wrong with the last step of a run.
+type Fault struct {
+	Text          string
+	Expected, Got *spec.Output // for a wrong output
+	Beyond        bool         // the step at fault is the next, which no trace can hold
+}
+
+// window is the most steps in one picture.
+const window = 300
+
+var (
+	//go:embed assets/*.tmpl
+	markup embed.FS
+	//go:embed assets/diagram.css
+	diagramStyle string
+	//go:embed assets/page.css
+	pageStyle string
+	//go:embed assets/page.js
+	script string
+)
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"add":          func(a, b float64) float64 { return tenths(a + b) },
+		"half":         func(a float64) float64 { return tenths(a / 2) },
+		"diagramStyle": func() template.CSS { return template.CSS(diagramStyle) },
+		"pageStyle":    func() template.CSS { return template.CSS(pageStyle) },
+		"script":       func() template.JS { return template.JS(script) },
+		"scriptHash": func() string {
+			sum := sha256.Sum256([]byte(script))
+			return base64.StdEncoding.EncodeToString(sum[:])
+		},
+	}).ParseFS(markup, "assets/*.tmpl"))
+})
+
+// A sheet is the diagram with all that is around it.
+type sheet struct {
+	*diagram
+	Key       []entry
+	KeyHeight float64
+
+	Cluster cluster // on the page
+
+	// In the SVG, where nothing flows by itself.
+	Heading, Closing            []line
+	Table                       []tableRow
+	HeadY, ClosingY, KeyY, Full float64
+}
+
+// A tableRow is a difference, broken into lines.
+type tableRow struct {
+	Y             float64
+	Part          string
+	Expected, Got []line
+	Differs       bool
+}
+
+// HTML writes a page that needs no other file.
+func HTML(w io.Writer, run Run) error {
+	s, err := tell(run, window)
+	if err != nil {
+		return err
+	}
+	page := sheet{diagram: layOut(s), Cluster: circle(s)}
+	page.Key, page.KeyHeight = page.key(page.Width)
+	return templates().ExecuteTemplate(w, "page", page)
+}
+
+// SVG writes the page's diagram alone.
+func SVG(w io.Writer, run Run) error {
+	s, err := tell(run, window)
+	if err != nil {
+		return err
+	}
+	figure := sheet{diagram: layOut(s)}
+	room := figure.Width - 40
+	figure.Key, figure.KeyHeight = figure.key(room)
+	figure.Heading, figure.HeadY = paragraph(s.Title, 16.5, room, 26)
+	figure.HeadY += 14
+	figure.ClosingY = figure.HeadY + 36 + figure.Height
+	var y float64
+	figure.Closing, y = paragraph(s.Verdict+s.Ending, 14, room, 18)
+	figure.KeyY = figure.ClosingY + figure.tabulate(y) + 4
+	figure.Full = figure.KeyY + figure.KeyHeight + 8
+	return templates().ExecuteTemplate(w, "figure", figure)
+}
+
+// tabulate sets the differences from y down, and returns where they end.
+func (s *sheet) tabulate(y float64) float64 {
+	const columnWidth = 350
+	if s.Differences == nil {
+		return y
+	}
+	y += 4
+	for i, d := range append([]difference{{"", "expected", "got"}}, s.Differences...) {
+		expected, left := paragraph(d.Expected, 13, columnWidth, y)
+		got, right := paragraph(d.Got, 13, columnWidth, y)
+		s.Table, y = append(s.Table, tableRow{y, d.Part, expected, got, i > 0 && d.Expected != d.Got}), max(left, right)+2
+	}
+	return y
+}
+
+// paragraph sets a text with its first line at y, and returns the next line's y.
+func paragraph(text string, size, room, y float64) (lines []line, next float64) {
+	for _, text := range wrap(strings.TrimSpace(text), size, room) {
+		lines, y = append(lines, line{y, text}), y+float64(int(size)+4)
+	}
+	return lines, y
+}
