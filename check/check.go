@@ -41,6 +41,8 @@ type Result struct {
 	// Got, after a strict check fails, is the reply that was given at the last
 	// step of Trace. That step holds the expected one.
 	Got *spec.Output
+
+	unmet error // what a script expected in vain
 }
 
 // Explore searches every state of a reference algorithm in one configuration.

@@ -58,6 +58,7 @@ func runScript(name string, r io.Reader) (Result, error) {
 	result := Result{Verdict: spec.Holds, Text: story, Trace: &trace}
 	if errors.Is(failure, script.ErrUnmet) {
 		result.Verdict, result.Text = spec.Fails, fmt.Sprintf("%s\n%v\n", story, failure)
+		result.unmet = failure
 	} else if failure != nil {
 		result.Verdict = spec.Unknown
 		return result, failure

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -50,8 +49,10 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 			if name := firstGiven(world.FlagSet, "processes", "ids", "crashes", "recoveries", "early", "drops"); name != "" {
 				return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
 			}
-			if cmd.Flags().Changed("save") {
-				return check.Result{}, errors.New("--save is for elections, not for lease")
+			for _, name := range []string{"save", "show"} {
+				if cmd.Flags().Changed(name) {
+					return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
+				}
 			}
 			return check.ExploreLease(cmd.Context(), fencing.config(config), options)
 		} else if name := firstGiven(fencing.FlagSet); name != "" {

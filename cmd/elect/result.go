@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/elect/elect/check"
 )
 
-// finish prints a result, and returns the exit status of its verdict.
+// finish prints a result, draws it if --show asks, and returns the exit status of its verdict.
 func finish(cmd *cobra.Command, result check.Result, asJSON bool) (err error) {
 	if asJSON {
 		encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -21,5 +22,5 @@ func finish(cmd *cobra.Command, result check.Result, asJSON bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return exitFor(result.Verdict)
+	return cmp.Or(showIfAsked(cmd, result), exitFor(result.Verdict))
 }

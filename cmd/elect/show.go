@@ -124,9 +124,10 @@ func (f *showFlag) Set(path string) (err error) {
 	return err
 }
 
-// addShowFlag lets a command draw its run. finish does the drawing.
-func addShowFlag(cmd *cobra.Command) {
+// withShowFlag lets a command draw its run. finish does the drawing.
+func withShowFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Var(&showFlag{}, "show", "draw the run in this `FILE`: .html, .svg, .mmd or .md")
+	return cmd
 }
 
 func showIfAsked(cmd *cobra.Command, result check.Result) error {
