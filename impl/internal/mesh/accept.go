@@ -34,6 +34,9 @@ func (m *Mesh) accept(ctx context.Context, listener net.Listener) {
 		m.group.Go(func() {
 			defer socket.Close()
 			c, peer, err := m.welcome(handshake, socket)
+			if err != nil && handshake.Err() != nil {
+				err = errors.New("it did not finish the handshake in time")
+			}
 			cancel()
 			if err == nil {
 				m.receive(ctx, c, peer, serial)

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/elect/elect/spec"
@@ -157,7 +158,10 @@ func (l *link) dial(ctx context.Context) (*conn, error) {
 	defer context.AfterFunc(ctx, c.close)()
 	if err := l.introduce(c); err != nil {
 		c.close()
-		return nil, err
+		if errors.Is(err, io.EOF) {
+			err = errors.New("it hung up, and its log may say why")
+		}
+		return nil, fmt.Errorf("the handshake failed: %w", err)
 	}
 	return c, nil
 }

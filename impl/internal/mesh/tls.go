@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/elect/elect/spec"
 )
@@ -37,7 +36,7 @@ func MutualTLS(base *tls.Config, self spec.ID) (*tls.Config, error) {
 }
 
 func vouchesFor(certificate *x509.Certificate, id spec.ID) error {
-	if name := certificateName(id); !slices.Contains(certificate.DNSNames, name) {
+	if name := certificateName(id); certificate.VerifyHostname(name) != nil {
 		return fmt.Errorf("node %d needs a certificate with the DNS name %s, but its certificate has %q", id, name, certificate.DNSNames)
 	}
 	return nil

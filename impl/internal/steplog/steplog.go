@@ -2,7 +2,6 @@
 package steplog
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -49,11 +48,11 @@ func mend(path string, size int64, header spec.LogHeader) error {
 		return err
 	}
 	defer file.Close()
-	first, err := bufio.NewReader(io.LimitReader(file, maxLine)).ReadBytes('\n')
-	if err != nil && err != io.EOF {
+	head, err := io.ReadAll(io.LimitReader(file, maxLine))
+	if err != nil {
 		return err
 	}
-	if err := checkHeader(first, header); err != nil {
+	if err := checkHeader(bytes.TrimLeft(head, "\ufeff \t\r\n"), header); err != nil {
 		return err
 	}
 	tail := make([]byte, min(size, maxLine))
@@ -72,12 +71,12 @@ func mend(path string, size int64, header spec.LogHeader) error {
 }
 
 // checkHeader keeps a mistyped path from damaging some other file.
-func checkHeader(line []byte, want spec.LogHeader) error {
-	if whole, _ := json.Marshal(want); bytes.HasPrefix(whole, line) {
-		return nil
+func checkHeader(head []byte, want spec.LogHeader) error {
+	if whole, _ := json.Marshal(want); bytes.HasPrefix(whole, head) {
+		return nil // empty, or torn
 	}
 	var got spec.LogHeader
-	switch err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &got); {
+	switch err := json.NewDecoder(bytes.NewReader(head)).Decode(&got); {
 	case err != nil || got.Format != want.Format:
 		return fmt.Errorf("its first line is not an %s header", want.Format)
 	case got.Version != want.Version:
