@@ -61,6 +61,8 @@ type Note struct {
 	// For a wrong output, what the rules say and what was logged.
 	Expected *spec.Output `json:"expected,omitempty"`
 	Got      *spec.Output `json:"got,omitempty"`
+
+	hint string // a cause that is nobody's fault
 }
 
 // Run audits the logs of one run. If the algorithm is empty, the first header

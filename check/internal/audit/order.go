@@ -70,7 +70,9 @@ func (o *ordering) reach(goal int32) {
 			}
 		}
 		if o.put(i, cause); problem != "" {
-			o.blame(i, problem)
+			if o.blame(i, problem); o.steps[i].is(spec.OpReceive) {
+				o.fault.hint = fmt.Sprintf("If the log of %d was cut short, or was still being written, that could be why.\n", o.steps[i].peer)
+			}
 		}
 		// A message that nobody sent explains a wrong answer to it, but not that no rule fits.
 		if p.fault != nil && p.faultAt == i && (problem == "" || p.fault.Expected == nil) {

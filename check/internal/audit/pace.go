@@ -12,22 +12,40 @@ type pacer struct {
 	*ordering
 	lastUse []int32         // by send: the step at which it arrives or last comes back, or none
 	life    []int32         // by step: the start that came last before it
+	ahead   []int32         // by step: the one that comes before it on its link, or none
 	done    []bool          // by step
 	taken   map[int32]int32 // by process: how many of its steps are done
 }
 
 func newPacer(o *ordering) *pacer {
 	n := len(o.steps)
-	p := &pacer{o, slices.Repeat([]int32{none}, len(o.sends)), make([]int32, n), make([]bool, n), map[int32]int32{}}
-	starts := map[int32]int32{}
-	for _, i := range o.sequence {
-		s := o.steps[i]
-		if s.is(spec.OpStart) {
-			starts[s.process] = i
+	p := &pacer{ordering: o, lastUse: slices.Repeat([]int32{none}, len(o.sends)), life: make([]int32, n),
+		ahead: slices.Repeat([]int32{none}, n), done: make([]bool, n), taken: map[int32]int32{}}
+	firstUse := slices.Clone(p.lastUse)
+	for _, op := range []spec.Op{spec.OpUndeliverable, spec.OpReceive} { // what has arrived cannot come back
+		for _, i := range o.sequence {
+			if c := o.cause[i]; c != none && o.steps[i].is(op) {
+				if p.ahead[i], p.lastUse[c] = p.lastUse[c], i; firstUse[c] == none {
+					firstUse[c] = i
+				}
+			}
 		}
-		p.life[i] = starts[s.process]
-		if c := o.cause[i]; c != none && (p.lastUse[c] == none || !o.steps[p.lastUse[c]].is(spec.OpReceive)) {
-			p.lastUse[c] = i
+	}
+	for _, process := range o.processes {
+		var start int32
+		for _, i := range process.steps {
+			if o.steps[i].is(spec.OpStart) {
+				start = i
+			}
+			p.life[i] = start
+		}
+		for _, link := range process.links {
+			previous := int32(none)
+			for _, c := range link {
+				if firstUse[c] != none {
+					p.ahead[firstUse[c]], previous = previous, p.lastUse[c]
+				}
+			}
 		}
 	}
 	return p
@@ -50,7 +68,7 @@ func (p *pacer) pace() []int32 {
 			*goals = (*goals)[1:]
 			continue
 		}
-		i := p.afterRestarts(p.toward((*goals)[0]))
+		i := p.yield(p.toward((*goals)[0]))
 		paced, p.done[i] = append(paced, i), true
 		if p.taken[p.steps[i].process]++; p.fault != nil && i == p.sequence[len(p.sequence)-1] {
 			break
@@ -75,19 +93,20 @@ func (p *pacer) toward(goal int32) int32 {
 	}
 }
 
-// afterRestarts returns i, or a step to take first so that what i sends is not
-// on its way while its receiver is down.
-func (p *pacer) afterRestarts(i int32) int32 {
-	for range p.ids {
-		before := i
-		for n, end := p.sent(i); n < end && i == before; n++ {
-			if use := p.lastUse[n]; use != none && !p.done[p.life[use]] {
-				i = p.toward(p.life[use])
+// yield returns i, or a step that the model's world would have before it: one
+// that is ahead on its link, or the restart of a process to which it sends.
+func (p *pacer) yield(i int32) int32 {
+	for range p.ids { // these wishes may go round in a circle
+		first := p.ahead[i]
+		for n, end := p.sent(i); n < end && (first == none || p.done[first]); n++ {
+			if p.lastUse[n] != none {
+				first = p.life[p.lastUse[n]]
 			}
 		}
-		if i == before {
+		if first == none || p.done[first] {
 			break
 		}
+		i = p.toward(first)
 	}
 	return i
 }

@@ -81,8 +81,10 @@ func (h *history) readLine(f *file, number int, line []byte) error {
 }
 
 // breaksOff reports whether a line is the beginning of a JSON object, and no more.
+// After a loss of power, a file may end in zeros.
 func breaksOff(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("{")) && json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage)) == io.ErrUnexpectedEOF
+	line = bytes.TrimRight(line, "\x00")
+	return len(line) == 0 || line[0] == '{' && json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage)) == io.ErrUnexpectedEOF
 }
 
 func (h *history) readHeader(f *file, line []byte) error {

@@ -12,88 +12,68 @@ import (
 // A stage plays logged steps in the model's world.
 type stage struct {
 	*pacer
-	world   model.World
-	state   model.State
-	trace   spec.Trace
-	taken   map[spec.ID]int         // how many steps of each process are past
-	flights map[int32]*model.Flight // by ticket
+	world model.World
+	state model.State
+	trace spec.Trace
+	taken map[spec.ID]int // how many steps of each process are past
 }
 
-// ticket identifies a step's message: by its send or, if that is in no log, by the step.
-func (s *stage) ticket(i int32) int32 {
-	if s.cause[i] == none {
-		return ^i
-	}
-	return s.cause[i]
-}
-
-// apply plays an event. The tickets are those of the output's sends.
-func (s *stage) apply(e spec.Event, out spec.Output, tickets ...int32) bool {
+// apply plays an event, if it can happen.
+func (s *stage) apply(e spec.Event, out spec.Output) bool {
 	next, step, err := tracefile.Scripted(s.world, out, "").Apply(s.state, e)
-	if err != nil {
-		return false
+	if err == nil {
+		s.state, s.trace.Steps = next, append(s.trace.Steps, step)
 	}
-	s.state, s.trace.Steps = next, append(s.trace.Steps, step)
-	fresh := next.Flights
-	for k, ticket := range slices.Backward(tickets) {
-		if s.world.Ring || s.up(out.Send[k].To) {
-			s.flights[ticket], fresh = fresh[len(fresh)-1], fresh[:len(fresh)-1]
-		}
-	}
-	return true
+	return err == nil
 }
-
-func (s *stage) up(p spec.ID) bool { return s.world.Local(s.state, p).Up }
 
 // open makes a cold start that stands for all before the steps: it leaves each
 // process as its last step did, with those of its messages in flight that they use.
 func (s *stage) open(last map[spec.ID]int32, steps []int32) {
 	for _, p := range s.ids {
 		var out spec.Output
-		var tickets []int32
 		before, started := last[p]
 		if started {
-			out, _ = s.output(before)
+			out = s.output(before)
 			out.Send = nil
 		}
 		uses := slices.DeleteFunc(slices.Clone(steps), func(i int32) bool {
 			from, _ := s.steps[i].link()
 			return s.steps[i].message == 0 || from != p || s.cause[i] != none && slices.Contains(steps, s.sends[s.cause[i]].step)
 		})
+		// In the order of their sends, and then those that no log shows.
 		slices.SortStableFunc(uses, func(a, b int32) int { return cmp.Compare(uint32(s.cause[a]), uint32(s.cause[b])) })
-		for _, i := range uses {
-			if _, to := s.steps[i].link(); !slices.Contains(tickets, s.ticket(i)) {
-				out.Send, tickets = append(out.Send, spec.Send{To: to, Message: s.input(i).Message}), append(tickets, s.ticket(i))
-			}
+		for _, i := range slices.CompactFunc(uses, func(a, b int32) bool { return s.cause[a] == s.cause[b] && s.cause[a] != none }) {
+			_, to := s.steps[i].link()
+			out.Send = append(out.Send, spec.Send{To: to, Message: s.input(i).Message})
 		}
-		if started || tickets != nil {
-			s.apply(spec.Event{Kind: spec.Start, P: p}, out, tickets...)
+		if started || out.Send != nil {
+			s.apply(spec.Event{Kind: spec.Start, P: p}, out)
 		}
 	}
 	s.trace.Boot = len(s.trace.Steps)
 }
 
-func (s *stage) output(i int32) (out spec.Output, tickets []int32) {
+func (s *stage) output(i int32) (out spec.Output) {
 	if p := s.actor(i); p.fault != nil && p.faultAt == i {
-		return *p.fault.Got, nil
+		return *p.fault.Got
 	}
 	if out.Timers = s.steps[i].timers; s.steps[i].leader != none {
 		out.Leader = spec.Named(spec.ID(s.steps[i].leader))
 	}
 	for n, end := s.sent(i); n < end; n++ {
 		out.Send = append(out.Send, spec.Send{To: spec.ID(s.sends[n].to), Message: s.messages.message(s.sends[n].message)})
-		tickets = append(tickets, n)
 	}
-	return out, tickets
+	return out
 }
 
 // play plays a logged step, after any events that it needs, if the world allows.
 func (s *stage) play(i int32) (played bool) {
 	step := s.steps[i]
 	p := spec.ID(step.process)
-	out, tickets := s.output(i)
+	out := s.output(i)
 	try := func(kind spec.EventKind, p, q spec.ID) bool {
-		return s.apply(spec.Event{Kind: kind, P: p, Q: q, Timer: step.timer}, out, tickets...)
+		return s.apply(spec.Event{Kind: kind, P: p, Q: q, Timer: step.timer}, out)
 	}
 	switch from, to := step.link(); ops[step.op] {
 	case spec.OpStart:
@@ -101,7 +81,7 @@ func (s *stage) play(i int32) (played bool) {
 	case spec.OpTimeout:
 		played = try(spec.Timeout, p, 0)
 		for _, q := range s.ids {
-			awaited := s.world.Local(s.state, p).Leader.Is(q) || s.head(p, q) != nil
+			awaited := s.world.Local(s.state, p).Leader.Is(q) || len(s.link(p, q)) > 0
 			played = played || q != p && awaited && s.stop(q) && try(spec.Timeout, p, 0)
 		}
 		played = played || try(spec.Early, p, 0)
@@ -126,23 +106,22 @@ func (s *stage) stop(p spec.ID) bool {
 	return stops && s.apply(spec.Event{Kind: spec.Crash, P: p}, spec.Output{})
 }
 
-func (s *stage) head(from, to spec.ID) *model.Flight {
-	if k := slices.IndexFunc(s.state.Flights, func(f *model.Flight) bool { return f.From == from && f.To == to }); k >= 0 {
-		return s.state.Flights[k]
-	}
-	return nil
-}
-
-// bringForward drops what is ahead of a step's message on its link.
-func (s *stage) bringForward(i int32) bool {
-	flight := s.flights[s.ticket(i)]
-	if !slices.Contains(s.state.Flights, flight) {
-		return false
-	}
-	for s.head(flight.From, flight.To) != flight {
-		if !s.apply(spec.Event{Kind: spec.Drop, P: flight.From, Q: flight.To}, spec.Output{}) {
-			return false
+// link returns the messages in flight from one process to another.
+func (s *stage) link(from, to spec.ID) (messages []spec.Message) {
+	for _, f := range s.state.Flights {
+		if f.From == from && f.To == to {
+			messages = append(messages, f.Message)
 		}
 	}
-	return true
+	return messages
+}
+
+// bringForward drops what is ahead of a step's message, if that is in flight.
+func (s *stage) bringForward(i int32) bool {
+	from, to := s.steps[i].link()
+	ahead := slices.IndexFunc(s.link(from, to), s.input(i).Message.Equal)
+	for range ahead {
+		s.apply(spec.Event{Kind: spec.Drop, P: from, Q: to}, spec.Output{})
+	}
+	return ahead >= 0
 }

@@ -23,7 +23,7 @@ func (r *Report) Text() string {
 		if f.Expected != nil {
 			text.WriteString(narrate.Difference(*f.Expected, *f.Got))
 		}
-		return text.String() + "The audit fails.\n"
+		return text.String() + f.hint + "The audit fails.\n"
 	}
 	fmt.Fprintf(&text, "Every step follows the rules. Matched to a send, in order: %s.\n", count(r.Matched, "message"))
 	if r.Missing != nil {

@@ -42,7 +42,7 @@ func (o *ordering) window() (trace *spec.Trace, atFault bool) {
 			p := spec.ID(o.steps[steps[skipped]].process)
 			taken[p], last[p] = taken[p]+1, steps[skipped]
 		}
-		s := stage{pacer: pacer, world: w, state: w.Cold(), taken: maps.Clone(taken), flights: map[int32]*model.Flight{}}
+		s := stage{pacer: pacer, world: w, state: w.Cold(), taken: maps.Clone(taken)}
 		s.open(last, steps[first:])
 		if k := slices.IndexFunc(steps[first:], func(i int32) bool { return !s.play(i) }); k >= 0 {
 			first += max(k, 1)
