@@ -26,6 +26,7 @@ type cache struct {
 	machines  []*machine
 	stateless bool // some reply had no state
 	requests  int  // how many the subject has answered
+	compared  int  // how many histories were played to test what is remembered
 	allowance int  // nothing new is learnt once requests is past this
 }
 

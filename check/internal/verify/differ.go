@@ -18,6 +18,7 @@ var (
 
 // compare plays histories on the subject itself, and checks each output against the cache.
 func (c *cache) compare(histories []history) error {
+	c.compared += len(histories)
 	for batch := range slices.Chunk(histories, 256) {
 		all := slices.Concat(batch...)
 		outputs, err := c.play(all.requests())

@@ -24,21 +24,19 @@ const maxRestarts = 10 // the reference takes up to 7 kinds of request
 
 // probe tests that the subject's state is complete. If it is not, some history
 // leads to a known state and then parts from the cache. So it tries many.
-func (c *cache) probe(random *rand.Rand) (tried int, err error) {
+func (c *cache) probe(random *rand.Rand) error {
 	for _, m := range c.machines {
-		histories := m.probes(random)
-		if err := c.compare(histories); err != nil {
-			return tried, err
+		if err := c.compare(m.probes(random)); err != nil {
+			return err
 		}
-		tried += len(histories)
 	}
-	return tried, nil
+	return nil
 }
 
 // probeAfresh tests that start forgets everything. A global variable that it
 // misses may have been set before anything read it, and then every reply so far
 // agrees. So each kind of request is tried on a subject that has seen nothing else.
-func (c *cache) probeAfresh() (tried int, err error) {
+func (c *cache) probeAfresh() error {
 	type kind struct {
 		op      spec.Op
 		timer   spec.Timer
@@ -57,14 +55,13 @@ func (c *cache) probeAfresh() (tried int, err error) {
 	}
 	for _, k := range kinds[:min(len(kinds), maxRestarts)] {
 		if err := c.subject.Restart(); err != nil {
-			return tried, err
+			return err
 		}
-		tried += len(byKind[k])
 		if err := c.compare(shortestFirst(byKind[k])); err != nil {
-			return tried, err
+			return err
 		}
 	}
-	return tried, nil
+	return nil
 }
 
 func shortestFirst(histories []history) []history {

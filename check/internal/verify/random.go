@@ -86,6 +86,7 @@ func (r runner) judge(result run) (run, error) {
 		for _, property := range r.required {
 			if property != spec.Converges && r.Offenders(states[i], property) != nil {
 				result.Steps, result.Fails, result.Loop, result.restless = result.Steps[:i], property, 0, false
+				result.chosen = afterBoot(result.Trace) // so that shrinking can leave out any of them
 				return result, nil
 			}
 		}
@@ -102,6 +103,14 @@ func (r runner) judge(result run) (run, error) {
 	return result, nil
 }
 
+// afterBoot returns the events after the cold start.
+func afterBoot(trace spec.Trace) (events []spec.Event) {
+	for _, step := range trace.Steps[trace.Boot:] {
+		events = append(events, step.Event)
+	}
+	return events
+}
+
 // confirms reports whether a trace is a counterexample in w. An error is one from w's rules.
 func confirms(w model.World, trace spec.Trace) (confirmed bool, err error) {
 	ask := w
@@ -114,7 +123,7 @@ func confirms(w model.World, trace spec.Trace) (confirmed bool, err error) {
 }
 
 // shrink leaves out one or two neighbouring events at a time, for as long as
-// the run ends in the same way and is no longer.
+// the run ends in the same way and is no longer, or fails sooner in any way.
 func (r runner) shrink(best run) (run, error) {
 	for before := -1; before != len(best.chosen); {
 		before = len(best.chosen)
@@ -129,7 +138,8 @@ func (r runner) shrink(best run) (run, error) {
 				} else if err != nil {
 					return best, err
 				}
-				if tried.Fails == best.Fails && tried.restless == best.restless && len(tried.Steps) <= len(best.Steps) {
+				alike := tried.Fails == best.Fails && tried.restless == best.restless
+				if alike && len(tried.Steps) <= len(best.Steps) || tried.Fails != "" && len(tried.Steps) < len(best.Steps) {
 					best = tried
 				}
 			}

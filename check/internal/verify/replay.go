@@ -13,22 +13,11 @@ import (
 // confirm plays a counterexample on the subject itself, with its end many times
 // over: a hidden count of retries would end a run that seems endless.
 func (c *cache) confirm(trace spec.Trace) error {
-	forever := trace.Steps[len(trace.Steps)-trace.Loop:]
-	if trace.Fails == spec.Converges && trace.Loop == 0 {
-		w, states, err := explore.Playback(trace)
-		if err != nil {
+	var forever []spec.Step
+	if trace.Fails == spec.Converges {
+		var err error
+		if forever, err = c.fairTurn(trace); err != nil {
 			return err
-		}
-		w.Rules, forever = c.rules, nil
-		last := states[len(states)-1]
-		for _, e := range w.Enabled(last) {
-			if e.Kind.Fair() { // the cache says that it changes nothing
-				_, step, err := w.Apply(last, e)
-				if err != nil {
-					return err
-				}
-				forever = append(forever, step)
-			}
 		}
 	}
 	lives, err := c.lives(trace.Config.IDs, slices.Concat(trace.Steps, slices.Repeat(forever, confirmTurns)))
@@ -38,11 +27,37 @@ func (c *cache) confirm(trace spec.Trace) error {
 	return c.compare(lives)
 }
 
+// fairTurn returns one turn of a trace's loop, which may be empty, with the fair
+// steps that it leaves out because the cache says that they change nothing.
+func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
+	w, states, err := explore.Playback(trace)
+	if err != nil {
+		return nil, err
+	}
+	w.Rules = c.rules
+	for i := len(trace.Steps) - trace.Loop; i < len(states); i++ {
+		for _, e := range w.Enabled(states[i]) {
+			if !e.Kind.Fair() {
+				continue
+			}
+			if after, step, err := w.Apply(states[i], e); err != nil {
+				return nil, err
+			} else if after.Key() == states[i].Key() {
+				turn = append(turn, step)
+			}
+		}
+		if i < len(trace.Steps) {
+			turn = append(turn, trace.Steps[i])
+		}
+	}
+	return turn, nil
+}
+
 // Replay plays the events of a saved run on a subject. If they no longer make
 // the same counterexample, it takes those that can happen and lets the world
 // settle. One run cannot show that anything holds, so it Fails or is Unknown.
 func Replay(ctx context.Context, subject Subject, saved spec.Trace) (*Report, error) {
-	c := &cache{subject: subject, allowance: shrinkRequests}
+	c := &cache{subject: subject, allowance: runRequests}
 	report := &Report{Mode: "replay", Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown}
 	result, err := c.replay(saved)
 	if err == nil && result.Fails != "" {
@@ -79,12 +94,8 @@ func (c *cache) replay(saved spec.Trace) (run, error) {
 	} else if err != nil || r.boot.Fails != "" {
 		return run{Trace: r.boot}, err
 	}
-	var events []spec.Event
-	for _, step := range saved.Steps[saved.Boot:] {
-		events = append(events, step.Event)
-	}
 	if saved.Boot == 0 { // it never got past the cold start
-		events = nil
+		return r.follow(nil)
 	}
-	return r.follow(events)
+	return r.follow(afterBoot(saved))
 }

@@ -22,9 +22,9 @@ const (
 
 	schedules        = 200
 	scheduleRequests = 20_000
-	shrinkRequests   = 100_000
-	liveSchedules    = 50  // after a complete search, to test the cache
-	confirmTurns     = 100 // of a counterexample's loop
+	runRequests      = 100_000 // to play or to shrink one run
+	liveSchedules    = 50      // after a complete search, to test the cache
+	confirmTurns     = 100     // of a counterexample's loop
 )
 
 const noState search.Cut = `lack of "state"`
@@ -61,7 +61,7 @@ func Search(ctx context.Context, subject Subject, options Options) (*Report, err
 		report: &Report{Mode: "search", Algorithm: a.Name, Verdict: spec.Unknown, Seed: options.Seed},
 	}
 	err = v.climb(configs)
-	v.report.Requests = v.cache.requests
+	v.report.Requests, v.report.Histories = v.cache.requests, v.cache.compared
 	return v.report.unless(ctx, err)
 }
 
@@ -84,14 +84,14 @@ func (v *verifier) climb(configs []spec.Config) error {
 	if !v.report.proved() {
 		return nil
 	}
-	if err := v.probe(); err != nil {
+	if err := v.cache.probe(v.random); err != nil {
 		return err
 	}
-	tried, err := v.cache.probeAfresh()
-	if v.report.Histories += tried; err == nil {
-		v.report.Verdict, v.report.Exhaustive = spec.Holds, true
+	if err := v.cache.probeAfresh(); err != nil {
+		return err
 	}
-	return err
+	v.report.Verdict, v.report.Exhaustive = spec.Holds, true
+	return nil
 }
 
 // rung takes the world of the reference, and puts the subject in its place.
@@ -171,8 +171,9 @@ func (v *verifier) search(w model.World, rung *Rung, referenceStates int64) erro
 
 // sample stands in for a search that could not end. It can only find failures.
 func (v *verifier) sample(r runner, rung *Rung) error {
-	v.cache.allow(scheduleRequests)
-	for rung.Schedules < schedules && v.ctx.Err() == nil {
+	enough := v.cache.requests + scheduleRequests
+	for rung.Schedules < schedules && v.cache.requests < enough && v.ctx.Err() == nil {
+		v.cache.allow(runRequests) // the longest runs are the telling ones, so let each end
 		result, err := r.random(v.random)
 		if isCut(err) {
 			return nil
@@ -182,7 +183,7 @@ func (v *verifier) sample(r runner, rung *Rung) error {
 		if rung.Schedules++; result.Fails == "" && (!result.restless || v.report.Trace != nil) {
 			continue
 		}
-		v.cache.allow(shrinkRequests)
+		v.cache.allow(runRequests)
 		if result, err = r.shrink(result); err != nil {
 			return err
 		} else if result.Fails != "" {
@@ -190,7 +191,6 @@ func (v *verifier) sample(r runner, rung *Rung) error {
 			return nil
 		}
 		v.suspect(result.Trace)
-		v.cache.allow(scheduleRequests)
 	}
 	return nil
 }
@@ -218,26 +218,13 @@ func (v *verifier) bypass(r runner) error {
 		}
 		histories = append(histories, lives...)
 	}
-	v.report.Histories += len(histories)
 	return v.cache.compare(histories)
-}
-
-func (v *verifier) probe() error {
-	tried, err := v.cache.probe(v.random)
-	v.report.Histories += tried
-	return err
 }
 
 // fail reports a counterexample, once the subject itself has repeated it.
 func (v *verifier) fail(trace spec.Trace) error {
 	if err := v.cache.confirm(trace); err != nil {
 		return err
-	}
-	// That a run lasts for ever rests on the state, as a pass does.
-	if trace.Fails == spec.Converges && !v.cache.stateless {
-		if err := v.probe(); err != nil {
-			return err
-		}
 	}
 	v.report.Verdict, v.report.Trace = spec.Fails, &trace
 	v.report.NeedsHeartbeats = trace.Fails == spec.Converges && v.heartbeatsRepair(trace.Config)
