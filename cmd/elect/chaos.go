@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/check/chaos"
 )
 
 func chaosCommand() *cobra.Command {
@@ -25,24 +24,27 @@ links, and report whether they converge on the highest that is running, how fast
 whether two led at once. With no command, test "elect node". See docs/chaos.md.
 
 These placeholders are filled in each argument of the command, and in --status:
-  {id}  {port}  {addr}  {status-port}  {dir}
+  {id}  {dir}              the process's id, and a folder that survives its restarts
+  {port}  {addr}           where it should listen for its peers
   {peers}  {others}        the members with and without this one, as --peer shapes them
   {peers...}  {others...}  the same, as one argument for each member
+The last six exist for two more ports too, as in {status-port} and {extra-peers}.
 
-Scenarios: ` + strings.Join(chaos.Scenarios(), ", ") + ".",
+Scenarios:
+  ` + strings.Join(check.ChaosScenarios(), "\n  "),
 		Example: `  elect chaos
-  elect chaos --algorithm ring -n 5 --scenario random --seed 7
-  elect chaos --status 'http://127.0.0.1:{status-port}/' -- ./server {id} {status-port} {peers}
+  elect chaos --fenced --algorithm ring -n 5 --scenario random --seed 7
+  elect chaos --status 'http://{status-addr}/' -- ./server {id} {status-port} {peers}
   elect chaos --pattern 'leader is (\w+)' --peer '{id}:{port}' -- python3 -u bully.py {id} {peers...}`,
 	}
-	var o chaos.Options
+	var o check.ChaosOptions
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	members := &worldFlags{FlagSet: flags}
 	flags.IntVarP(&members.n, "processes", "n", 3, "use the ids 1 to `N`")
 	flags.StringVar(&members.ids, "ids", "", "use this `LIST` of ids, in ring order, such as 9,100,10")
 	algorithm := flags.String("algorithm", "bully", "with no command: bully or ring")
-	flags.StringVar(&o.Status, "status", "", "ask this `URL` on loopback whom a process names")
+	flags.StringVar(&o.Status, "status", "", "ask this `URL`, at one of its own ports, whom a process names")
 	flags.StringVar(&o.Field, "field", "", "the JSON field at --status with the leader's id, as a `PATH` such as a.b (default \"leader\")")
 	flags.StringVar(&o.Pattern, "pattern", "", "or read that from its output: the first group of this `REGEXP`")
 	flags.StringVar(&o.Peer, "peer", "{id}={addr}", "the `FORM` of one entry in a list of peers")
@@ -54,6 +56,8 @@ Scenarios: ` + strings.Join(chaos.Scenarios(), ", ") + ".",
 	flags.DurationVar(&o.Deadline, "deadline", 10*time.Second, "how soon after a fault all must agree")
 	flags.DurationVar(&o.Hold, "hold", time.Second, "how long they must stay agreed: more than the program's timeouts")
 	flags.BoolVar(&o.FailOnOverlap, "fail-on-overlap", false, "fail a scenario in which two led at once")
+	flags.BoolVar(&o.Fenced, "fenced", false, "to lead takes a token: require no overlap and rising tokens")
+	flags.StringVar(&o.Token, "token", "", "the JSON field at --status with the token, as a `PATH` (default \"token\")")
 	flags.StringVar(&o.Keep, "keep", "", "leave each process's folder and output under `DIR`")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 
@@ -80,20 +84,23 @@ Scenarios: ` + strings.Join(chaos.Scenarios(), ", ") + ".",
 	return cmd
 }
 
-func useOwnNode(cmd *cobra.Command, o *chaos.Options, algorithm string) error {
-	for _, name := range []string{"status", "field", "pattern", "peer", "separator"} {
+func useOwnNode(cmd *cobra.Command, o *check.ChaosOptions, algorithm string) error {
+	for _, name := range []string{"status", "field", "token", "pattern", "peer", "separator"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s needs a command, after --", name)
 		}
 	}
 	self, err := os.Executable()
 	o.Command = []string{self, "node", "--algorithm", algorithm, "--id", "{id}", "--peers", "{peers}",
-		"--http", "127.0.0.1:{status-port}", "--log", "{dir}/steps.jsonl"}
-	o.Status = "http://127.0.0.1:{status-port}/status"
+		"--http", "{status-addr}", "--log", "{dir}/steps.jsonl"}
+	if o.Fenced {
+		o.Command = append(o.Command, "--fenced", "--data", "{dir}/data")
+	}
+	o.Status = "http://{status-addr}/status"
 	return err
 }
 
-func runChaos(cmd *cobra.Command, o chaos.Options, asJSON bool) error {
+func runChaos(cmd *cobra.Command, o check.ChaosOptions, asJSON bool) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
@@ -107,14 +114,13 @@ func runChaos(cmd *cobra.Command, o chaos.Options, asJSON bool) error {
 	if asJSON {
 		out = cmd.ErrOrStderr()
 	}
-	o.Progress = func(outcome chaos.Outcome) {
-		if _, err := fmt.Fprintf(out, "%v\n\n", outcome); err != nil {
+	result, err := check.Chaos(ctx, o, func(outcome string) {
+		if _, err := fmt.Fprintf(out, "%s\n\n", outcome); err != nil {
 			cancel()
 		}
-	}
-	report, err := chaos.Run(ctx, o)
+	})
 	if err != nil {
 		return err
 	}
-	return finish(cmd, check.Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}, asJSON)
+	return finish(cmd, result, asJSON)
 }

@@ -12,7 +12,17 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/elect/elect/check/chaos/internal/host"
+	"github.com/elect/elect/check/internal/chaos/host"
+)
+
+// A Direction is one half of a link.
+type Direction int
+
+// The directions.
+const (
+	Forth  Direction = iota // from the dialler
+	Back                    // to the dialler
+	either                  // a handshake needs both
 )
 
 // A Link carries the TCP connections that one process makes to another. It
@@ -26,7 +36,8 @@ type Link struct {
 
 	mu       sync.Mutex
 	up       bool
-	cut      context.Context // done unless the link is cut
+	cut      [either + 1]bool
+	healed   context.Context // done at the next Heal
 	heal     context.CancelFunc
 	listener *net.TCPListener // nil while the link refuses
 }
@@ -35,8 +46,7 @@ type Link struct {
 func New(address, target string) *Link {
 	l := &Link{address: address, target: target}
 	l.open, l.end = context.WithCancel(context.Background())
-	l.cut, l.heal = context.WithCancel(l.open)
-	l.heal()
+	l.healed, l.heal = context.WithCancel(l.open)
 	return l
 }
 
@@ -48,16 +58,22 @@ func (l *Link) SetUp(up bool) error {
 	return l.adjust()
 }
 
-// SetCut cuts or heals the link. A cut holds back bytes, closes and resets in
-// both directions, and they arrive after it heals, as TCP would resend them.
-func (l *Link) SetCut(cut bool) error {
+// Cut holds back bytes, closes and resets in one direction, and leaves new
+// connections unanswered.
+func (l *Link) Cut(d Direction) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !cut {
-		l.heal()
-	} else if l.cut.Err() != nil {
-		l.cut, l.heal = context.WithCancel(l.open)
-	}
+	l.cut[d], l.cut[either] = true, true
+	return l.adjust()
+}
+
+// Heal lets through all that was held back, as TCP would resend it.
+func (l *Link) Heal() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	clear(l.cut[:])
+	l.heal()
+	l.healed, l.heal = context.WithCancel(l.open)
 	return l.adjust()
 }
 
@@ -73,7 +89,7 @@ func (l *Link) Close() {
 
 // adjust listens unless the dialler should be refused. No refusal crosses a cut.
 func (l *Link) adjust() error {
-	cut := l.cut.Err() == nil
+	cut := l.cut[either] && l.open.Err() == nil
 	switch wanted := l.up || cut; {
 	case wanted && l.listener == nil:
 		listener, err := listen(l.address)
@@ -104,11 +120,16 @@ func listen(address string) (*net.TCPListener, error) {
 	}
 }
 
-// outage returns a context that is done when the link is not cut.
-func (l *Link) outage() context.Context {
+// outage returns a context that is done when a direction is not cut.
+func (l *Link) outage(d Direction) context.Context {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.cut
+	if l.cut[d] {
+		return l.healed
+	}
+	over, end := context.WithCancel(context.Background())
+	end()
+	return over
 }
 
 func (l *Link) accept(listener *net.TCPListener) {
@@ -135,7 +156,7 @@ func (l *Link) accept(listener *net.TCPListener) {
 // plugs that with a connection of its own, whose address it returns.
 func (l *Link) stall(listener *net.TCPListener) (plug string) {
 	listener.SetDeadline(time.Time{})
-	outage := l.outage()
+	outage := l.outage(either)
 	host.SetBacklog(listener, 0)
 	defer host.SetBacklog(listener, syscall.SOMAXCONN)
 	if conn, err := new(net.Dialer).DialContext(outage, "tcp", l.address); err == nil {
@@ -148,7 +169,7 @@ func (l *Link) stall(listener *net.TCPListener) (plug string) {
 
 func (l *Link) relay(caller *net.TCPConn) {
 	defer caller.Close()
-	<-l.outage().Done()
+	<-l.outage(either).Done()
 	conn, err := new(net.Dialer).DialContext(l.open, "tcp", l.target)
 	if err != nil {
 		reset(caller) // the target runs but does not listen, and it is too late to refuse
@@ -159,16 +180,16 @@ func (l *Link) relay(caller *net.TCPConn) {
 	defer context.AfterFunc(l.open, func() { reset(caller); reset(target) })()
 	l.used.Store(true)
 	var pumps sync.WaitGroup
-	pumps.Go(func() { l.pump(caller, target) })
-	l.pump(target, caller)
+	pumps.Go(func() { l.pump(caller, target, Forth) })
+	l.pump(target, caller, Back)
 	pumps.Wait()
 }
 
-func (l *Link) pump(from, to *net.TCPConn) {
+func (l *Link) pump(from, to *net.TCPConn, d Direction) {
 	buffer := make([]byte, 16<<10)
 	for {
 		n, err := from.Read(buffer)
-		<-l.outage().Done()
+		<-l.outage(d).Done()
 		if err == io.EOF {
 			to.CloseWrite()
 			return
@@ -176,6 +197,7 @@ func (l *Link) pump(from, to *net.TCPConn) {
 			reset(to)
 			return
 		} else if _, err := to.Write(buffer[:n]); err != nil {
+			<-l.outage(Back - d).Done()
 			reset(from)
 			return
 		}

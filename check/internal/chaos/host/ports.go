@@ -9,7 +9,7 @@ import (
 
 // The blocks lie below the ports that kernels hand out by themselves, so no
 // stray connection takes the port of a process while that is down.
-const firstPort, blockSize, blocks = 12000, 300, 64
+const firstPort, blockSize, blocks = 12000, 800, 25
 
 // Blocks are taken in turn, so that a cluster does not meet the last one's
 // sockets in TIME_WAIT.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/elect/elect/check/chaos/internal/cluster"
+	"github.com/elect/elect/check/internal/chaos/cluster"
 	"github.com/elect/elect/spec"
 )
 
@@ -18,6 +18,7 @@ type scenario struct {
 // A stage is a cluster with every process down, and what a scenario needs to drive it.
 type stage struct {
 	*cluster.Cluster
+	ranked      []spec.ID // from the highest down
 	top, second spec.ID
 	random      *rand.Rand
 	rounds      int
@@ -35,9 +36,21 @@ var scenarios = []scenario{
 	}},
 	{"quick-restart", false, func(c *stage) {
 		c.boot()
+		c.restart(c.top)
+	}},
+	{"restart-behind", false, func(c *stage) {
+		c.boot()
 		c.Kill(c.top)
+		c.Settle()
+		c.restart(c.second) // each new reign raises the term
+		c.restart(c.second)
 		c.Start(c.top)
 		c.Settle()
+		c.restart(c.top)
+	}},
+	{"restart-all", false, func(c *stage) {
+		c.boot()
+		c.restart(c.IDs...)
 	}},
 	{"pause-leader", false, func(c *stage) {
 		c.boot()
@@ -56,12 +69,29 @@ var scenarios = []scenario{
 	}},
 	{"split-and-heal", true, func(c *stage) {
 		few := (len(c.IDs) - 1) / 2
-		minority, majority := c.Ranked()[:few], c.Ranked()[few:]
 		c.boot()
-		c.Cut(minority, majority)
-		c.SettleAmong(majority)
-		c.Heal()
-		c.Settle()
+		c.Cut(c.ranked[:few], c.ranked[few:])
+		c.SettleAmong(c.ranked[few:])
+		c.heal()
+	}},
+	{"cut-top-link", true, func(c *stage) {
+		c.boot()
+		c.Cut(c.ranked[:1], c.ranked[1:2])
+		c.Sleep(3 * c.Hold) // no agreement can be demanded of a network like this
+		c.heal()
+	}},
+	{"hold-renewals", true, func(c *stage) {
+		leader, rest := c.ranked[:1], c.ranked[1:]
+		c.boot()
+		c.Mute(leader, rest)
+		c.SettleAmong(rest)
+		c.heal()
+		// Now some renewals do arrive, and their replies come once another leads.
+		c.Mute(rest, leader)
+		c.Sleep(c.Hold / 2)
+		c.Mute(leader, rest)
+		c.SettleAmong(rest)
+		c.heal()
 	}},
 	{"start-order", false, func(c *stage) {
 		for i, order := range c.orders() {
@@ -79,8 +109,13 @@ var scenarios = []scenario{
 	{"random", false, func(c *stage) {
 		down := map[spec.ID]func(){}
 		c.boot()
-		for range c.rounds {
+		for round := 1; round <= c.rounds; round++ {
 			c.storm(down)
+			for _, id := range c.shuffled() {
+				if round == c.rounds || len(c.IDs)-len(down) < c.Quorum() {
+					revive(down, id)
+				}
+			}
 			c.Settle()
 		}
 	}},
@@ -88,6 +123,17 @@ var scenarios = []scenario{
 
 func (c *stage) boot() {
 	c.Start(c.IDs...)
+	c.Settle()
+}
+
+func (c *stage) restart(ids ...spec.ID) {
+	c.Kill(ids...)
+	c.Start(ids...)
+	c.Settle()
+}
+
+func (c *stage) heal() {
+	c.Heal()
 	c.Settle()
 }
 
@@ -104,7 +150,7 @@ func (c *stage) orders() [][]spec.ID {
 	if len(c.IDs) == 3 {
 		count = 6
 	}
-	orders := [][]spec.ID{c.Ranked(), slices.Sorted(slices.Values(c.IDs))}
+	orders := [][]spec.ID{c.ranked, slices.Sorted(slices.Values(c.IDs))}
 	for len(orders) < count {
 		order := c.shuffled()
 		if !slices.ContainsFunc(orders, func(o []spec.ID) bool { return slices.Equal(o, order) }) {
@@ -114,24 +160,29 @@ func (c *stage) orders() [][]spec.ID {
 	return orders
 }
 
-// storm injects a few faults, heals the network, and leaves at least one process
-// running. down has the way back for each process that is dead or paused. The
-// choices depend on the seed alone, never on what the processes do.
+// storm injects a few faults, and heals the network. down has the way back for
+// each process that is dead or paused. The choices depend on the seed alone,
+// never on what the processes do.
 func (c *stage) storm(down map[spec.ID]func()) {
 	cut := false
-	for faults := 2 + c.random.IntN(4); faults > 0 || len(down) == len(c.IDs); faults-- {
+	for range 2 + c.random.IntN(4) {
 		// Short gaps are the likeliest to land inside an election.
 		c.Sleep(time.Duration(float64(c.Hold) * c.random.Float64() * c.random.Float64()))
 		ids := c.shuffled()
-		switch id, dice := ids[0], c.random.IntN(3); {
-		case dice == 0 && c.Proxies:
-			side := 1 + c.random.IntN(len(ids)-1)
+		id, side := ids[0], 1+c.random.IntN(len(ids)-1)
+		if leader := slices.IndexFunc(c.ranked, func(id spec.ID) bool { return down[id] == nil }); leader >= 0 && c.random.IntN(3) == 0 {
+			id = c.ranked[leader]
+		}
+		switch dice := c.random.IntN(9); {
+		case dice < 2 && c.Proxied != nil:
 			c.Cut(ids[:side], ids[side:])
 			cut = true
+		case dice == 2 && c.Proxied != nil:
+			c.Mute(ids[:side], ids[side:])
+			cut = true
 		case down[id] != nil:
-			down[id]()
-			delete(down, id)
-		case c.random.IntN(2) == 0:
+			revive(down, id)
+		case dice%2 == 0:
 			c.Pause(id)
 			down[id] = func() { c.Resume(id) }
 		default:
@@ -142,5 +193,12 @@ func (c *stage) storm(down map[spec.ID]func()) {
 	if cut {
 		c.Sleep(c.Hold)
 		c.Heal()
+	}
+}
+
+func revive(down map[spec.ID]func(), id spec.ID) {
+	if back := down[id]; back != nil {
+		back()
+		delete(down, id)
 	}
 }

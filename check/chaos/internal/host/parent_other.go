@@ -1,7 +1,0 @@
-//go:build !linux
-
-package host
-
-import "syscall"
-
-func dieWithParent(*syscall.SysProcAttr) {}
