@@ -80,13 +80,17 @@ func scratch(t *testing.T) string {
 	return dir
 }
 
-// work runs the workload until stop is called.
-func (c *cluster) work(seed uint64) (stop func()) {
+func (c *cluster) members() map[spec.ID]member {
 	members := map[spec.ID]member{}
 	for id, host := range c.hosts {
 		members[id] = host
 	}
-	stop = background(func(ctx context.Context) { work(ctx, c.history, members, seed) })
+	return members
+}
+
+// work runs the workload until stop is called.
+func (c *cluster) work(seed uint64) (stop func()) {
+	stop = background(func(ctx context.Context) { work(ctx, c.history, c.members(), seed, 3*timeout) })
 	c.t.Cleanup(stop)
 	return stop
 }
@@ -96,16 +100,6 @@ func background(run func(context.Context)) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() { run(ctx) })
 	return func() { cancel(); running.Wait() }
-}
-
-// await is how a run shows progress: it fails unless the condition comes true.
-func (c *cluster) await(what string, condition func() bool) {
-	c.t.Helper()
-	for start := time.Now(); !condition(); time.Sleep(timeout / 4) {
-		if time.Since(start) > 50*timeout {
-			c.t.Fatalf("%s did not come: %+v", what, c.history.Tally())
-		}
-	}
 }
 
 func (c *cluster) others(ids ...spec.ID) []spec.ID {

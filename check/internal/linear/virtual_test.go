@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -88,20 +89,26 @@ func (c *cluster) inject(f fault, ids []spec.ID, random *rand.Rand) (undo func()
 	return func() { c.history.Note(fmt.Sprint("undo ", f.name, " ", ids)); end() }
 }
 
+// patience is how long a run may go without the progress that it is owed.
+const patience = 50 * timeout
+
 // awaitWrite waits until a node has acknowledged one more write.
 func (c *cluster) awaitWrite(id spec.ID) {
 	c.t.Helper()
 	before := c.history.Tally().Writes[id]
-	c.await(fmt.Sprint("a write at ", id), func() bool { return c.history.Tally().Writes[id] > before })
+	for start := time.Now(); c.history.Tally().Writes[id] == before; time.Sleep(timeout / 4) {
+		if time.Since(start) > patience {
+			c.t.Fatalf("node %d acknowledges no write: %+v", id, c.history.Tally())
+		}
+	}
 }
 
-// readEverywhere waits for a read at each node.
 func (c *cluster) readEverywhere() {
 	c.t.Helper()
-	for _, id := range c.ids {
-		c.await(fmt.Sprint("a read at ", id), func() bool {
-			return c.history.Read(0, id, func() (string, error) { return c.hosts[id].read(c.t.Context()) }) == nil
-		})
+	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	defer cancel()
+	if err := readEverywhere(ctx, c.history, c.members()); err != nil {
+		c.t.Fatal(err)
 	}
 }
 
@@ -149,17 +156,17 @@ func TestFencedInVirtualTime(t *testing.T) {
 		for seed := range runs {
 			t.Run(fmt.Sprintf("%s/%d", algorithm, seed), func(t *testing.T) {
 				h := simulate(t, algorithm, []int{3, 3, 5, 3, 4}[seed%5], true, func(c *cluster) { c.storm(seed) })
-				requireLegal(t, h)
+				requireLegal(t, h, 2)
 				tally := h.Tally()
-				if tally.Handovers < 2 || len(tally.Writes) < 2 {
-					t.Errorf("too little happened: %+v", tally)
-				}
 				played, reads, handovers = played+1, reads+tally.Reads, handovers+tally.Handovers
 				unknown, surfaced = unknown+tally.Unknown, surfaced+tally.Surfaced
 				for _, count := range tally.Writes {
 					writes += count
 				}
 			})
+		}
+		if played == 0 {
+			continue // -run left it out
 		}
 		t.Logf("%s: %d runs, %d handovers, %d reads, %d acknowledged writes, %d of unknown outcome, of which %d were read",
 			algorithm, played, handovers, reads, writes, unknown, surfaced)

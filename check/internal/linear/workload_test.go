@@ -25,15 +25,16 @@ type member interface {
 }
 
 // work keeps three clients at each node until ctx ends. Two read and write at
-// random, and no value is written twice. The third asks whether the node leads.
-func work(ctx context.Context, h *History, members map[spec.ID]member, seed uint64) {
+// random, at most a gap apart, and no value is written twice. The third asks
+// whether the node leads.
+func work(ctx context.Context, h *History, members map[spec.ID]member, seed uint64, gap time.Duration) {
 	var clients sync.WaitGroup
 	var values atomic.Int64
 	repeat := func(pause func() time.Duration, operation func(context.Context)) {
 		clients.Go(func() {
 			for sleep(ctx, pause()) {
-				patience, cancel := context.WithTimeout(ctx, 3*timeout)
-				operation(patience)
+				limited, cancel := context.WithTimeout(ctx, 3*timeout)
+				operation(limited)
 				cancel()
 			}
 		})
@@ -42,7 +43,7 @@ func work(ctx context.Context, h *History, members map[spec.ID]member, seed uint
 		for i := range 2 {
 			client := 2*int(id-1) + i
 			random := rand.New(rand.NewPCG(seed, uint64(client+1)))
-			repeat(func() time.Duration { return mostlyShort(random, 3*timeout) }, func(ctx context.Context) {
+			repeat(func() time.Duration { return mostlyShort(random, gap) }, func(ctx context.Context) {
 				if random.IntN(2) == 0 {
 					h.Read(client, id, func() (string, error) { return m.read(ctx) })
 				} else {
@@ -56,6 +57,18 @@ func work(ctx context.Context, h *History, members map[spec.ID]member, seed uint
 		})
 	}
 	clients.Wait()
+}
+
+// readEverywhere tries until a read has completed at each node.
+func readEverywhere(ctx context.Context, h *History, members map[spec.ID]member) error {
+	for id, m := range members {
+		for h.Read(0, id, func() (string, error) { return m.read(ctx) }) != nil {
+			if !sleep(ctx, timeout/4) {
+				return fmt.Errorf("no read completes at node %d", id)
+			}
+		}
+	}
+	return nil
 }
 
 // mostlyShort has a mean of a quarter of the limit. Bugs hide in the short gaps.
@@ -72,9 +85,13 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// requireLegal leaves a picture of a history that does not pass.
-func requireLegal(t *testing.T, h *History) {
+// requireLegal leaves a picture of a history that does not pass. It also fails
+// one with too few handovers, or too few leaders that acknowledged a write.
+func requireLegal(t *testing.T, h *History, handovers int) {
 	t.Helper()
+	if tally := h.Tally(); tally.Handovers < handovers || len(tally.Writes) <= min(handovers, 1) {
+		t.Errorf("too little happened: %+v", tally)
+	}
 	for _, c := range []Case{h.Register(), h.Lock()} {
 		verdict := c.Judge(time.Minute)
 		if verdict == nil {
