@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -143,17 +145,27 @@ func parsePeers(text string) (peers []node.Peer, err error) {
 }
 
 func loadTLS(certFile, keyFile, caFile string) (*tls.Config, error) {
-	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+	cert, certErr := readPEM("--tls-cert", certFile)
+	key, keyErr := readPEM("--tls-key", keyFile)
+	ca, caErr := readPEM("--tls-ca", caFile)
+	if err := cmp.Or(certErr, keyErr, caErr); err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(cert, key)
 	if err != nil {
 		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("--tls-ca: %w", err)
-	}
 	authority := x509.NewCertPool()
-	if !authority.AppendCertsFromPEM(pem) {
+	if !authority.AppendCertsFromPEM(ca) {
 		return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", caFile)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: authority}, nil
+}
+
+func readPEM(flag, path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return bytes.TrimLeft(data, "\ufeff \t"), nil
 }

@@ -11,6 +11,10 @@ import (
 	"github.com/elect/elect/spec"
 )
 
+// minRedial keeps a link from spinning on a peer that hangs up at once. It does
+// not grow with the timeout, since the next dial is what finds a peer down.
+const minRedial = 10 * time.Millisecond
+
 var errSilent = errors.New("it does not answer")
 
 // A link is the sending end of the way to one peer.
@@ -46,7 +50,7 @@ func (l *link) run(ctx context.Context) {
 		case err == nil:
 			l.succeed(ctx)
 			l.carry(ctx, c)
-			sleep(ctx, l.mesh.config.Retry/20-time.Since(began)) // never spin on a peer that hangs up at once
+			sleep(ctx, minRedial-time.Since(began))
 		case len(l.greeted) == 0: // or else the failure may be older than the greeting
 			l.fail(ctx, err)
 			l.rest(ctx)
