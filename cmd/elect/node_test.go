@@ -133,7 +133,7 @@ func TestNodesOverTLSHandOverOnSIGTERM(t *testing.T) {
 	awaitLow(`{"id":1,"leader":1,"leading":true,`)
 	expectHealth(http.StatusOK)
 
-	if stdout, stderr, status := elect(ctx, "", "audit", "1.log", "2.log"); status != 0 {
+	if stdout, stderr, status := elect(ctx, "", "audit", "ring", "1.log", "2.log"); status != 0 {
 		t.Errorf("the audit gave status %d\n%s%s", status, stdout, stderr)
 	}
 }
