@@ -68,7 +68,8 @@ type Note struct {
 // Run audits the logs of one run. If the algorithm is empty, the first header
 // says. An error says that the logs cannot be read.
 func Run(ctx context.Context, algorithm string, logs ...Log) (*Report, error) {
-	h := &history{processes: map[spec.ID]*process{}, messages: catalog{numbers: map[string]int32{}}}
+	h := &history{processes: map[spec.ID]*process{}, messages: catalog{numbers: map[string]int32{}},
+		parser: parser{known: map[string]spec.LogEntry{}}}
 	if algorithm != "" {
 		var err error
 		if h.algorithm, err = model.Lookup(algorithm); err != nil {

@@ -130,7 +130,7 @@ func (h *history) add(f *file, line int, e spec.LogEntry) error {
 	}
 	want, rule, fault := h.judge(p, e)
 	s.rule = int8(slices.Index(h.algorithm.RuleNames, rule))
-	h.steps, p.steps, p.local = append(h.steps, s), append(p.steps, i), model.After(want)
+	h.steps, p.steps, p.local = push(h.steps, s), append(p.steps, i), model.After(want)
 
 	sends := e.Output.Send
 	if fault != nil {
@@ -142,9 +142,17 @@ func (h *history) add(f *file, line int, e spec.LogEntry) error {
 	}
 	for _, m := range sends {
 		p.links[m.To] = append(p.links[m.To], int32(len(h.sends)))
-		h.sends = append(h.sends, send{i, int32(m.To), h.messages.number(m.Message)})
+		h.sends = push(h.sends, send{i, int32(m.To), h.messages.number(m.Message)})
 	}
 	return nil
+}
+
+// push is append for a long slice, which append would copy four times as often.
+func push[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, item)
 }
 
 // admit refuses logs that cannot be audited, whether or not the run was right.

@@ -37,6 +37,22 @@ func parseEntry(line []byte) (spec.LogEntry, error) {
 type parser struct {
 	json fastjson.Parser
 	odd  bool // the line is one for parseEntry
+
+	known map[string]spec.LogEntry // most logs repeat a few lines
+	size  int                      // of those lines
+}
+
+const maxKnown = 1 << 20 // bytes
+
+// quick is plain with a memory.
+func (p *parser) quick(line []byte) (e spec.LogEntry, ok bool) {
+	if e, ok = p.known[string(line)]; ok {
+		return e, true
+	}
+	if e, ok = p.plain(line); ok && p.size < maxKnown {
+		p.known[string(line)], p.size = e, p.size+len(line)
+	}
+	return e, ok
 }
 
 func (p *parser) plain(line []byte) (e spec.LogEntry, ok bool) {

@@ -46,7 +46,7 @@ var errTorn = errors.New("the line breaks off, and a crash cannot be why: it is 
 
 func (h *history) readLine(f *file, number int, line []byte) error {
 	if f.headed && f.torn == 0 {
-		if entry, ok := h.parser.plain(line); ok {
+		if entry, ok := h.parser.quick(line); ok {
 			return h.add(f, number, entry)
 		}
 	}
