@@ -35,6 +35,8 @@ func WriteSuite(ctx context.Context, dir string, options SuiteOptions) (Result, 
 	}
 	if cut, ok := errors.AsType[search.Cut](err); ok {
 		return Result{Verdict: spec.Unknown, Text: fmt.Sprintf("The %s ended the search, so nothing was written.\n", string(cut))}, nil
+	} else if err != nil && ctx.Err() != nil {
+		return Result{Verdict: spec.Unknown, Text: "An interrupt ended the search, so nothing was written.\n"}, nil
 	} else if err != nil {
 		return Result{}, err
 	}

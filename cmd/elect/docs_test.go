@@ -12,7 +12,7 @@ import (
 var updateDocs = flag.Bool("update-docs", false, "rewrite the output that the docs quote")
 
 // A block that quotes one command which needs no other program and no clock.
-var quotedCommand = regexp.MustCompile("(?s)```console\n\\$ elect ((?:check|run)[^\n]*)\n(.*?)```")
+var quotedCommand = regexp.MustCompile("(?s)```console\n\\$ elect ((?:check|run|audit)[^\n]*)\n(.*?)```")
 
 func TestQuotedOutputIsCurrent(t *testing.T) {
 	t.Chdir("../..")

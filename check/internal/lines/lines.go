@@ -31,6 +31,7 @@ func (e *Error) Unwrap() error { return e.Err }
 func Read(name string, r io.Reader, visit func(number int, line []byte) error) error {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, MaxLength)
+	scanner.Split(splitLines)
 	number := 1
 	for ; scanner.Scan(); number++ {
 		if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
@@ -47,4 +48,13 @@ func Read(name string, r io.Reader, visit func(number int, line []byte) error) e
 		return &Error{name, number, err}
 	}
 	return nil
+}
+
+// splitLines is bufio.ScanLines, and also ends a line at a carriage return alone.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	first, _, _ := bytes.Cut(data, []byte("\n"))
+	if i := bytes.IndexByte(first, '\r'); i >= 0 && i < len(first)-1 {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }

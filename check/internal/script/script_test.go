@@ -79,6 +79,13 @@ func TestErrorsNameTheLineAndTheReason(t *testing.T) {
 	}
 }
 
+func TestMessagesInFlightAreLimited(t *testing.T) {
+	text := "algorithm bully\nids 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20\n" + strings.Repeat("crash 20\nrecover 20\n", 1000)
+	if _, err := play(text); err == nil || !strings.HasPrefix(err.Error(), "s.txt:1004: more messages are in flight than the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUnmetExpectations(t *testing.T) {
 	for text, want := range map[string]string{
 		header + "crash 3\ntimeout 1 => ELECTION to 2":   `but sends "ELECTION to 2, 3"`,

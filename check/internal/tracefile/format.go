@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/elect/elect/check/internal/lines"
 	"github.com/elect/elect/check/internal/script"
@@ -59,6 +60,8 @@ func CheckFormat(line []byte, format string, version int) error {
 		Version json.RawMessage
 	}
 	switch err := json.Unmarshal(line, &h); {
+	case err != nil && bytes.Contains(line, []byte(`"`+format+`"`)):
+		return Decode(line, &h)
 	case err != nil || h.Format == "":
 		return fmt.Errorf(`this line is not a header, which is one line that begins {"format":%q,"version":%d`, format, version)
 	case h.Format == spec.LogFormat && format == Format:
@@ -79,7 +82,8 @@ func CheckFormat(line []byte, format string, version int) error {
 func Decode(line []byte, value any) error {
 	err := json.Unmarshal(line, value)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-		return fmt.Errorf("%q cannot be a JSON %.40s", mistyped.Field, mistyped.Value)
+		name := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
+		return fmt.Errorf("%q cannot be a JSON %.40s", strings.ToLower(name), mistyped.Value)
 	} else if ok {
 		return fmt.Errorf("there is a JSON %.40s where an object belongs", mistyped.Value)
 	} else if _, ok := errors.AsType[*json.SyntaxError](err); ok {
