@@ -90,6 +90,7 @@ func (c *cache) replay(saved spec.Trace) (run, error) {
 	}
 	r.initial, r.boot, err = w.Boot()
 	if errors.Is(err, model.ErrStepLimit) || isCut(err) {
+		r.boot.Boot = 0
 		return run{Trace: r.boot, restless: true}, nil
 	} else if err != nil || r.boot.Fails != "" {
 		return run{Trace: r.boot}, err

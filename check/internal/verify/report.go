@@ -106,10 +106,13 @@ func (r *Report) table() string {
 	fmt.Fprintf(table, "%s\tcovered\t%s\t%s\t%s\n", r.Algorithm, spec.SingleCoordinator, spec.HighestWins, spec.Converges)
 	for _, rung := range r.Rungs {
 		covered := humanize.Comma(rung.States) + " states"
-		if rung.Schedules > 0 {
+		switch {
+		case rung.Schedules > 0:
 			covered = narrate.Count(rung.Schedules, "schedule", "schedules")
-		} else if rung.Cut == "" {
+		case rung.Cut == "":
 			covered = "all " + covered
+		case rung.Cut == endlessStart || rung.Cut == failedStart:
+			covered = "the cold start"
 		}
 		fmt.Fprint(table, strings.TrimPrefix(narrate.Config(rung.Config), r.Algorithm+", "), "\t", covered)
 		for _, property := range explore.Properties() {
@@ -160,6 +163,8 @@ func (r *Report) summary() string {
 	switch r.Rungs[i].Cut {
 	case noState:
 		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
+	case endlessStart:
+		text += "Does each reply send only the messages of its own step? Does every message end somewhere?\n"
 	case tooManyRequests, tooLongHistory, search.StateLimit:
 		text += "Does \"state\" or a message hold something that keeps growing, such as a counter or a log?\n"
 	}

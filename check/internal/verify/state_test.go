@@ -163,6 +163,18 @@ func TestWithoutAnExhaustiveSearchThereIsNoPass(t *testing.T) {
 	}
 }
 
+func TestAColdStartThatNeverEndsIsShown(t *testing.T) {
+	var outbox []spec.Send // never emptied
+	p := altered(named("bully"), func(in spec.Input, out *spec.Output) {
+		if in.Op == spec.OpStart {
+			outbox = nil
+		}
+		outbox = append(outbox, out.Send...)
+		out.Send, out.State = outbox, fmt.Sprint(len(outbox))
+	})
+	expect(t, spec.Unknown, "the cold start", "its own step", "1. 1 starts")(check.Verify(t.Context(), "bully", p, check.VerifyOptions{}))
+}
+
 // Without state, no run can be shown to repeat itself, so a process that never
 // rests is only suspected. Number 3 rests unless the schedule is hostile for ever.
 func TestRandomSchedulesFindTheMistakes(t *testing.T) {

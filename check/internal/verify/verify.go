@@ -27,7 +27,11 @@ const (
 	confirmTurns     = 100     // of a counterexample's loop
 )
 
-const noState search.Cut = `lack of "state"`
+const (
+	noState      search.Cut = `lack of "state"`
+	failedStart  search.Cut = "failure of the cold start"
+	endlessStart search.Cut = "step limit of the cold start"
+)
 
 // Options say what Search covers. The limits are for each rung.
 type Options struct {
@@ -79,6 +83,8 @@ func (v *verifier) climb(configs []spec.Config) error {
 		v.report.Rungs = append(v.report.Rungs, rung)
 		if trace := rung.failure(); trace != nil {
 			return v.fail(*trace)
+		} else if rung.Cut == endlessStart {
+			break // no fault has even been tried
 		}
 	}
 	if !v.report.proved() {
@@ -122,14 +128,14 @@ func (v *verifier) rung(w model.World) (*Rung, error) {
 	r.initial, r.boot, err = w.Boot()
 	switch {
 	case errors.Is(err, model.ErrStepLimit), isCut(err):
-		v.cut, rung.Cut = "step limit of the cold start", "step limit of the cold start"
+		rung.Cut, r.boot.Boot = endlessStart, 0
 		v.suspect(r.boot)
 		return rung, nil
 	case err != nil:
 		return nil, err
 	case r.boot.Fails != "":
 		// The reference always starts, whatever it does later.
-		rung.Cut, rung.Required, rung.Waived = "failure of the cold start", []spec.Property{spec.Converges}, nil
+		rung.Cut, rung.Required, rung.Waived = failedStart, []spec.Property{spec.Converges}, nil
 		rung.Properties[spec.Converges] = explore.Failure(r.boot)
 		return rung, nil
 	}

@@ -1,0 +1,99 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var fencedBlock = regexp.MustCompile("(?s)```(console|diff|python)\n(.*?)```")
+
+// TestQuotedVerifySessionsAreCurrent follows each page as a reader would: it
+// runs the commands, and applies each diff to bully.py.
+func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil && os.Getenv("ELECT_DEEP") == "" {
+		t.Skip(err)
+	}
+	docs, _ := filepath.Abs("../../docs")
+	for _, page := range []string{"protocol.md", "verify.md", "tutorial.md"} {
+		t.Run(page, func(t *testing.T) {
+			terminal(t)
+			t.Setenv("PYTHONUNBUFFERED", "")
+			if err := os.Symlink(docs, "docs"); err != nil {
+				t.Fatal(err)
+			}
+			text := contents(t, "docs/"+page)
+			current := fencedBlock.ReplaceAllStringFunc(text, func(block string) string {
+				parts := fencedBlock.FindStringSubmatch(block)
+				switch kind, body := parts[1], parts[2]; kind {
+				case "console":
+					return "```console\n" + retype(t, body) + "```"
+				case "python":
+					return "```python\n" + contents(t, "bully.py") + "```"
+				default:
+					overwrite(t, "bully.py", patched(t, contents(t, "bully.py"), body))
+					return block
+				}
+			})
+			if *updateDocs {
+				overwrite(t, "docs/"+page, current)
+			} else if current != text {
+				t.Errorf("it is stale; run: go test ./cmd/elect -run Quoted -update-docs")
+			}
+			if page == "tutorial.md" {
+				_, got, _ := strings.Cut(contents(t, "bully.py"), "\n") // the first lines say which is which
+				if _, want, _ := strings.Cut(contents(t, "docs/examples/tutorial_fixed.py"), "\n"); got != want {
+					t.Errorf("the diffs do not lead to tutorial_fixed.py, but to:\n%s", got)
+				}
+			}
+		})
+	}
+}
+
+// retype returns the commands of a session, each with its output.
+func retype(t *testing.T, session string) (current string) {
+	output, status := "", 0
+	for line := range strings.Lines(session) {
+		if command, typed := strings.CutPrefix(line, "$ "); typed {
+			output, status = paste(t, fmt.Sprintf("(exit %d); %s", status, command)) // for echo $?
+			current += line + output
+		}
+	}
+	return current
+}
+
+func patched(t *testing.T, source, diff string) string {
+	var before, after string
+	for line := range strings.Lines(diff) {
+		if line[0] != '+' {
+			before += line[1:]
+		}
+		if line[0] != '-' {
+			after += line[1:]
+		}
+	}
+	if strings.Count(source, before) != 1 {
+		t.Fatalf("this diff does not apply:\n%s", diff)
+	}
+	return strings.Replace(source, before, after, 1)
+}
+
+func contents(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func overwrite(t *testing.T, path, text string) {
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
