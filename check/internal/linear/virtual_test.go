@@ -147,6 +147,7 @@ func (c *cluster) storm(seed uint64) {
 }
 
 func TestFencedInVirtualTime(t *testing.T) {
+	t.Parallel()
 	runs := uint64(15)
 	if testenv.Deep() {
 		runs = 1000

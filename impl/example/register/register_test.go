@@ -181,7 +181,7 @@ func TestDamagedFileStopsTheNode(t *testing.T) {
 				c.Errorf("%q became %q", damaged, left)
 			}
 		}
-		os.WriteFile(path, sound, 0o600)
+		os.WriteFile(path, fmt.Appendf(nil, "\ufeff%s\r\n", sound), 0o600) // as an editor saves it
 		c.start(3)
 		c.readStale(3, "kept")
 	})

@@ -1,6 +1,7 @@
 package register
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -118,7 +119,7 @@ func load(path string) (record, error) {
 		return record{}, err
 	}
 	var f file
-	switch err := json.Unmarshal(data, &f); {
+	switch err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &f); {
 	case err != nil:
 		return record{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case f.Version != fileVersion:
