@@ -25,7 +25,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) error {
 	case <-exited:
 	case <-ctx.Done():
 	}
-	group.stop(grace)
+	group.stop(grace, exited)
 	<-exited
 	return err
 }

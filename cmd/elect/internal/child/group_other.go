@@ -12,4 +12,4 @@ type group struct{ cmd *exec.Cmd }
 
 func start(cmd *exec.Cmd) (group, error) { return group{cmd}, cmd.Start() }
 
-func (g group) stop(time.Duration) { g.cmd.Process.Kill() }
+func (g group) stop(time.Duration, <-chan struct{}) { g.cmd.Process.Kill() }

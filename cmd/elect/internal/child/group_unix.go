@@ -38,15 +38,32 @@ func start(cmd *exec.Cmd) (g group, err error) {
 	return g, nil
 }
 
-func (g group) stop(grace time.Duration) {
-	deadline := time.Now().Add(grace)
-	err := syscall.Kill(-g.id, syscall.SIGTERM)
-	for ; err == nil && time.Now().Before(deadline); err = syscall.Kill(-g.id, 0) {
-		time.Sleep(2 * time.Millisecond) // only a parent can wait for a process
-	}
-	if err == nil {
+// stop is told by exited when the command itself has been waited for.
+func (g group) stop(grace time.Duration, exited <-chan struct{}) {
+	defer adoptOrphans()() // zombies count as members, and a container's init may never reap them
+	syscall.Kill(-g.id, syscall.SIGTERM)
+	if !g.await(grace, exited) {
 		syscall.Kill(-g.id, syscall.SIGKILL)
+		g.await(time.Second, exited)
 	}
 	g.guard.Process.Kill()
 	g.guard.Wait()
+}
+
+// await reports whether the group has become empty within the limit.
+func (g group) await(limit time.Duration, exited <-chan struct{}) bool {
+	deadline := time.Now().Add(limit)
+	select {
+	case <-exited:
+	case <-time.After(limit):
+		return false
+	}
+	for syscall.Kill(-g.id, 0) == nil {
+		if time.Now().After(deadline) {
+			return false
+		} else if reaped, _ := syscall.Wait4(-g.id, nil, syscall.WNOHANG, nil); reaped <= 0 {
+			time.Sleep(2 * time.Millisecond)
+		}
+	}
+	return true
 }
