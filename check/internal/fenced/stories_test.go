@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -85,6 +86,19 @@ func TestAMinorityNominatesButDoesNotLead(t *testing.T) {
 		c.split(3)
 		time.Sleep(timeout)
 		expect(http.StatusServiceUnavailable, `"leader":3,"leading":false`, "\nelect_leading 0\n")
+	})
+}
+
+// Under Bully, both 2 and 3 are then nominees, and both reach 1.
+func TestACutBetweenTheTwoHighestDeposesNobody(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		before := c.holders()
+		c.network.Cut("2", "3")
+		c.network.Cut("3", "2")
+		time.Sleep(20 * timeout)
+		if after := c.holders(); !maps.Equal(before, after) {
+			t.Errorf("the holders were %v, and are %v", before, after)
+		}
 	})
 }
 

@@ -27,15 +27,16 @@ type fault struct {
 	Kind       string
 	P, Q       spec.ID
 	Size, Wait time.Duration
+	AtHolder   bool // P is whoever leads, if anyone does
 }
 
 var storms = rapid.Custom(func(t *rapid.T) storm {
 	ids := rapid.OneOf(testenv.IDs(3, 5), testenv.IDs(1, 7)).Draw(t, "ids")
 	id := rapid.SampledFrom(slices.SortedFunc(slices.Values(ids), func(a, b spec.ID) int { return cmp.Compare(b, a) }))
-	kind := rapid.SampledFrom([]string{"isolate", "restart", "heal", "cut", "delay", "blackout", "kill", "stop", "start"})
+	kind := rapid.SampledFrom([]string{"isolate", "heal", "blackout", "restart", "delay", "cut", "kill", "stop"})
 	span := rapid.Map(rapid.IntRange(0, 48), func(n int) time.Duration { return time.Duration(48-n) * timeout / 16 })
 	faults := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) fault {
-		return fault{kind.Draw(t, "kind"), id.Draw(t, "p"), id.Draw(t, "q"), span.Draw(t, "size"), span.Draw(t, "wait")}
+		return fault{kind.Draw(t, "kind"), id.Draw(t, "p"), id.Draw(t, "q"), span.Draw(t, "size"), span.Draw(t, "wait"), rapid.Bool().Draw(t, "at holder")}
 	}), 6, 16)
 	return storm{
 		rapid.SampledFrom([]string{"bully", "ring"}).Draw(t, "algorithm"), ids, faults.Draw(t, "faults"),
@@ -44,11 +45,17 @@ var storms = rapid.Custom(func(t *rapid.T) storm {
 })
 
 func (c *cluster) suffer(f fault) {
+	for id := range c.holders() {
+		if f.AtHolder {
+			f.P = id
+		}
+	}
 	switch f.Kind {
 	case "isolate":
 		c.split(f.P)
 	case "heal":
 		c.split()
+		c.start(c.ids...)
 	case "cut":
 		c.network.Cut(fmt.Sprint(f.P), fmt.Sprint(f.Q))
 	case "delay":
@@ -57,8 +64,6 @@ func (c *cluster) suffer(f fault) {
 		c.kill(f.P)
 	case "stop":
 		c.stop(f.P)
-	case "start":
-		c.start(c.ids...)
 	case "restart":
 		c.kill(f.P)
 		c.start(f.P)
