@@ -88,6 +88,15 @@ func (c *cluster) signal(id int, signal syscall.Signal) {
 	c.err = c.children[id].process.Signal(signal)
 }
 
+// kill returns once the process is gone, and the others have had time to notice.
+func (c *cluster) kill(id int) {
+	if c.err == nil {
+		c.signal(id, syscall.SIGKILL)
+		<-c.children[id].counters
+		time.Sleep(timeout)
+	}
+}
+
 func (c *cluster) close() {
 	for _, ch := range c.children {
 		if ch != nil {

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -19,6 +20,9 @@ import (
 
 const timeout = 200 * time.Millisecond
 
+// A trial takes about four seconds, and these rows must fit in four minutes.
+const defaultRows = "raft:5:9,bully:5:9,ring:5:9,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
+
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) > 1 && os.Args[1] == "member" {
@@ -26,29 +30,29 @@ func main() {
 		member(os.Args[2], id, os.Args[4:])
 		return
 	}
-	trials := flag.Int("trials", 11, "clusters to start for each row")
-	rows := flag.String("rows", "raft:5,bully:5,ring:5,bully:16,ring:16,bully:64,ring:64", "systems and cluster sizes")
+	rows := flag.String("rows", defaultRows, "what to measure, as `SYSTEM:NODES:TRIALS,...`")
 	flag.Parse()
 
-	fmt.Println("| system | nodes | killed leader | frozen leader | lowest restarts | leader kept | idle kB/s |")
-	fmt.Println("|---|---|---|---|---|---|---|")
+	fmt.Println("| system | nodes | trials | killed leader | frozen leader | lowest restarts | leader kept | idle kB/s |")
+	fmt.Println("|---|---|---|---|---|---|---|---|")
 	for row := range strings.SplitSeq(*rows, ",") {
-		system, count, _ := strings.Cut(row, ":")
-		size, _ := strconv.Atoi(count)
-		if systems[system] == nil || size < 3 || *trials < 1 {
-			log.Fatalf("cannot run %d trials of %q: a row is raft, bully or ring, a colon, and at least 3 nodes", *trials, row)
+		var system string
+		var size, trials int
+		fmt.Sscan(strings.ReplaceAll(row, ":", " "), &system, &size, &trials)
+		if systems[system] == nil || size < 3 || size > 256 || trials < 1 {
+			log.Fatalf("%q is not SYSTEM:NODES:TRIALS, with one of %v and 3 to 256 nodes", row, slices.Sorted(maps.Keys(systems)))
 		}
 		var r results
-		for range *trials {
+		for range trials {
 			if err := r.trial(system, size); err != nil {
 				log.Fatalf("%s: %v", row, err)
 			}
 		}
 		kept := "–"
 		if len(r.restarted) > 0 {
-			kept = fmt.Sprint(r.kept, " of ", *trials)
+			kept = fmt.Sprint(r.kept, " of ", trials)
 		}
-		fmt.Printf("| %s | %d | %s | %s | %s | %s | %.1f |\n", system, size, r.killed, r.frozen, r.restarted, kept, median(r.idle))
+		fmt.Printf("| %s | %d | %d | %s | %s | %s | %s | %.1f |\n", system, size, trials, r.killed, r.frozen, r.restarted, kept, median(r.idle))
 	}
 }
 
@@ -72,13 +76,13 @@ func (r *results) trial(system string, size int) error {
 	})
 
 	before, began := c.counters(), time.Now()
-	time.Sleep(time.Second)
+	time.Sleep(calm)
 	r.idle = append(r.idle, float64(c.counters().since(before).Bytes)/1000/time.Since(began).Seconds())
 
 	if system != "raft" { // whose storage here would not survive a restart
 		leader := c.leader()
-		c.measure(func() { c.signal(0, syscall.SIGKILL) })
 		changes := c.changes(leader)
+		c.kill(0)
 		r.restarted = append(r.restarted, c.measure(func() { c.start(0) }))
 		if c.leader() == leader && c.changes(leader) == changes {
 			r.kept++
