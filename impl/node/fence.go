@@ -188,6 +188,9 @@ func (f *fence) step(ctx context.Context, in lease.Input, now time.Time) error {
 		if err := f.file.Save(); err != nil {
 			return err
 		}
+		if took := time.Since(now); took > f.config.Timeout {
+			f.config.Logger.Warn("a write to the data folder took longer than the timeout: if that goes on, nobody may lead", "took", took)
+		}
 	}
 
 	for _, timer := range (^out.Running).List() {

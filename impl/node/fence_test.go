@@ -99,11 +99,11 @@ func TestALeaseCountsFromTheAskAndEndsWithoutTheLoop(t *testing.T) {
 func TestALeaseIsCheckedAtEachUse(t *testing.T) {
 	withHolder(t, 0, func(t *testing.T, h *handFence, spell context.Context) {
 		h.board.tenure.silence()
-		time.Sleep(DefaultTimeout - 1)
+		time.Sleep(DefaultTimeout - time.Nanosecond)
 		if token, held := TokenFrom(context.WithoutCancel(spell)); token != 1 || !held {
 			t.Errorf("just in time, TokenFrom gives %d, %t", token, held)
 		}
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		if token, held := TokenFrom(spell); token != 0 || held || spell.Err() == nil {
 			t.Errorf("too late, TokenFrom gives %d, %t", token, held)
 		}
