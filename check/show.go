@@ -88,8 +88,8 @@ func Load(ctx context.Context, nth int, files ...Log) (Result, error) {
 		return Result{}, fmt.Errorf("there is no trace %d: %s holds %s", nth, first.Name, narrate.Count(len(traces), "trace", "traces"))
 	}
 	trace := traces[nth-1]
-	if len(traces) > 1 {
-		trace.Title = fmt.Sprintf("Trace %d of %d. %s", nth, len(traces), trace.Title)
+	if place := fmt.Sprintf("%d of %d", nth, len(traces)); len(traces) > 1 && !strings.Contains(trace.Title, place) {
+		trace.Title = fmt.Sprintf("Trace %s. %s", place, trace.Title)
 	}
 	verdict, text, err := tracefile.Replay(trace)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/elect/elect/spec"
 )
@@ -54,14 +53,15 @@ func circle(s *story) cluster {
 			style, tag := s.look(id, f.state.Locals[place])
 			acts := f.step.Process.Is(id) || f.step.Event.Kind == spec.Crash && f.step.Event.P == id
 			head := plate(at(id), fmt.Sprint(id), 14, 2*nodeRadius, style)
-			nodes = append(nodes, node{head, plate(at(id).toward(c.Centre, -nodeRadius-9, 0), tag, 10, 15, style), acts, slices.Contains(f.offenders, id)})
+			nodes = append(nodes, node{head, plate(at(id).toward(c.Centre, -nodeRadius-11, 0), tag, 10, 16, style), acts, slices.Contains(f.offenders, id)})
 		}
 		return nodes
 	})
 	c.Links = overTime(s, func(i int) (links []link) {
-		for _, ms := range s.onLinks(i) {
+		onLinks := s.onLinks(i)
+		for _, ms := range onLinks {
 			if m := ms[0]; m.from != m.to {
-				links = append(links, linking(at(m.from), at(m.to), ms, i))
+				links = append(links, linking(at(m.from), at(m.to), ms, i, len(onLinks) > 3))
 			}
 		}
 		return links
@@ -91,23 +91,25 @@ func (s *story) onLinks(frame int) (links [][]*message) {
 
 // linking draws a link a little to the right of its way, so that the opposite
 // link has room. Its chip names the oldest message, as fully as fits.
-func linking(p, q point, messages []*message, frame int) link {
-	const aside = 8
+func linking(p, q point, messages []*message, frame int, terse bool) link {
+	const aside = 9
 	from, to := p.toward(q, nodeRadius, aside), q.toward(p, nodeRadius, -aside)
-	l := link{Stroke: pointing(from, to, 1, "")}
+	l := link{Stroke: pointing(from, to, 4, "")}
 	if left := slices.DeleteFunc(slices.Clone(messages), func(m *message) bool { return m.ended == frame }); len(left) > 0 {
 		messages = left
 	} else {
 		l.Stroke = crossedOut(from, to.toward(from, 7, 0))
 	}
-	text, _, _ := strings.Cut(messages[0].text, "(")
-	if letters := []rune(text); len(letters) > 2 {
-		text = string(letters[0])
+	text := messages[0].text
+	for _, shorter := range []string{messages[0].kind(), fmt.Sprintf("%.1s", text)} {
+		if len(text) > len("OK") && (terse || width(text, 10) > from.distance(to)*0.6) {
+			text = shorter
+		}
 	}
 	if len(messages) > 1 {
-		text += fmt.Sprint("+", len(messages)-1)
+		text += fmt.Sprint(" +", len(messages)-1)
 	}
-	l.Chip = plate(from.share(to, 0.42), text, 10, 15, "chip")
+	l.Chip = plate(from.share(to, 0.45), text, 10, 16, "chip")
 	return l
 }
 

@@ -14,6 +14,7 @@ const (
 	gutter       = 84  // left of the first lifeline, for the steps' numbers
 	margin       = 40  // right of the last
 	rowHeight    = 38
+	roomyRow     = 48 // beside a sentence
 	lineHeight   = 15
 	sentenceSize = 12.5
 	ruleWidth    = 84
@@ -33,6 +34,7 @@ type diagram struct {
 	Loop          *loop
 
 	gap  float64 // between lifelines
+	pace float64 // the height of a plain row
 	used map[string]bool
 }
 
@@ -74,11 +76,12 @@ type loop struct {
 
 func layOut(s *story) *diagram {
 	n := float64(len(s.ids))
-	d := &diagram{story: s, gap: 150, used: map[string]bool{}}
+	d := &diagram{story: s, gap: 150, pace: roomyRow, used: map[string]bool{}}
 	if n > 3 {
 		d.gap = 116
 	}
 	if n > fewProcesses {
+		d.pace = rowHeight
 		d.gap = max(100, min(170, float64(int((pageWidth-gutter-margin-ruleWidth)/(n-1)))))
 	}
 	d.RuleX = gutter + (n-1)*d.gap + margin
@@ -105,11 +108,14 @@ func (d *diagram) at(id spec.ID, frame int) point { return point{d.x(id), d.Rows
 
 func (d *diagram) layRows() {
 	for i := range d.Frames {
-		r := row{frame: &d.Frames[i], Top: d.Height, Height: rowHeight}
+		r := row{frame: &d.Frames[i], Top: d.Height, Height: d.pace}
+		if i == 0 {
+			r.Height = rowHeight
+		}
 		var lines []string
 		if len(d.ids) <= fewProcesses {
 			lines = wrap(r.Sentence, sentenceSize, d.Width-d.TextX-12)
-			r.Height = max(r.Height, float64(len(lines)*lineHeight+8))
+			r.Height = max(r.Height, float64(len(lines)*lineHeight+14))
 		}
 		r.Y = r.Top + r.Height/2
 		// A message that comes back at once needs time for both ways.
@@ -123,37 +129,38 @@ func (d *diagram) layRows() {
 		}
 		d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
 	}
-	d.Height += 8
-	if slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying || m.sent == len(d.Rows)-1 }) {
-		d.Height += rowHeight * 3 / 4
+	d.Height += 14
+	if slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying }) {
+		d.Height += 28
 	}
 }
 
-// layLife draws one process's line, with a tag wherever it names another.
+// layLife draws one process's line, with a tag wherever it names another. The
+// tag is repeated now and then, so that nobody has to go by the colour.
 func (d *diagram) layLife(id spec.ID) {
+	const reminder = 16 // rows
 	place := slices.Index(d.ids, id)
-	look := func(frame int) (style, tag string) { return d.look(id, d.Frames[frame].state.Locals[place]) }
-	from := point{d.x(id), 0}
-	for i := range d.Rows {
-		style, tag := look(i)
-		if at := d.at(id, i); from.Y == 0 && i == 0 || from == at {
-			if i > 0 {
-				at.Y += rowHeight / 2
+	var from point
+	var style, tag string
+	var tagged int
+	for i, r := range d.Rows {
+		at, wasStyle, wasTag := d.at(id, i), style, tag
+		style, tag = d.look(id, r.state.Locals[place])
+		changed := style != wasStyle || tag != wasTag
+		if i == 0 {
+			from = point{at.X, 0}
+		} else {
+			if changed {
+				d.Lives, from = append(d.Lives, life{path(from, at), wasStyle}), at
 			}
-			if style != "down" && style != "unknown" {
-				d.Tags = append(d.Tags, plate(at, tag, 10, 15, style))
-			}
-			d.used[role(style)] = true
+			at.Y += d.pace / 2
 		}
-		to := point{from.X, d.Height}
-		if i+1 < len(d.Rows) {
-			if nextStyle, nextTag := look(i + 1); nextStyle == style && nextTag == tag {
-				continue
-			}
-			to = d.at(id, i+1)
+		due := role(style) == "follows" && i%reminder == 0 && i-tagged >= reminder && i < d.Last()-reminder/2
+		if (changed || due) && style != "down" && style != "unstarted" {
+			d.Tags, d.used[role(style)], tagged = append(d.Tags, plate(at, tag, 10, 16, style)), true, i
 		}
-		d.Lives, from = append(d.Lives, life{path(from, to), style}), to
 	}
+	d.Lives = append(d.Lives, life{path(from, point{from.X, d.Height}), style})
 }
 
 // look returns the classes and the tag that show whom a process names. The
@@ -165,8 +172,8 @@ func (s *story) look(id spec.ID, l model.Local) (style, tag string) {
 	switch {
 	case !l.Up:
 		return "down", ""
-	case !names && l.Timers == 0:
-		return "unknown", "?"
+	case l == s.unstarted:
+		return "unstarted", ""
 	case !names:
 		return "nobody", "?"
 	case leader == id:
@@ -180,7 +187,7 @@ func plate(at point, text string, size, least float64, style string) badge {
 }
 
 var markOf = map[spec.EventKind]string{
-	spec.Start: "start", spec.Recover: "start", spec.Crash: "crash", spec.Timeout: "timeout", spec.Early: "early",
+	spec.Start: "start", spec.Recover: "restart", spec.Crash: "crash", spec.Timeout: "timeout", spec.Early: "early",
 }
 
 func (d *diagram) layMarks() {
@@ -191,6 +198,7 @@ func (d *diagram) layMarks() {
 		} else if p, acted := f.step.Process.ID(); acted {
 			add(d.at(p, i), "receipt")
 		}
+		d.used["breach"] = d.used["breach"] || f.Breaks != nil && !f.Fault
 		for _, p := range f.offenders {
 			if f.Fault || !slices.Contains(d.Frames[i-1].offenders, p) {
 				add(d.at(p, i), "offender")

@@ -50,11 +50,13 @@ type stroke struct {
 	Style     string // the class of both
 }
 
+const headLength = 8
+
 // pointing returns an arrow from p whose tip is short of q by the given gap.
 func pointing(p, q point, gap float64, style string) stroke {
-	const length, half = 8, 3.2
-	head := path(q.toward(p, gap, 0), q.toward(p, gap+length, half), q.toward(p, gap+length, -half)) + "z"
-	return stroke{path(p, q.toward(p, gap+length, 0)), head, style}
+	const half = 3.2
+	head := path(q.toward(p, gap, 0), q.toward(p, gap+headLength, half), q.toward(p, gap+headLength, -half)) + "z"
+	return stroke{path(p, q.toward(p, gap+headLength, 0)), head, style}
 }
 
 // crossedOut returns a line from p that ends in a cross at q.

@@ -1,7 +1,9 @@
 package picture
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -73,31 +75,30 @@ func (p *plan) chargeArrow(a *arrow, amount int32) {
 	}
 }
 
-// place finds where a label crosses the least. Among equals it prefers the upper
-// side of the arrow, and the end: many arrows may leave one step, but only one arrives.
+// place finds where a label crosses the least. It prefers the upper side, so that
+// among parallel arrows it is clear whose it is. And it prefers the end: many
+// arrows may leave one step, but only one arrives.
 func (p *plan) place(a *arrow) label {
-	const above, below, stride, tries = -6.5, 7.5, 6, 48
+	const above, below, stride, tries = -7.5, 8, 6, 48
 	length := a.from.distance(a.to)
 	text := plain(a.text, 40)
-	shapes := [][]line{{{above, text}}, {{below, text}}}
+	shapes := map[int][]line{0: {{above, text}}, 70: {{below, text}}} // by what they cost
 	if kind, rest, ok := strings.Cut(text, "("); ok && len(rest) > 3 {
-		shapes = append(shapes, []line{{above, kind}, {below, "(" + rest}})
+		shapes[20] = []line{{above, kind}, {below, "(" + rest}}
 	}
 
 	best, least := label{}, math.MaxInt
 	p.chargeArrow(a, -lineCost)
-	for preference, lines := range shapes {
+	for _, price := range slices.Sorted(maps.Keys(shapes)) {
+		lines := shapes[price]
 		half := max(width(lines[0].Text, labelSize), width(lines[len(lines)-1].Text, labelSize)) / 2
 		for try := range tries {
-			back := min(half+14+float64(try*stride), length/2)
-			if try > 0 {
-				back = half + 14 + float64((try-1)*stride)
-			}
+			back := min(half+14, length/2) + float64(try*stride)
 			if try > 0 && back > length-half-10 {
 				break
 			}
 			l := label{At: a.to.toward(a.from, back, 0), Slant: a.from.slant(a.to), Lines: lines}
-			cost := try + 6*preference + 4*int(max(0, 2*half+12-length))
+			cost := try + price + 4*int(max(0, 2*half+12-length))
 			p.under(l, a, func(c *int32) { cost += int(*c) })
 			if cost < least {
 				best, least = l, cost

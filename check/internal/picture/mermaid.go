@@ -64,8 +64,17 @@ func (s *story) sequence() string {
 			q.say("end")
 		}
 	}
-	q.arrows(len(s.Frames), func(*message) bool { return true })
-	closing := []string{s.Verdict + s.Ending}
+	const mostInFlight = 30
+	inFlight, closing := 0, []string{s.Verdict + s.Ending}
+	q.arrows(len(s.Frames), func(m *message) bool {
+		if m.fate == flying {
+			inFlight++
+		}
+		return inFlight <= mostInFlight
+	})
+	if inFlight > mostInFlight {
+		q.banner(fmt.Sprintf("In all, %d messages are in flight.", inFlight))
+	}
 	for _, d := range s.Differences {
 		if d.Expected != d.Got {
 			closing = append(closing, fmt.Sprintf("Expected: %s %s.", d.Part, d.Expected), fmt.Sprintf("Got: %s %s.", d.Part, d.Got))
@@ -86,11 +95,11 @@ func (q *sequence) step(i int) {
 	} else if !acted {
 		at = q.ids[0]
 	}
-	sentence := fmt.Sprintf("%d. %s", f.Number, f.Sentence)
+	heading := fmt.Sprint("Step ", f.Number)
 	if f.Rule != "" {
-		sentence += " [" + f.Rule + "]"
+		heading += " [" + f.Rule + "]"
 	}
-	q.say("Note over p%d: %s", at, note(240, sentence))
+	q.say("Note over p%d: %s", at, note(240, heading, f.Sentence))
 	q.arrows(i, func(m *message) bool { return m.sent == i })
 	if !f.Fault && !slices.Equal(f.Breaks, q.Frames[i-1].Breaks) && f.Breaks != nil {
 		q.banner(f.Breaks...)

@@ -1,7 +1,7 @@
 package picture
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -26,6 +26,11 @@ const (
 	dropped              // lost on the way
 )
 
+func (m *message) kind() string {
+	kind, _, _ := strings.Cut(m.text, "(")
+	return kind
+}
+
 func (m *message) lost() bool { return m.fate == refused || m.fate == dropped }
 
 // follow finds each message's way through the frames.
@@ -37,8 +42,9 @@ func (s *story) follow(w model.World) {
 	}
 	for i, frame := range s.Frames {
 		state, step := frame.state, frame.step
+		present := map[*model.Flight]bool{}
 		for _, f := range state.Flights {
-			if known[f] == nil {
+			if present[f] = true; known[f] == nil {
 				known[f] = add(f.From, f.To, f.Message, i)
 			}
 		}
@@ -53,7 +59,7 @@ func (s *story) follow(w model.World) {
 		}
 		skipped := step.Event.Kind == spec.Skip
 		for _, f := range s.Frames[i-1].state.Flights {
-			if m := known[f]; !slices.Contains(state.Flights, f) {
+			if m := known[f]; !present[f] {
 				m.fate, m.ended = fateIn(step), i
 			} else if skipped && f.From == step.Event.P && f.To == step.Event.Q {
 				m.skips, skipped = append(m.skips, i), false

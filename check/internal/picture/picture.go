@@ -70,9 +70,9 @@ type sheet struct {
 	Cluster cluster // on the page
 
 	// In the SVG, where nothing flows by itself.
-	Heading, Closing            []line
-	Table                       []tableRow
-	HeadY, ClosingY, KeyY, Full float64
+	Heading, Closing                  []line
+	Table                             []tableRow
+	HeadY, ClosingY, KeyY, Full, GotX float64
 }
 
 // A tableRow is a difference, broken into lines.
@@ -115,15 +115,16 @@ func SVG(w io.Writer, run Run) error {
 
 // tabulate sets the differences from y down, and returns where they end.
 func (s *sheet) tabulate(y float64) float64 {
-	const columnWidth = 350
+	const left, columnWidth = 76, 350
 	if s.Differences == nil {
 		return y
 	}
 	y += 4
 	for i, d := range append([]difference{{"", "expected", "got"}}, s.Differences...) {
-		expected, left := paragraph(d.Expected, 13, columnWidth, y)
-		got, right := paragraph(d.Got, 13, columnWidth, y)
-		s.Table, y = append(s.Table, tableRow{y, d.Part, expected, got, i > 0 && d.Expected != d.Got}), max(left, right)+2
+		expected, below := paragraph(d.Expected, 13, columnWidth, y)
+		got, belowGot := paragraph(d.Got, 13, columnWidth, y)
+		s.GotX = max(s.GotX, tenths(left+min(columnWidth, width(d.Expected, 13))+36))
+		s.Table, y = append(s.Table, tableRow{y, d.Part, expected, got, i > 0 && d.Expected != d.Got}), max(below, belowGot)+2
 	}
 	return y
 }

@@ -22,8 +22,9 @@ type story struct {
 	Ending          string  // otherwise, how the window ends
 	Differences     []difference
 
-	ids      []spec.ID
-	messages []*message
+	ids       []spec.ID
+	unstarted model.Local
+	messages  []*message
 }
 
 // A frame is a step, with the state after it.
@@ -62,7 +63,7 @@ func tell(run Run, size int) (*story, error) {
 	}
 	end := min(first+size, len(run.Steps))
 
-	s := &story{ids: w.Config.IDs}
+	s := &story{ids: w.Config.IDs, unstarted: states[0].Locals[0]}
 	s.entitle(run, w.Config, first, end)
 	s.Frames = []frame{{Number: first - run.Boot, Sentence: "At first, " + narrate.Names(w, states[first]) + ".", state: states[first]}}
 	if first == 0 {
@@ -92,6 +93,9 @@ func tell(run Run, size int) (*story, error) {
 		s.blame(*run.Fault)
 	default:
 		s.Ending = "In the end, " + narrate.Names(w, last.state) + "."
+		if i := slices.IndexFunc(s.Frames, func(f frame) bool { return f.Breaks != nil }); i >= 0 {
+			s.Ending = fmt.Sprintf("Step %d %s %s", s.Frames[i].Number, strings.Replace(s.Frames[i].Breaks[0], "Breaks", "breaks", 1), s.Ending)
+		}
 	}
 	s.follow(w)
 	return s, nil
@@ -107,6 +111,9 @@ func (s *story) entitle(run Run, config spec.Config, first, end int) {
 	s.Title = cmp.Or(s.Title, "A run of "+config.Algorithm)
 	if run.Fails == "" { // the budget is of interest only for a verdict
 		s.Subtitle = strings.TrimSuffix(s.Subtitle, ", "+narrate.Faults(config))
+	}
+	if title, remark, ok := strings.Cut(s.Title, ". "); ok && run.Logged {
+		s.Title, s.Subtitle = title, s.Subtitle+". "+remark
 	}
 	if total := len(run.Steps) - run.Boot; end-first < total {
 		s.Subtitle += fmt.Sprintf("; steps %d to %d of %d", first-run.Boot+1, end-run.Boot, total)

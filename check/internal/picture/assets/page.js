@@ -1,5 +1,6 @@
 // The page holds every frame already. A part with data-from and data-to belongs
 // to those frames, and this script gives the class "now" to the current ones.
+// Those that begin or end in the current frame get "edge" too.
 
 const slider = /** @type {HTMLInputElement} */ (document.getElementById("slider"));
 const parts = /** @type {NodeListOf<HTMLElement | SVGElement>} */ (document.querySelectorAll("[data-from]"));
@@ -15,7 +16,9 @@ let current = slider.valueAsNumber;
 function show(frame, block = "nearest") {
   current = Math.max(0, Math.min(rows.length - 1, frame));
   for (const part of parts) {
-    part.classList.toggle("now", Number(part.dataset.from) <= current && current <= Number(part.dataset.to));
+    const from = Number(part.dataset.from), to = Number(part.dataset.to);
+    part.classList.toggle("now", from <= current && current <= to);
+    part.classList.toggle("edge", from === current || to === current);
   }
   slider.valueAsNumber = current;
   slider.ariaValueText = `step ${firstNumber + current}`;
