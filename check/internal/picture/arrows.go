@@ -95,14 +95,14 @@ func (d *diagram) arrow(m *message, ahead float64) *arrow {
 func (d *diagram) arrive(a *arrow) {
 	const reach, stretch = 26, 96
 	start, end, across := a.from, a.to, math.Abs(a.to.X-a.from.X)
-	switch {
-	case across > 2*reach && end.Y-start.Y > 1.8*across:
+	switch grazes := d.grazes(start, end); {
+	case across > 2*reach && (end.Y-start.Y > 1.8*across || grazes && end.Y-start.Y > across):
 		// It would merge with the lifeline, so it keeps its distance and turns in at the end.
 		knee := point{end.toward(point{start.X, end.Y}, reach, 0).X, end.Y - 20}
 		a.to = knee.toward(start, reach, 0)
 		a.add(start, a.to, stroke{Line: path(start, a.to)})
 		a.bend(a.to, knee, end.toward(knee, clearance+headLength+1, 0), end)
-	case d.grazes(start, end):
+	case grazes:
 		// It would seem to stop at another process, so it arches over.
 		knee := point{(start.X + end.X) / 2, start.Y + (end.Y-start.Y)/4}
 		a.from = end.toward(knee, min(stretch, 0.8*end.distance(knee)), 0)

@@ -44,7 +44,7 @@ var (
 	//go:embed assets/page.css
 	pageStyle string
 	//go:embed assets/page.js
-	script string
+	pageScript string
 )
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -53,9 +53,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"half":         func(a float64) float64 { return tenths(a / 2) },
 		"diagramStyle": func() template.CSS { return template.CSS(diagramStyle) },
 		"pageStyle":    func() template.CSS { return template.CSS(pageStyle) },
-		"script":       func() template.JS { return template.JS(script) },
+		"script":       func() template.JS { return template.JS(pageScript) },
 		"scriptHash": func() string {
-			sum := sha256.Sum256([]byte(script))
+			sum := sha256.Sum256([]byte(pageScript))
 			return base64.StdEncoding.EncodeToString(sum[:])
 		},
 	}).ParseFS(markup, "assets/*.tmpl"))

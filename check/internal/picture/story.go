@@ -33,7 +33,7 @@ type frame struct {
 	Sentence, Rule string
 	Breaks         []string // a sentence for each safety property that the state breaks
 	Fault          bool     // the verdict is about this state
-	Repeats        bool     // it is in the loop of a run that never converges
+	Repeats        bool     // it is in a loop that never converges, all of which is drawn
 
 	step      spec.Step
 	state     model.State
@@ -69,10 +69,11 @@ func tell(run Run, size int) (*story, error) {
 	if first == 0 {
 		s.Frames[0].Sentence = "At first, no process has started."
 	}
+	loop := len(run.Steps) - run.Loop
 	for i := first; i < end; i++ {
 		step := run.Steps[i]
 		f := frame{Number: i - run.Boot + 1, Sentence: plain(narrate.Step(w, states[i], step), 400), Rule: plain(step.Rule, 12),
-			Repeats: i >= len(run.Steps)-run.Loop, step: step, state: states[i+1]}
+			Repeats: i >= loop && loop >= first && end == len(run.Steps), step: step, state: states[i+1]}
 		// Safety is not judged in a cold start, and logs do not say what held at one time.
 		if run.Boot > 0 && !run.Logged {
 			f.judge(w)
@@ -149,7 +150,7 @@ func (s *story) blame(fault Fault) {
 	sends := func(out spec.Output) string { return narrate.Sends(out.Send) }
 	switch {
 	case (spec.Output{Send: want.Send}).Matches(spec.Output{Send: got.Send}):
-		want.Send = got.Send // their order is no difference
+		got.Send = want.Send // their order is no difference
 	case sends(want) == sends(got): // the notation hides how they differ
 		sends = func(out spec.Output) string {
 			text, _ := json.Marshal(out.Send) // it was read from JSON
