@@ -160,6 +160,7 @@ func (s *searcher) work(w *worker, level span, watches bool) {
 
 func (s *searcher) expandChunk(w *worker) error {
 	w.batch.reset()
+	w.finder.reset()
 	w.expanded = w.expanded[:0]
 	for state := w.chunk.from; state < w.chunk.to; state++ {
 		if s.store.isGap(state) {
@@ -170,6 +171,7 @@ func (s *searcher) expandChunk(w *worker) error {
 			return err
 		}
 		w.expanded = append(w.expanded, expansion{state, marks, len(w.batch.edges)})
+		s.store.announce(&w.finder, w.batch.rows)
 	}
 	if err := s.store.find(&w.finder, w.batch.rows); err != nil {
 		return err
@@ -218,6 +220,7 @@ func (s *searcher) footprint() int64 {
 func (s *searcher) expand(state uint32) (Marks, []Edge, []uint32, error) {
 	w := s.workers[0]
 	w.batch.reset()
+	w.finder.reset()
 	marks, err := w.expander.Expand(s.store.row(state), &w.batch)
 	err = cmp.Or(err, s.store.find(&w.finder, w.batch.rows))
 	return marks, w.batch.edges, w.finder.states, err

@@ -76,64 +76,6 @@ func (s *store) home(h uint64) (slot, tag uint32) {
 	return uint32(h >> ((64 - s.slotBits) & 63)), uint32(h>>24) << (s.slotBits & 31)
 }
 
-// A finder looks up batches of rows for one worker.
-type finder struct {
-	hashes []uint64
-	states []uint32 // the numbers of the rows looked up last
-	free   span     // where new rows go
-	added  int64
-}
-
-// find numbers each of the rows, and adds those that are new. It touches all
-// their slots first, so that the cache misses overlap.
-func (s *store) find(f *finder, rows []uint64) error {
-	words, slots, stored := s.words, s.slots.items, s.rows.items
-	mask := uint32(len(slots) - 1)
-	f.hashes, f.states = f.hashes[:0], f.states[:0]
-	for at := 0; at < len(rows); at += words {
-		f.hashes = append(f.hashes, hash(rows[at:at+words]))
-	}
-	for _, h := range f.hashes {
-		slot, _ := s.home(h)
-		f.states = append(f.states, atomic.LoadUint32(&slots[slot]))
-	}
-next:
-	for i, h := range f.hashes {
-		row := rows[i*words:][:words]
-		for slot, tag := s.home(h); ; slot = (slot + 1) & mask {
-			entry := atomic.LoadUint32(&slots[slot])
-			if entry == 0 {
-				if f.free.from == f.free.to && !s.reserve(&f.free) {
-					return errFull
-				}
-				state := f.free.from
-				copy(stored[int(state)*words:], row)
-				if atomic.CompareAndSwapUint32(&slots[slot], 0, tag|(state+1)) {
-					f.states[i] = state
-					f.free.from++
-					f.added++
-					continue next
-				}
-				clear(s.row(state))
-				entry = atomic.LoadUint32(&slots[slot])
-			}
-			if state := entry&mask - 1; entry&^mask == tag && equal(row, stored[int(state)*words:]) {
-				f.states[i] = state
-				continue next
-			}
-		}
-	}
-	return nil
-}
-
-func equal(row, other []uint64) bool {
-	var differ uint64
-	for i, word := range other[:len(row)] {
-		differ |= word ^ row[i]
-	}
-	return differ == 0
-}
-
 func (s *store) reserve(free *span) bool {
 	for {
 		top := s.top.Load()
@@ -205,23 +147,16 @@ func (s *store) resize(slotBits uint, words int, places bool, workers int) error
 // index enters stored rows in the hash table.
 func (s *store) index(states span) {
 	slots := s.slots.items
-	var hashes [256]uint64
-	for from := states.from; from < states.to; from += uint32(len(hashes)) {
-		batch := hashes[:min(uint32(len(hashes)), states.to-from)]
-		for i := range batch {
-			batch[i] = hash(s.row(from + uint32(i)))
-		}
-		for _, h := range batch {
-			slot, _ := s.home(h)
-			atomic.LoadUint32(&slots[slot]) // warms the cache
-		}
-		for i, h := range batch {
+	var f finder
+	for from := states.from; from < states.to; from += spanRows {
+		f.reset()
+		s.announce(&f, s.rows.items[int(from)*s.words:int(min(from+spanRows, states.to))*s.words])
+		for i, slot := range f.slots {
 			state := from + uint32(i)
 			if s.isGap(state) {
 				continue
 			}
-			slot, tag := s.home(h)
-			for atomic.LoadUint32(&slots[slot]) != 0 || !atomic.CompareAndSwapUint32(&slots[slot], 0, tag|(state+1)) {
+			for atomic.LoadUint32(&slots[slot]) != 0 || !atomic.CompareAndSwapUint32(&slots[slot], 0, f.tags[i]|(state+1)) {
 				slot = (slot + 1) & uint32(len(slots)-1)
 			}
 		}

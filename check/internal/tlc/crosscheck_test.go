@@ -1,8 +1,6 @@
 package tlc
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,29 +26,9 @@ func TestSpecsAreTheGoModel(t *testing.T) {
 			m, w := election(t, config)
 			g, outcomes := explored(t, m, w)
 			record := m.Verify(t, g, outcomes)
-
-			manifest, err := m.read("configs/README.md")
-			must(t, err)
-			if row := manifestRow(m, w.Config, record); !strings.Contains(manifest, row) {
-				t.Errorf("tla/configs/README.md should have the row\n%s", row)
-			}
+			m.Listed(t, record, "SingleCoordinator", "HighestWins", "Converges", "Refines")
 		})
 	}
-}
-
-func manifestRow(m Model, c spec.Config, r Record) string {
-	var faults []string
-	for i, n := range []int{c.Crashes, c.Recoveries, c.Early, c.Drops} {
-		if n > 0 {
-			faults = append(faults, fmt.Sprint([]string{"crashes ", "recoveries ", "early ", "drops "}[i], n))
-		}
-	}
-	if c.Heartbeats {
-		faults = append(faults, "heartbeats")
-	}
-	o := r.Outcomes
-	return fmt.Sprintf("| `%s` | %s | %s | %d | %d | %v | %v | %v | %v |", m.Config, join(idValues(c.IDs), ","), strings.Join(faults, ", "),
-		r.Graph.States, r.Graph.Edges, o["SingleCoordinator"], o["HighestWins"], o["Converges"], o["Refines"])
 }
 
 // Equal graphs say nothing about a rule or a fault that no configuration reaches.
@@ -80,21 +58,6 @@ func TestConfigurationsReachEverything(t *testing.T) {
 	}
 }
 
-// edited returns m in a copy of the specs, with text replaced in one file.
-func edited(t *testing.T, m Model, file, old, new string) Model {
-	t.Helper()
-	text, err := m.read(file)
-	must(t, err)
-	if !strings.Contains(text, old) {
-		t.Fatalf("%s does not contain %q", file, old)
-	}
-	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(m.Dir)))
-	must(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.ReplaceAll(text, old, new)), 0o666))
-	m.Dir = dir
-	return m
-}
-
 func TestChangedSpecIsCaught(t *testing.T) {
 	for _, c := range []struct{ name, config, file, old, new, want string }{
 		{"rule", "bully-crash", "Bully.tla", "Send({q}, OK) & Elect(p)", "Elect(p)", "has the edge TakeOver"},
@@ -107,13 +70,7 @@ func TestChangedSpecIsCaught(t *testing.T) {
 			t.Parallel()
 			m, w := election(t, c.config)
 			g, outcomes := explored(t, m, w)
-			m = edited(t, m, c.file, c.old, c.new)
-			_, err := m.againstRecord(g, outcomes)
-			wantError(t, err, c.file+" has changed", "go test -timeout 1h -record")
-			if Available() {
-				_, err = m.againstTLC(t.Context(), g, outcomes)
-				wantError(t, err, c.want)
-			}
+			m.Edited(t, c.file, c.old, c.new).Refute(t, g, outcomes, c.file+" has changed", c.want)
 		})
 	}
 }
@@ -135,12 +92,7 @@ func TestChangedGoRuleIsCaught(t *testing.T) {
 				return out, rule, err
 			}
 			g, outcomes := explored(t, m, w)
-			_, err := m.againstRecord(g, outcomes)
-			wantError(t, err, "the graph is not the one in records/bully-crash.json")
-			if Available() {
-				_, err = m.againstTLC(t.Context(), g, outcomes)
-				wantError(t, err, "has the edge")
-			}
+			m.Refute(t, g, outcomes, "the graph is not the one in records/bully-crash.json", "has the edge")
 		})
 	}
 }
@@ -153,14 +105,14 @@ func TestRecord(t *testing.T) {
 		return err
 	}
 	for _, file := range []string{"World.tla", m.configFile(), m.recordFile()} {
-		must(t, check(edited(t, m, file, "\n", "\r\n")))
+		must(t, check(m.Edited(t, file, "\n", "\r\n")))
 	}
-	wantError(t, check(edited(t, m, m.configFile(), "Drops = 0", "Drops = 1")), "bully-recovery.cfg has changed")
-	wantError(t, check(edited(t, m, m.recordFile(), `"version": 1`, `"version": 2`)), "version 2")
-	wantError(t, check(edited(t, m, m.recordFile(), `"sources"`, `"nothing"`)), "Bully.tla has changed")
-	wantError(t, check(edited(t, m, m.recordFile(), `"steps": 4`, `"steps": 5`)), "the verdicts differ", "fails in 5")
-	wantError(t, check(edited(t, m, m.recordFile(), "{", "")), "records/bully-recovery.json")
+	wantError(t, check(m.Edited(t, m.configFile(), "Drops = 0", "Drops = 1")), "bully-recovery.cfg has changed")
+	wantError(t, check(m.Edited(t, m.recordFile(), `"version": 1`, `"version": 2`)), "version 2")
+	wantError(t, check(m.Edited(t, m.recordFile(), `"sources"`, `"nothing"`)), "Bully.tla has changed")
+	wantError(t, check(m.Edited(t, m.recordFile(), `"steps": 4`, `"steps": 5`)), "the verdicts differ", "fails in 5")
+	wantError(t, check(m.Edited(t, m.recordFile(), "{", "")), "records/bully-recovery.json")
 
-	_, err := edited(t, m, m.configFile(), "\nINVARIANT HighestWins", " HighestWins").Claims()
+	_, err := m.Edited(t, m.configFile(), "\nINVARIANT HighestWins", " HighestWins").claims()
 	wantError(t, err, "one name after each INVARIANT")
 }

@@ -67,22 +67,14 @@ func explored(t *testing.T, m Model, w model.World) (g Graph, outcomes Outcomes)
 	report, err := explore.Run(t.Context(), w, explore.Options{})
 	must(t, err)
 	single, highest := report.Properties[spec.SingleCoordinator], report.Properties[spec.HighestWins]
-	known := Outcomes{
+	return g, m.Claimed(t, Outcomes{
 		"SingleCoordinator": {single.Verdict, single.Steps},
 		"HighestWins":       {highest.Verdict, highest.Steps},
 		"Converges":         {Verdict: report.Properties[spec.Converges].Verdict},
-		// Go has no counterpart of these two. Election implies all three
-		// properties, so Refines must fail if one does; otherwise we require it.
+		// Go has no counterpart of this one. Election implies all three
+		// properties, so it must fail if one does; otherwise we require it.
 		"Refines": {Verdict: report.Verdict()},
-		"TypeOK":  {Verdict: spec.Holds},
-	}
-	claims, err := m.Claims()
-	must(t, err)
-	outcomes = Outcomes{}
-	for _, claim := range claims {
-		outcomes[claim] = known[claim]
-	}
-	return g, outcomes
+	})
 }
 
 func stateValue(t *testing.T, w model.World, s model.State) Value {

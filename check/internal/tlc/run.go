@@ -34,8 +34,8 @@ var (
 	parsedLine  = regexp.MustCompile(`Parsing file [^\n]*?(\w+\.tla)`)
 )
 
-// Claims returns the invariants and properties that the configuration names.
-func (m Model) Claims() (names []string, err error) {
+// claims returns the invariants and properties that the configuration names.
+func (m Model) claims() (names []string, err error) {
 	config, err := m.read(m.configFile())
 	for _, claim := range claimLine.FindAllStringSubmatch(config, -1) {
 		words := strings.Fields(claim[2])
@@ -49,7 +49,7 @@ func (m Model) Claims() (names []string, err error) {
 
 // run has TLC judge every claim of the configuration, and dump the graph.
 func (m Model) run(ctx context.Context) (r Record, g Graph, err error) {
-	names, err := m.Claims()
+	names, err := m.claims()
 	if err != nil {
 		return r, g, err
 	}

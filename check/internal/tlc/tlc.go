@@ -10,7 +10,12 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/elect/elect/spec"
 )
@@ -66,6 +71,62 @@ func (m Model) Verify(t *testing.T, g Graph, outcomes Outcomes) Record {
 	return record
 }
 
+// Claimed returns those of the known outcomes that the configuration claims.
+// TypeOK has no counterpart in Go, and must hold.
+func (m Model) Claimed(t *testing.T, known Outcomes) Outcomes {
+	t.Helper()
+	claims, err := m.claims()
+	must(t, err)
+	known["TypeOK"] = Outcome{Verdict: spec.Holds}
+	outcomes := Outcomes{}
+	for _, claim := range claims {
+		outcomes[claim] = known[claim]
+	}
+	return outcomes
+}
+
+// Listed fails the test unless the list of configurations has the record's
+// row, with a column for each of the claims.
+func (m Model) Listed(t *testing.T, r Record, claims ...string) {
+	t.Helper()
+	list, err := m.read("configs/README.md")
+	must(t, err)
+	row := fmt.Sprintf("| [`%s`](%[1]s.cfg) | %s | %s |", m.Config, humanize.Comma(int64(r.Graph.States)), humanize.Comma(int64(r.Graph.Edges)))
+	for _, claim := range claims {
+		row += fmt.Sprintf(" %v |", r.Outcomes[claim])
+	}
+	if !strings.Contains(list, row) {
+		t.Errorf("tla/configs/README.md should have a row that begins\n%s", row)
+	}
+}
+
+// Edited returns m in a copy of the specs, with text replaced in one file.
+func (m Model) Edited(t *testing.T, file, old, new string) Model {
+	t.Helper()
+	text, err := m.read(file)
+	must(t, err)
+	if !strings.Contains(text, old) {
+		t.Fatalf("%s does not contain %q", file, old)
+	}
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(m.Dir)))
+	must(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.ReplaceAll(text, old, new)), 0o666))
+	m.Dir = dir
+	return m
+}
+
+// Refute is the opposite of Verify. The comparison with the record must fail
+// with one text, and that with TLC, if there is one, with the other.
+func (m Model) Refute(t *testing.T, g Graph, outcomes Outcomes, byRecord, byTLC string) {
+	t.Helper()
+	_, err := m.againstRecord(g, outcomes)
+	wantError(t, err, byRecord, "go test -timeout 1h -record")
+	if Available() {
+		_, err = m.againstTLC(t.Context(), g, outcomes)
+		wantError(t, err, byTLC)
+	}
+}
+
 func (m Model) againstTLC(ctx context.Context, g Graph, outcomes Outcomes) (Record, error) {
 	found, graph, err := m.run(ctx)
 	if err != nil {
@@ -97,4 +158,20 @@ func (o Outcomes) difference(model Outcomes) error {
 		return nil
 	}
 	return fmt.Errorf("the verdicts differ:\n  TLC %v\n  Go  %v", o, model)
+}
+
+func must(t *testing.T, err error) {
+	if err != nil {
+		t.Helper()
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
 }
