@@ -72,8 +72,10 @@ type expander struct {
 	// The state being expanded.
 	row          []uint64
 	fields       []uint32
+	spent        [budgets]uint32
 	procs        []*local
-	busy         []busyLink
+	gathered     []int
+	busy         []*queue
 	up           uint64
 	coordinators uint64
 	held         uint64 // those whose Answer timer is held back
@@ -81,11 +83,6 @@ type expander struct {
 
 	batch *search.Batch
 	err   error
-}
-
-type busyLink struct {
-	from, to int
-	*queue
 }
 
 func (t *tables) Expander(layout *search.Layout) search.Expander {
@@ -96,7 +93,8 @@ func (t *tables) Expander(layout *search.Layout) search.Expander {
 		crashable: ^uint64(0), firing: spec.Armed(spec.Silence, spec.Answer, spec.Result),
 		locals: slices.Clone(t.locals), queues: slices.Clone(t.queues),
 		effects: newMemo[*effect](), pushes: newMemo[search.Code](), toggles: newMemo[search.Code](),
-		fields: apart[uint32](t.Fields()), procs: apart[*local](t.n), busy: apart[busyLink](t.n * t.n),
+		fields: apart[uint32](t.Fields()), procs: apart[*local](t.n),
+		gathered: apart[int](t.n * t.n), busy: apart[*queue](t.n * t.n),
 	}
 	for _, id := range slices.Backward(slices.Sorted(slices.Values(c.IDs))) {
 		x.byRank = append(x.byRank, slices.Index(c.IDs, id))
@@ -130,9 +128,10 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 // load unpacks the row and judges the state.
 func (x *expander) load() (marks search.Marks) {
 	x.layout.Decode(x.row, x.fields)
-	var up, coordinators, named, held uint64
+	x.spent = [budgets]uint32(x.fields[x.budgetField(0):])
+	var up, coordinators, named, held, elections uint64
 	var armed spec.Timers
-	var undecided, elections bool
+	var undecided bool
 	for p := range x.procs {
 		if int(x.fields[p]) >= len(x.locals[p]) {
 			x.refresh()
@@ -153,16 +152,18 @@ func (x *expander) load() (marks search.Marks) {
 			coordinators |= 1 << (p & 63)
 		}
 	}
-	busy := x.busy[:0]
-	for p := range x.n {
-		for q, value := range x.fields[x.linkField(p*x.n):][:x.n] {
-			if value != 0 {
-				content := x.queue(p*x.n+q, value)
-				busy = append(busy, busyLink{p, q, content})
-				held |= content.holds
-				elections = elections || content.elections
-			}
-		}
+	// Which links are busy is a coin toss, so they are gathered without a branch.
+	links, found := x.fields[x.linkField(0):x.budgetField(0)], 0
+	for link, value := range links {
+		x.gathered[found] = link
+		found += int(uint64(-int64(value)) >> 63)
+	}
+	busy := x.busy[:found]
+	for i, link := range x.gathered[:found] {
+		content := x.queue(link, links[link])
+		busy[i] = content
+		held |= content.holds
+		elections += content.elections
 	}
 	x.busy, x.up, x.coordinators, x.held = busy, up, coordinators, held
 	x.quiet = len(busy) == 0 && !armed.Has(spec.Answer)
@@ -180,7 +181,7 @@ func (x *expander) load() (marks search.Marks) {
 		marks |= wrongLeader
 	}
 	heartbeats := x.firing.Has(spec.Heartbeat)
-	if undecided || named != 0 || elections || !heartbeats && len(busy) > 0 {
+	if undecided || named != 0 || elections != 0 || !heartbeats && len(busy) > 0 {
 		marks |= search.Unsettled
 	}
 	if heartbeats && !x.quiet {
@@ -225,13 +226,13 @@ func (x *expander) due(l *local, t spec.Timer) bool {
 	return x.quiet
 }
 
-func (x *expander) linkEvents(link busyLink) {
+func (x *expander) linkEvents(link *queue) {
 	p, q, m := link.from, link.to, link.head
 	switch {
 	case has(x.up, q):
-		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[q], byReceipt.of(m.serial), m, link.queue))
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[q], byReceipt.of(m.serial), m, link))
 	case has(x.up, p):
-		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[p], byReturn.of(m.serial), m, link.queue))
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[p], byReturn.of(m.serial), m, link))
 	default:
 		link.pop.Toggle(x.batch.Add(edge(onDeliver, p, q, 0), x.row))
 	}
@@ -277,14 +278,13 @@ func (x *expander) step(kind, p, detail int, l *local, c cause, m *message, popp
 }
 
 func (x *expander) affords(budget int) bool {
-	return x.fields[x.budgetField(budget)] < x.budget[budget]
+	return x.spent[budget] < x.budget[budget]
 }
 
 func (x *expander) spend(next []uint64, budget int) {
-	field := x.budgetField(budget)
-	x.toggle(next, field, x.fields[field]^(x.fields[field]+1))
+	x.toggle(next, x.budgetField(budget), x.spent[budget]^(x.spent[budget]+1))
 }
 
-func (x *expander) empty(next []uint64, link busyLink) {
+func (x *expander) empty(next []uint64, link *queue) {
 	x.toggle(next, x.linkField(link.head.link), link.value)
 }

@@ -57,7 +57,8 @@ type queue struct {
 	rest      *queue
 	pop       search.Code // turns this content into rest
 	holds     uint64      // the processes whose Answer timer it holds back
-	elections bool        // it has an ELECTION
+	elections uint64      // how many ELECTIONs it has
+	from, to  int
 	value     uint32
 }
 
@@ -164,14 +165,17 @@ func (t *tables) prepend(head *message, rest *queue) (*queue, error) {
 	}
 	q := &queue{
 		serial: t.serial(), head: head, rest: rest, value: uint32(len(t.queues[head.link])),
-		holds: rest.holds, elections: rest.elections || head.Is(spec.Election),
+		holds: rest.holds, elections: rest.elections, from: head.link / t.n, to: head.link % t.n,
+	}
+	if head.Is(spec.Election) {
+		q.elections++
 	}
 	sender, receiver := t.world.HoldsBack(head.Message)
 	if sender {
-		q.holds |= 1 << (head.link / t.n)
+		q.holds |= 1 << q.from
 	}
 	if receiver {
-		q.holds |= 1 << (head.link % t.n)
+		q.holds |= 1 << q.to
 	}
 	var err error
 	if q.pop, err = t.encode(t.linkField(head.link), q.value, rest.value); err != nil {
