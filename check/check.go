@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/elect/elect/check/internal/explore"
@@ -19,7 +20,7 @@ type Limits = search.Limits
 
 // Progress is a snapshot of a running search: its States, those of them still
 // Waiting, its Depth, Memory and Elapsed time, and whether it has moved on to
-// look for Cycles.
+// look for Cycles. Decision diagrams count Nodes in place of states.
 type Progress = search.Progress
 
 // Options say how far a search goes.
@@ -52,16 +53,39 @@ func Explore(ctx context.Context, config spec.Config, options Options) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := explore.Run(ctx, w, explore.Options{Limits: options.Limits, SafetyOnly: options.SafetyOnly, Progress: options.Progress})
+	report, err := explore.Run(ctx, w, options.forSearch())
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Verdict: report.Verdict(), Data: report}
-	for _, property := range explore.Properties() {
-		if result.Trace == nil {
-			result.Trace = report.Properties[property].Trace
-		}
+	text, err := narrate.Report(report)
+	return explored(report.Properties, text, report), err
+}
+
+// ExploreDiagrams is Explore with the states kept in decision diagrams. The
+// verdicts are the same, and far larger Bully clusters come within reach. What
+// the diagrams leave in doubt is searched as Explore does, and only that search
+// heeds the limits on States and Workers.
+func ExploreDiagrams(ctx context.Context, config spec.Config, options Options) (Result, error) {
+	w, err := model.NewWorld(config)
+	if err != nil {
+		return Result{}, err
 	}
-	result.Text, err = narrate.Report(report)
-	return result, err
+	proof, err := explore.Prove(ctx, w, options.forSearch())
+	if err != nil {
+		return Result{}, err
+	}
+	text, err := narrate.Proof(proof)
+	return explored(proof.Properties, text, proof), err
+}
+
+func (o Options) forSearch() explore.Options {
+	return explore.Options{Limits: o.Limits, SafetyOnly: o.SafetyOnly, Progress: o.Progress}
+}
+
+func explored(findings explore.Findings, text string, data any) Result {
+	result := Result{Verdict: findings.Verdict(), Text: text, Data: data}
+	for _, property := range explore.Properties() {
+		result.Trace = cmp.Or(result.Trace, findings[property].Trace)
+	}
+	return result
 }

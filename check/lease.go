@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/lease"
 	model "github.com/elect/elect/model/lease"
 )
@@ -14,7 +13,7 @@ func ExploreLease(ctx context.Context, config model.Config, options Options) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := lease.Run(ctx, w, explore.Options{Limits: options.Limits, SafetyOnly: options.SafetyOnly, Progress: options.Progress})
+	report, err := lease.Run(ctx, w, options.forSearch())
 	if err != nil {
 		return Result{}, err
 	}

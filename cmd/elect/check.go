@@ -22,10 +22,12 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
   elect check bully --recoveries 1 --save two-leaders.jsonl
   elect check ring --ids 3,2,1 --recoveries 1 --heartbeats
   elect check bully -n 5 --crashes 2 --safety-only --json
+  elect check bully -n 8 --diagrams
   elect check lease --recoveries 1 --resignations 0`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	world, fencing, search := addWorldFlags(cmd.Flags()), addLeaseFlags(cmd.Flags()), addSearchFlags(cmd.Flags())
+	diagrams := cmd.Flags().Bool("diagrams", false, "keep the states in decision diagrams, which suits large bully clusters")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	save := cmd.Flags().String("save", "", "write the first counterexample to `FILE`, for elect run")
 
@@ -49,7 +51,7 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 			if name := firstGiven(world.FlagSet, "processes", "ids", "crashes", "recoveries", "early", "drops"); name != "" {
 				return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
 			}
-			for _, name := range []string{"save", "show"} {
+			for _, name := range []string{"save", "show", "diagrams"} {
 				if cmd.Flags().Changed(name) {
 					return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
 				}
@@ -57,6 +59,9 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 			return check.ExploreLease(cmd.Context(), fencing.config(config), options)
 		} else if name := firstGiven(fencing.FlagSet); name != "" {
 			return check.Result{}, fmt.Errorf("--%s is only for lease", name)
+		}
+		if *diagrams {
+			return check.ExploreDiagrams(cmd.Context(), config, options)
 		}
 		return check.Explore(cmd.Context(), config, options)
 	}

@@ -37,6 +37,9 @@ func showProgress(out io.Writer, options *check.Options) (done func()) {
 type meter struct{ waiting []int64 }
 
 func (m *meter) line(p check.Progress) string {
+	if p.Nodes > 0 {
+		return fmt.Sprintf("%v  %s diagram nodes  %s", p.Elapsed.Truncate(time.Second), humanize.Comma(p.Nodes), humanize.Bytes(uint64(p.Memory)))
+	}
 	text := fmt.Sprintf("%v  %s states  %s", p.Elapsed.Truncate(time.Second), humanize.Comma(p.States), humanize.Bytes(uint64(p.Memory)))
 	if p.Cycles {
 		return text + "  looking for endless runs"

@@ -23,6 +23,10 @@ const (
 	budgets
 )
 
+func budgetsOf(c spec.Config) [budgets]int {
+	return [...]int{c.Crashes, c.Recoveries, c.Early, c.Drops}
+}
+
 // The kinds of event, as numbered in an edge.
 const (
 	onTimeout = iota
@@ -57,7 +61,7 @@ func (t *tables) event(e search.Edge) spec.Event {
 // allocation. Tests hold the two to the same graph, edge for edge.
 type expander struct {
 	*tables
-	budget    [budgets]uint32
+	budget    [budgets]int
 	byRank    []int       // the processes, highest id first
 	crashable uint64      // as a set of places, like every uint64 below
 	firing    spec.Timers // the timers that ever fire
@@ -89,7 +93,7 @@ func (t *tables) Expander(layout *search.Layout) search.Expander {
 	t.layout = layout
 	c := t.world.Config
 	x := &expander{
-		tables: t, budget: [budgets]uint32{uint32(c.Crashes), uint32(c.Recoveries), uint32(c.Early), uint32(c.Drops)},
+		tables: t, budget: budgetsOf(c),
 		crashable: ^uint64(0), firing: spec.Armed(spec.Silence, spec.Answer, spec.Result),
 		locals: slices.Clone(t.locals), queues: slices.Clone(t.queues),
 		effects: newMemo[*effect](), pushes: newMemo[search.Code](), toggles: newMemo[search.Code](),
@@ -278,7 +282,7 @@ func (x *expander) step(kind, p, detail int, l *local, c cause, m *message, popp
 }
 
 func (x *expander) affords(budget int) bool {
-	return x.spent[budget] < x.budget[budget]
+	return int(x.spent[budget]) < x.budget[budget]
 }
 
 func (x *expander) spend(next []uint64, budget int) {

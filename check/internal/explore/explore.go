@@ -32,9 +32,9 @@ type Report struct {
 	Complete    bool       `json:"complete"`      // there are no other states
 	Cut         search.Cut `json:"cut,omitempty"` // what ended the search early
 
-	Properties map[spec.Property]Finding `json:"properties"` // those that were checked
-	Rules      map[string]int64          `json:"rules"`      // the transitions that took each rule
-	Elapsed    time.Duration             `json:"-"`
+	Properties Findings         `json:"properties"` // those that were checked
+	Rules      map[string]int64 `json:"rules"`      // the transitions that took each rule
+	Elapsed    time.Duration    `json:"-"`
 }
 
 // A Finding is the verdict on one property.
@@ -51,10 +51,26 @@ func Properties() []spec.Property {
 	return []spec.Property{spec.SingleCoordinator, spec.HighestWins, spec.Converges}
 }
 
+// Findings are the verdicts on the properties that were checked.
+type Findings map[spec.Property]Finding
+
+func undecided(options Options) Findings {
+	findings := Findings{}
+	for _, property := range Properties() {
+		if property != spec.Converges || !options.SafetyOnly {
+			findings[property] = Finding{Verdict: spec.Unknown}
+		}
+	}
+	return findings
+}
+
+// Verdict returns the verdict of the report's findings.
+func (r *Report) Verdict() spec.Verdict { return r.Properties.Verdict() }
+
 // Verdict is Fails if any property fails, and Holds if all hold.
-func (r *Report) Verdict() spec.Verdict {
+func (findings Findings) Verdict() spec.Verdict {
 	verdict := spec.Holds
-	for _, f := range r.Properties {
+	for _, f := range findings {
 		if f.Verdict != spec.Holds && verdict != spec.Fails {
 			verdict = f.Verdict
 		}
@@ -76,13 +92,8 @@ var safetyMarks = map[spec.Property]search.Marks{spec.SingleCoordinator: twoCoor
 // Run searches every state of the world. An error is one from the world's
 // rules, or a counterexample that the plain model does not confirm.
 func Run(ctx context.Context, w model.World, options Options) (*Report, error) {
-	report := &Report{Config: w.Config, Depth: -1, Properties: map[spec.Property]Finding{}, Rules: map[string]int64{}}
+	report := &Report{Config: w.Config, Depth: -1, Properties: undecided(options), Rules: map[string]int64{}}
 	defer func(began time.Time) { report.Elapsed = time.Since(began) }(time.Now())
-	for _, property := range Properties() {
-		if property != spec.Converges || !options.SafetyOnly {
-			report.Properties[property] = Finding{Verdict: spec.Unknown}
-		}
-	}
 	initial, boot, err := w.Boot()
 	switch {
 	case errors.Is(err, model.ErrStepLimit):

@@ -129,7 +129,7 @@ func labelled(nodes []explore.Node) map[[3]string]string {
 	return edges
 }
 
-// agrees compares the two explorers, unless the world is too large for the naive one.
+// agrees compares the search and the diagrams with the naive explorer, unless the world is too large for it.
 func agrees(t rapid.TB, w model.World, limit int64) (compared bool) {
 	nodes, err := explore.GraphWithin(context.Background(), w, search.Limits{States: limit})
 	if errors.Is(err, search.StateLimit) {
@@ -144,6 +144,7 @@ func agrees(t rapid.TB, w model.World, limit int64) (compared bool) {
 	if got := outcome(run(t, w, explore.Options{})); got != want.outcome() {
 		t.Fatalf("%+v: got %s, and naively %s", w.Config, got, want.outcome())
 	}
+	provesTheSame(t, w)
 	return true
 }
 

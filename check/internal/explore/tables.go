@@ -64,6 +64,7 @@ type queue struct {
 
 // An effect is what an input does to a local state.
 type effect struct {
+	after  *local
 	change search.Code
 	sends  []send
 	rule   uint8
@@ -135,6 +136,9 @@ func (t *tables) serial() uint64 {
 func (t *tables) encode(field int, before, after uint32) (search.Code, error) {
 	if t.serials > maxSerial {
 		return nil, search.StateLimit
+	}
+	if t.layout == nil {
+		return nil, nil // diagrams have no rows
 	}
 	return t.layout.Encode(field, before^after)
 }
@@ -230,8 +234,9 @@ func (t *tables) effect(l *local, c cause, m *message) (*effect, error) {
 		}
 		after = model.After(out)
 	}
+	e.after = t.local(l.process, after)
 	var err error
-	if e.change, err = t.encode(l.process, l.value, t.local(l.process, after).value); err != nil {
+	if e.change, err = t.encode(l.process, l.value, e.after.value); err != nil {
 		return nil, err
 	}
 	t.effectOf[key] = e

@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -69,11 +70,33 @@ func Coverage(r *explore.Report) string {
 
 // Report returns the verdicts, the rules' counts and each counterexample.
 func Report(r *explore.Report) (string, error) {
+	algorithm, _ := model.Lookup(r.Algorithm) // the report's world has it
+	return findings(r.Config, Coverage(r), r.Properties, Rules(algorithm.RuleNames, r.Rules))
+}
+
+// Proof is Report for what decision diagrams found.
+func Proof(p *explore.Proof) (string, error) {
+	states := humanize.BigComma(new(big.Int).Set(p.States))
+	coverage := fmt.Sprintf("Decision diagrams hold all %s %s.", states, plural(p.States.BitLen(), "state", "states"))
+	if !p.Complete {
+		return findings(p.Config, fmt.Sprintf("The %s ended the search, with at least %s states in decision diagrams.", p.Cut, states), p.Properties, "")
+	} else if p.Cut != "" {
+		coverage += fmt.Sprintf("\nThey leave a doubt, and the %s ended the search that was to settle it.", p.Cut)
+	}
+	algorithm, _ := model.Lookup(p.Algorithm)
+	rules := "\nEvery rule is taken.\n"
+	if idle := slices.DeleteFunc(slices.Clone(algorithm.RuleNames), func(rule string) bool { return slices.Contains(p.Reached, rule) }); len(idle) > 0 {
+		rules = fmt.Sprintf("\nRules never taken: %s.\n", strings.Join(idle, ", "))
+	}
+	return findings(p.Config, coverage, p.Properties, rules)
+}
+
+func findings(c spec.Config, coverage string, found explore.Findings, rules string) (string, error) {
 	var text, failures strings.Builder
-	fmt.Fprintf(&text, "%s\n%s\n\n", Config(r.Config), Coverage(r))
+	fmt.Fprintf(&text, "%s\n%s\n\n", Config(c), coverage)
 	var previous explore.Finding
 	for _, property := range explore.Properties() {
-		f, checked := r.Properties[property]
+		f, checked := found[property]
 		if !checked {
 			fmt.Fprintf(&text, "  %-18s  not checked\n", property)
 			continue
@@ -94,8 +117,7 @@ func Report(r *explore.Report) (string, error) {
 		}
 		previous = f
 	}
-	algorithm, _ := model.Lookup(r.Algorithm) // the report's world has it
-	return text.String() + Rules(algorithm.RuleNames, r.Rules) + failures.String(), nil
+	return text.String() + rules + failures.String(), nil
 }
 
 // Rules lists how many transitions took each rule, which shows that a pass is not vacuous.

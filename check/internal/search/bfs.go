@@ -16,7 +16,7 @@ type searcher struct {
 	system  System
 	layout  *Layout
 	store   store
-	watch   watch
+	watch   *Watch
 	workers []*worker
 	levels  []uint32 // level d is the states from levels[d] up to levels[d+1]
 	depthOf [16]int  // for each mark that was seen, the first level with it
@@ -202,7 +202,7 @@ func (s *searcher) checkLimits(expanded uint32) error {
 	if s.States > 0 && top-slack > s.States {
 		return StateLimit
 	}
-	return s.watch.check(Progress{States: top, Waiting: top - int64(expanded), Depth: len(s.levels) - 2, Memory: s.footprint()})
+	return s.watch.Check(Progress{States: top, Waiting: top - int64(expanded), Depth: len(s.levels) - 2, Memory: s.footprint()}, 0)
 }
 
 // footprint returns the memory in use outside the Go heap, and that set aside

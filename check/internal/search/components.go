@@ -125,7 +125,7 @@ func (sp *splitter) tick() error {
 	}
 	// Its memory was set aside in advance, so only time can end this phase.
 	p := Progress{States: int64(len(sp.rank)), Depth: len(sp.levels) - 2, Memory: sp.store.bytes(), Cycles: true}
-	if err := sp.watch.check(p); err != MemoryLimit {
+	if err := sp.watch.Check(p, 0); err != MemoryLimit {
 		return err
 	}
 	return nil

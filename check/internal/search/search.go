@@ -74,6 +74,7 @@ type Options struct {
 type Progress struct {
 	States, Waiting int64 // found, and of those not yet expanded
 	Depth           int
+	Nodes           int64 // in place of the above, when decision diagrams hold the states
 	Memory          int64
 	Elapsed         time.Duration
 	Cycles          bool // the graph is built, and is being searched for fair cycles
@@ -137,7 +138,7 @@ func Run(ctx context.Context, system System, options Options) (*Result, error) {
 	if options.Visit != nil {
 		options.Workers = 1 // one worker leaves no gaps in the numbering
 	}
-	s := &searcher{Options: options, system: system, layout: newLayout(system.Fields()), watch: newWatch(ctx, options)}
+	s := &searcher{Options: options, system: system, layout: newLayout(system.Fields()), watch: NewWatch(ctx, options.Limits, options.Progress)}
 	defer s.store.free()
 	result := &Result{Depth: -1, Paths: map[Marks][]Edge{}}
 

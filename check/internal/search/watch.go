@@ -11,8 +11,8 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// A watch enforces the limits on time and memory, and reports progress.
-type watch struct {
+// A Watch enforces the limits on time and memory, and reports progress.
+type Watch struct {
 	ctx      context.Context
 	limits   Limits
 	progress func(Progress)
@@ -21,11 +21,12 @@ type watch struct {
 	nextWeighing, nextReport time.Duration
 }
 
-func newWatch(ctx context.Context, o Options) watch {
-	if o.Memory <= 0 {
-		o.Memory = defaultMemory()
+// NewWatch starts the clock. progress may be nil.
+func NewWatch(ctx context.Context, limits Limits, progress func(Progress)) *Watch {
+	if limits.Memory <= 0 {
+		limits.Memory = defaultMemory()
 	}
-	return watch{ctx: ctx, limits: o.Limits, progress: o.Progress, began: time.Now(), nextReport: time.Second / 2}
+	return &Watch{ctx: ctx, limits: limits, progress: progress, began: time.Now(), nextReport: time.Second / 2}
 }
 
 var defaultMemory = sync.OnceValue(func() int64 {
@@ -38,8 +39,9 @@ var defaultMemory = sync.OnceValue(func() int64 {
 	return int64(least / 4 * 3)
 })
 
-// check takes a p whose Memory is the part outside the Go heap.
-func (w *watch) check(p Progress) error {
+// Check returns the Cut that ends the search, if any. The Memory of p is the
+// part outside the Go heap, and spare is how much more must be free.
+func (w *Watch) Check(p Progress, spare int64) error {
 	p.Elapsed = time.Since(w.began)
 	switch err := w.ctx.Err(); {
 	case errors.Is(err, context.DeadlineExceeded), w.limits.Time > 0 && p.Elapsed >= w.limits.Time:
@@ -50,7 +52,7 @@ func (w *watch) check(p Progress) error {
 		return nil
 	}
 	w.nextWeighing = p.Elapsed + 10*time.Millisecond
-	if err := w.afford(p.Memory); err != nil {
+	if err := w.afford(p.Memory + spare); err != nil {
 		return err
 	}
 	if w.progress != nil && p.Elapsed >= w.nextReport {
@@ -61,7 +63,7 @@ func (w *watch) check(p Progress) error {
 	return nil
 }
 
-func (w *watch) afford(offHeap int64) error {
+func (w *Watch) afford(offHeap int64) error {
 	if offHeap+runtimeBytes() > w.limits.Memory {
 		return MemoryLimit
 	}

@@ -1,0 +1,111 @@
+package explore_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/elect/elect/check/internal/broken"
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/search"
+	"github.com/elect/elect/check/internal/testenv"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// unaided leaves the diagrams without the search that settles their doubts.
+var unaided = explore.Options{Limits: search.Limits{States: 1}}
+
+func prove(t rapid.TB, w model.World, options explore.Options) *explore.Proof {
+	t.Helper()
+	proof, err := explore.Prove(context.Background(), w, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return proof
+}
+
+// provesTheSame requires the same count of states, rules, verdicts and counterexamples as the search gives.
+func provesTheSame(t rapid.TB, w model.World) {
+	t.Helper()
+	want, got := run(t, w, explore.Options{}), prove(t, w, explore.Options{})
+	if got.States.Int64() != want.States || got.Complete != want.Complete || !reflect.DeepEqual(got.Properties, want.Properties) ||
+		!slices.Equal(got.Reached, slices.Sorted(maps.Keys(want.Rules))) {
+		t.Fatalf("with diagrams %+v\nwithout %+v", got, want)
+	}
+	// The search for converges would hide a needless doubt about safety.
+	for property, f := range prove(t, w, unaided).Properties {
+		if property != spec.Converges && (f.Verdict == spec.Holds) != (want.Properties[property].Verdict == spec.Holds) {
+			t.Fatalf("%+v: the diagrams alone say that %s %s", w.Config, property, f.Verdict)
+		}
+	}
+}
+
+func TestDiagramsChangeNoPinnedResult(t *testing.T) {
+	for _, row := range pinned {
+		if testenv.Deep() || row.config.Crashes+row.config.Recoveries < 3 {
+			provesTheSame(t, testenv.World(t, row.config))
+		}
+	}
+}
+
+func TestDiagramsCatchEachMistake(t *testing.T) {
+	for _, m := range broken.All() {
+		w := testenv.World(t, m.Config)
+		w.Rules = m.Rules
+		provesTheSame(t, w)
+		if prove(t, w, unaided).Properties[m.Property].Verdict == spec.Holds {
+			t.Errorf("%s: the diagrams say that %s holds", m.Name, m.Property)
+		}
+	}
+}
+
+func TestDiagramsReachTheClassicExample(t *testing.T) {
+	for n, want := range map[int]string{5: "70085", 6: "199104678", 7: "17777351840047", 8: "149334678800167829504"} {
+		if n == 8 && !testenv.Deep() {
+			continue
+		}
+		p := prove(t, testenv.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
+		if p.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
+			t.Errorf("%d processes: %+v", n, p)
+		}
+	}
+}
+
+func TestCutOffDiagramsNeverHold(t *testing.T) {
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for cut, c := range map[search.Cut]struct {
+		ctx    context.Context
+		limits search.Limits
+	}{
+		search.Interrupted: {cancelled, search.Limits{}},
+		search.TimeLimit:   {t.Context(), search.Limits{Time: 1}},
+		search.MemoryLimit: {t.Context(), search.Limits{Memory: 1}},
+	} {
+		p, err := explore.Prove(c.ctx, testenv.World(t, config("bully", 6, 1, 0, 0, 0)), explore.Options{Limits: c.limits})
+		if err != nil || p.Complete || p.Cut != cut || len(p.Properties) != 3 {
+			t.Fatalf("%s: %+v, %v", cut, p, err)
+		}
+		for property, f := range p.Properties {
+			if f.Verdict != spec.Unknown {
+				t.Errorf("%s: %s %s", cut, property, f.Verdict)
+			}
+		}
+	}
+}
+
+func BenchmarkDiagrams(b *testing.B) {
+	for n := 6; n <= 8; n++ {
+		b.Run(fmt.Sprint("bully/n=", n), func(b *testing.B) {
+			for b.Loop() {
+				prove(b, testenv.World(b, config("bully", n, 1, 0, 0, 0)), unaided)
+			}
+		})
+	}
+}
