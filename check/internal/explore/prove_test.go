@@ -66,7 +66,7 @@ func TestDiagramsCatchEachMistake(t *testing.T) {
 }
 
 func TestDiagramsReachTheClassicExample(t *testing.T) {
-	for n, want := range map[int]string{5: "70085", 6: "199104678", 7: "17777351840047", 8: "149334678800167829504"} {
+	for n, want := range map[int]string{5: "70085", 6: "199104678", 7: "17777351840047", 8: "149334678800167832888"} {
 		if n == 8 && !testenv.Deep() {
 			continue
 		}

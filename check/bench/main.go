@@ -1,0 +1,136 @@
+//go:build linux
+
+// Bench times elect beside Spin and TLC on the same state graphs, and prints the
+// table of docs/speed.md. Run it from the top of the repository. It needs spin,
+// gcc, java, and the path of TLC in TLA2TOOLS_JAR.
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+var (
+	runs = flag.Int("runs", 3, "report the median of this many runs")
+	six  = flag.Bool("six", false, "measure six processes instead, which takes Spin a quarter of an hour and 9 GB")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	dir, err := os.MkdirTemp("", "elect-bench")
+	if err != nil {
+		log.Fatal(err)
+	}
+	b := &bench{dir: dir}
+	b.compare()
+	if err := cmp.Or(b.err, os.RemoveAll(dir)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// A bench works in a scratch folder, and does nothing after its first error.
+type bench struct {
+	dir string
+	err error
+}
+
+func (b *bench) compare() {
+	b.run(".", "go", "build", "-o", b.dir, "./cmd/elect")
+	b.err = cmp.Or(b.err, os.CopyFS(b.dir, os.DirFS("tla")), os.CopyFS(b.dir, os.DirFS("check/bench")))
+	fmt.Println("| work | checker | states | time | memory |\n|---|---|--:|--:|--:|")
+	if *six {
+		const work = "bully -n 6 --safety-only"
+		b.elect(work, "", "--diagrams")
+		b.spin(work, "-DN=6 -DCRASHES=1", "-DHC4", "-w28")
+		return
+	}
+	const five = "bully -n 5 --crashes 2 --safety-only"
+	b.spin(five, "-DN=5 -DCRASHES=2", "-DNOCOMP -DSFH", "-w24")
+	b.elect(five, "", "--workers 1", "--diagrams")
+	b.elect("bully -n 5 --crashes 2", "")
+	b.elect("ring -n 4 --crashes 2 --safety-only", "")
+
+	const recovery = "bully -n 4 --crashes 2 --recoveries 1 --safety-only"
+	b.tlc(recovery, "Ids <- Ids_1_2_3_4 Crashes = 2 Recoveries = 1", "") // TLC would stop where a property fails
+	b.elect(recovery, "")
+	b.tlc("bully -n 5", "Ids <- Ids_1_2_3_4_5 Crashes = 1 Recoveries = 0", "INVARIANTS SingleCoordinator HighestWins PROPERTY Converges")
+	b.elect("bully -n 5", "")
+	b.elect("bully -n 7", "--diagrams")
+	b.elect("bully -n 8", "--diagrams")
+}
+
+func (b *bench) elect(work string, variants ...string) {
+	for _, flags := range variants {
+		b.measure(work, strings.TrimSpace("elect "+flags), `all ([\d,]+) states`, strings.Fields("./elect check "+work+" "+flags)...)
+	}
+}
+
+// spin is timed without its compiler, and with its fastest flags.
+func (b *bench) spin(work, constants, storage, table string) {
+	b.run(b.dir, strings.Fields("spin -DRECOVERIES=0 "+constants+" -a bully.pml")...)
+	b.run(b.dir, strings.Fields("gcc -O3 -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=20000 "+storage+" -o pan pan.c")...)
+	b.measure(work, "Spin "+storage, `(?s)errors: 0.*?([\d.e+]+) states, stored`, "./pan", "-E", "-m1000", table)
+}
+
+func (b *bench) tlc(work, constants, claims string) {
+	config := "SPECIFICATION Spec CHECK_DEADLOCK FALSE CONSTANTS Early = 0 Drops = 0 Heartbeats = FALSE OnRing = FALSE " + constants + " " + claims
+	b.err = cmp.Or(b.err, os.WriteFile(filepath.Join(b.dir, "Bully.cfg"), []byte(config), 0o666))
+	b.measure(work, "TLC", `(?s)No error has been found.*?(\d+) distinct states found`,
+		"java", "-XX:+UseParallelGC", "-cp", os.Getenv("TLA2TOOLS_JAR"), "tlc2.TLC", "-workers", "auto", "-lncheck", "final", "Bully")
+}
+
+// measure prints a row for a command, whose output must match a pattern for its count of states.
+func (b *bench) measure(work, checker, pattern string, command ...string) {
+	var all []usage
+	for range max(*runs, 1) {
+		if all = append(all, b.run(b.dir, command...)); b.err != nil {
+			return
+		}
+		if all[0].wall > 20*time.Second { // noise matters little in a long run
+			break
+		}
+	}
+	slices.SortFunc(all, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
+	median := all[len(all)/2]
+	states := regexp.MustCompile(pattern).FindStringSubmatch(median.output)
+	if states == nil {
+		b.err = fmt.Errorf("%s did not finish its search:\n%s", checker, median.output)
+		return
+	}
+	fmt.Printf("| `%s` | %s | %s | %.3f s | %s |\n", work, checker, states[1], median.wall.Seconds(), humanize.Bytes(median.memory))
+}
+
+type usage struct {
+	wall   time.Duration
+	memory uint64 // the peak resident size
+	output string
+}
+
+func (b *bench) run(dir string, command ...string) usage {
+	if b.err != nil {
+		return usage{}
+	}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = dir
+	began := time.Now()
+	output, err := cmd.CombinedOutput()
+	wall := time.Since(began)
+	if foundFailure := command[0] == "./elect" && cmd.ProcessState.ExitCode() == 1; err != nil && !foundFailure {
+		b.err = fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, output)
+		return usage{}
+	}
+	return usage{wall, uint64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10, string(output)}
+}
