@@ -165,8 +165,11 @@ func (r *Report) summary() string {
 		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
 	case endlessStart:
 		text += "Does each reply send only the messages of its own step? Does every message end somewhere?\n"
-	case tooManyRequests, tooLongHistory, search.StateLimit:
-		text += "Does \"state\" or a message hold something that keeps growing, such as a counter or a log?\n"
+	case search.StateLimit:
+		text += "If the program only sends more messages than the reference, a higher --max-states may do.\n"
+		fallthrough
+	case tooManyRequests, tooLongHistory:
+		text += "Does \"state\" or a message hold a counter or a log that keeps growing, or do messages multiply?\n"
 	}
 	return text
 }

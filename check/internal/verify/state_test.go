@@ -3,6 +3,7 @@ package verify_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,6 +145,15 @@ func TestWithoutAnExhaustiveSearchThereIsNoPass(t *testing.T) {
 			out.Send = append(out.Send, spec.Send{To: self, Message: spec.Message{Kind: "note"}})
 		}
 	})
+	multiplying := altered(variant(func(self spec.ID, rule string, out *spec.Output) {
+		if rule == "Suspect" && self == 2 {
+			out.Send = append(out.Send, spec.Send{To: self, Message: spec.Message{Kind: "note"}})
+		}
+	}), func(in spec.Input, out *spec.Output) {
+		if in.Message.Is("note") {
+			out.Send = slices.Repeat([]spec.Send{{To: in.From, Message: in.Message}}, 2)
+		}
+	})
 	for name, c := range map[string]struct {
 		process spec.Process
 		options check.VerifyOptions
@@ -152,6 +162,7 @@ func TestWithoutAnExhaustiveSearchThereIsNoPass(t *testing.T) {
 		"no state":             {withState(named("bully"), ""), one(3, 2, 0), `lack of "state"`},
 		"one reply without it": {rarely, one(3, 2, 0), `lack of "state"`},
 		"a state that grows":   {logging(named("bully")), beating, "keeps growing"},
+		"a link that grows":    {multiplying, one(3, 1, 0), "length of a run"},
 		"too many states":      {bloated, limited, "state limit"},
 	} {
 		t.Run(name, func(t *testing.T) {

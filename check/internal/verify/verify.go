@@ -16,14 +16,16 @@ import (
 
 // What one rung may cost. The reference needs under 1,000 requests for any rung of the ladder.
 const (
-	searchRequests = 30_000 // and one more for every 10 of the reference's states
-	searchStates   = 300_000
-	searchFactor   = 10 // times the reference's states, if that is more
+	searchRequests = 30_000    // and one more for every 10 of the reference's states
+	searchStates   = 5_000_000 // a Bully that holds an election at each ELECTION has 3 million
+	searchDepth    = 500
+	searchFactor   = 10 // times the reference's states or depth, if that is more
 
 	schedules        = 200
 	scheduleRequests = 20_000
 	runRequests      = 100_000 // to play or to shrink one run
 	liveSchedules    = 50      // after a complete search, to test the cache
+	hintStates       = 300_000 // to see whether heartbeats would repair a failure
 	confirmTurns     = 100     // of a counterexample's loop
 )
 
@@ -141,7 +143,7 @@ func (v *verifier) rung(w model.World) (*Rung, error) {
 	}
 
 	if v.cut == "" {
-		if err := v.search(w, rung, reference.States); err != nil || rung.failure() != nil {
+		if err := v.search(w, rung, reference); err != nil || rung.failure() != nil {
 			return rung, err
 		}
 	}
@@ -151,19 +153,30 @@ func (v *verifier) rung(w model.World) (*Rung, error) {
 	return rung, v.bypass(r)
 }
 
-func (v *verifier) search(w model.World, rung *Rung, referenceStates int64) error {
+func (v *verifier) search(w model.World, rung *Rung, reference *explore.Report) error {
 	if v.cache.stateless {
 		rung.Cut = noState
 		return nil
 	}
 	o := v.Options.Options
 	o.Workers, o.StopAt = 1, rung.Required // one worker learns the same histories each time
-	o.States = cmp.Or(o.States, max(searchStates, searchFactor*referenceStates))
-	found, err := explore.Run(v.ctx, w, o)
-	if err != nil {
-		return err
+	limit := cmp.Or(o.States, max(searchStates, searchFactor*reference.States))
+	// Small searches come first. They find an endless run before the states
+	// explode, and notice a link that grows for ever, which slows each step.
+	for _, states := range []int64{5_000, 100_000, limit} {
+		o.States = min(states, limit)
+		found, err := explore.Run(v.ctx, w, o)
+		if err != nil {
+			return err
+		}
+		rung.States, rung.Cut, rung.Properties = found.States, found.Cut, found.Properties
+		if rung.Cut != search.StateLimit || o.States == limit || rung.failure() != nil {
+			break
+		} else if found.Depth > max(searchDepth, searchFactor*reference.Depth) {
+			rung.Cut = tooLongHistory
+			break
+		}
 	}
-	rung.States, rung.Cut, rung.Properties = found.States, found.Cut, found.Properties
 	if v.cache.stateless {
 		rung.Cut = noState
 		for property, f := range rung.Properties {
@@ -249,6 +262,6 @@ func (v *verifier) heartbeatsRepair(config spec.Config) bool {
 	}
 	w.Rules = v.cache.rules
 	v.cache.allow(searchRequests)
-	found, err := explore.Run(v.ctx, w, explore.Options{Limits: search.Limits{States: searchStates, Workers: 1}})
+	found, err := explore.Run(v.ctx, w, explore.Options{Limits: search.Limits{States: hintStates, Workers: 1}})
 	return err == nil && found.Properties[spec.Converges].Verdict == spec.Holds
 }

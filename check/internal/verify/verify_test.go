@@ -137,6 +137,21 @@ func TestCorrectVariantsPassUnlessStrict(t *testing.T) {
 	}
 }
 
+// This is Bully as most textbooks give it. It has forty times the reference's states.
+func TestACoordinatorMayAnnounceItselfToAll(t *testing.T) {
+	if !testenv.Deep() {
+		t.Skip("set ELECT_DEEP=1")
+	}
+	bully := reference("bully")
+	textbook := model.Rules(func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+		if in.Message.Is(spec.Election) && from.Leader.Is(self) {
+			from.Timers = spec.Armed(spec.Silence) // it holds an election, as a follower does
+		}
+		return bully(self, ids, from, in)
+	})
+	expect(t, spec.Holds)(check.Verify(t.Context(), "bully", textbook.Process(), check.VerifyOptions{}))
+}
+
 func TestStrictHeedsTheOrderOfSendsOnlyToOnePeer(t *testing.T) {
 	reversed := func(rules ...string) spec.Process {
 		return variant(func(_ spec.ID, rule string, out *spec.Output) {
