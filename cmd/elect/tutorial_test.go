@@ -28,16 +28,16 @@ func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 			if err := os.Symlink(docs, "docs"); err != nil {
 				t.Fatal(err)
 			}
-			text := contents(t, "docs/"+page)
+			text := mustRead(t, "docs/"+page)
 			current := fencedBlock.ReplaceAllStringFunc(text, func(block string) string {
 				parts := fencedBlock.FindStringSubmatch(block)
 				switch kind, body := parts[1], parts[2]; kind {
 				case "console":
 					return "```console\n" + retype(t, body) + "```"
 				case "python":
-					return "```python\n" + contents(t, "bully.py") + "```"
+					return "```python\n" + mustRead(t, "bully.py") + "```"
 				default:
-					overwrite(t, "bully.py", patched(t, contents(t, "bully.py"), body))
+					overwrite(t, "bully.py", patched(t, mustRead(t, "bully.py"), body))
 					return block
 				}
 			})
@@ -47,8 +47,8 @@ func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 				t.Errorf("it is stale; run: go test ./cmd/elect -run Quoted -update-docs")
 			}
 			if page == "tutorial.md" {
-				_, got, _ := strings.Cut(contents(t, "bully.py"), "\n") // the first lines say which is which
-				if _, want, _ := strings.Cut(contents(t, "docs/examples/tutorial_fixed.py"), "\n"); got != want {
+				_, got, _ := strings.Cut(mustRead(t, "bully.py"), "\n") // the first lines say which is which
+				if _, want, _ := strings.Cut(mustRead(t, "docs/examples/tutorial_fixed.py"), "\n"); got != want {
 					t.Errorf("the diffs do not lead to tutorial_fixed.py, but to:\n%s", got)
 				}
 			}
@@ -84,7 +84,7 @@ func patched(t *testing.T, source, diff string) string {
 	return strings.Replace(source, before, after, 1)
 }
 
-func contents(t *testing.T, path string) string {
+func mustRead(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

@@ -15,13 +15,6 @@ import (
 	"time"
 )
 
-// Under the name elect, the test binary is the command.
-func init() {
-	if filepath.Base(os.Args[0]) == "elect" {
-		main()
-	}
-}
-
 // terminal moves to an empty folder, with elect on the PATH.
 func terminal(t *testing.T) {
 	bin := t.TempDir()
@@ -33,6 +26,7 @@ func terminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv(asCommand, "1")
 	t.Chdir(t.TempDir())
 }
 
