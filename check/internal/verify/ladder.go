@@ -27,9 +27,11 @@ func ladder(a model.Algorithm, heartbeats bool) (rungs []spec.Config) {
 		{three, oneBack, false, true},
 		{three, twoOneBack, false, !a.Ring},
 		{descending, two, false, true},
+		{[]spec.ID{1000, 0}, spec.Budget{Crashes: 2, Recoveries: 2}, false, true}, // the next is also the previous
 		{shuffled, one, false, true},
 		{shuffled, oneBack, true, true},
 		{shuffled, two, false, !heartbeats && a.Name != "ring"},
+		{ascending, two, false, !heartbeats && a.Name != "ring"},
 		{ascending, oneBack, false, !heartbeats},
 	} {
 		if rung.small {
