@@ -53,7 +53,7 @@ func (d *diagram) arrow(m *message, ahead float64) *arrow {
 		a.from.Y = 0
 	}
 	if m.ended == m.sent {
-		a.to.Y += rowHeight * 0.6
+		a.to.Y += d.pace * 3 / 4
 	}
 	if m.from == m.to { // out to the side, and back
 		turn := point{a.from.X + margin*0.8, a.from.Y + 6}
@@ -125,7 +125,7 @@ func (a *arrow) bend(start, knee, straight, end point) {
 func (d *diagram) grazes(p, q point) bool {
 	return slices.ContainsFunc(d.Marks, func(m mark) bool {
 		crossed := min(p.X, q.X) < m.At.X && m.At.X < max(p.X, q.X)
-		return crossed && p.toward(q, p.distance(m.At), 0).distance(m.At) < 7.5
+		return crossed && m.Kind != "offender" && p.toward(q, p.distance(m.At), 0).distance(m.At) < 7.5
 	})
 }
 

@@ -130,7 +130,7 @@ func (d *diagram) layRows() {
 		d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
 	}
 	d.Height += 14
-	if slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying }) {
+	if slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying || m.sent == d.Last() }) {
 		d.Height += 28
 	}
 }

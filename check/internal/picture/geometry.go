@@ -14,7 +14,11 @@ func (p point) String() string { return fmt.Sprint(tenths(p.X), ",", tenths(p.Y)
 // tenths rounds, and turns -0 into 0.
 func tenths(x float64) float64 { return float64(int(math.Round(x*10))) / 10 }
 
-func (p point) distance(q point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
+// distance is the same on all machines: the conversions forbid a fused multiply-add.
+func (p point) distance(q point) float64 {
+	dx, dy := q.X-p.X, q.Y-p.Y
+	return math.Sqrt(float64(dx*dx) + float64(dy*dy))
+}
 
 // toward returns the point that lies ahead of p on the way to q, and aside to
 // the right of that way. It is rounded, so that all machines draw the same.

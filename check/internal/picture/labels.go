@@ -82,7 +82,7 @@ func (p *plan) place(a *arrow) label {
 	const above, below, stride, tries = -7.5, 8, 6, 48
 	length := a.from.distance(a.to)
 	text := plain(a.text, 40)
-	shapes := map[int][]line{0: {{above, text}}, 70: {{below, text}}} // by what they cost
+	shapes := map[int][]line{0: {{above, text}}, 40: {{below, text}}} // by what they cost
 	if kind, rest, ok := strings.Cut(text, "("); ok && len(rest) > 3 {
 		shapes[20] = []line{{above, kind}, {below, "(" + rest}}
 	}

@@ -251,6 +251,12 @@ func TestTextStaysText(t *testing.T) {
 	wantAll(t, html.UnescapeString(strings.ReplaceAll(diagram, "#", "&#")), "$$X$$ ```")
 }
 
+func TestOrdinaryTextIsNotSpelledOut(t *testing.T) {
+	if got := plain("Lië\u00a0👨\u200d💻 and more", 8); got != "Lië 👨\u200d💻 …" {
+		t.Errorf("%q", got)
+	}
+}
+
 func TestWrapKeepsEveryCharacter(t *testing.T) {
 	text := "1 sends " + strings.Repeat("語", 30) + " to 2, and waits for an answer."
 	lines := wrap(text, 10, 100)

@@ -13,7 +13,9 @@ func plain(text string, limit int) string {
 	for _, r := range text {
 		if limit--; limit < 0 {
 			return shown.String() + "…"
-		} else if strconv.IsPrint(r) {
+		} else if unicode.Is(unicode.Zs, r) {
+			shown.WriteByte(' ')
+		} else if strconv.IsPrint(r) || unicode.Is(unicode.Join_Control, r) {
 			shown.WriteRune(r)
 		} else {
 			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
