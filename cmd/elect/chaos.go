@@ -90,6 +90,9 @@ func useOwnNode(cmd *cobra.Command, o *check.ChaosOptions, algorithm string) err
 			return fmt.Errorf("--%s needs a command, after --", name)
 		}
 	}
+	if algorithm = strings.ToLower(strings.TrimSpace(algorithm)); algorithm != "bully" && algorithm != "ring" {
+		return fmt.Errorf("--algorithm is %.40q: a node runs bully or ring", algorithm)
+	}
 	self, err := os.Executable()
 	o.Command = []string{self, "node", "--algorithm", algorithm, "--id", "{id}", "--peers", "{peers}",
 		"--http", "{status-addr}", "--log", "{dir}/steps.jsonl"}

@@ -1,0 +1,62 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestChaosRefusesBadOptions(t *testing.T) {
+	for args, want := range map[string]string{
+		"-n 2":                                  "from 3 to 16",
+		"--ids 1,2,2":                           "given twice",
+		"--scenario flood":                      `unknown scenario "flood"`,
+		"--hold 0":                              "above zero",
+		"--deadline 2h":                         "at most an hour",
+		"--rounds -1":                           "from 1 to 10000",
+		"random":                                "after --scenario",
+		"--algorithm paxos":                     "bully or ring",
+		"--pattern (.)":                         "--pattern needs a command",
+		"--algorithm ring -- true":              "not both",
+		"-- true":                               "--status",
+		"--pattern ( -- true":                   "missing closing )",
+		"--pattern leader -- true":              "needs a group",
+		"--pattern (.) --field a -- true":       "do not go with a pattern",
+		"--pattern (.) --fenced -- true":        "a group for the token",
+		"--status {addr} -- true":               "is not like http://",
+		"--status {addr} --token term -- true":  "--token needs --fenced",
+		"--pattern (.) -- true {prot}":          "{prot} is no placeholder",
+		"--pattern (.) --peer {dir} -- {peers}": "{dir} is no placeholder",
+	} {
+		if stdout, stderr, status := elect(t.Context(), "", strings.Fields("chaos "+args)...); status != 2 || stdout != "" || !strings.Contains(stderr, want) {
+			t.Errorf("%s: status %d, and %q lacks %q", args, status, stderr, want)
+		}
+	}
+}
+
+func TestChaosPrintsJSON(t *testing.T) {
+	stdout, stderr, status := elect(t.Context(), "", "chaos", "--json", "--ids", "0,10,9", "--scenario", "quick-restart,split-and-heal",
+		"--hold", "20ms", "--deadline", "1m", "--pattern", `boss=(\d+)`, "--", "sh", "-c", "echo boss=10; read -r _")
+	var report struct {
+		Version   int
+		Verdict   string
+		Scenarios []struct {
+			Result string
+			Phases []struct {
+				Faults    []string
+				Leader    int
+				Converged bool
+			}
+		}
+	}
+	err := json.Unmarshal([]byte(stdout), &report)
+	if err != nil || status != 3 || report.Version != 1 || report.Verdict != "unknown" || !strings.Contains(stderr, "quick-restart: passed") {
+		t.Fatalf("status %d, %v\n%s%s", status, err, stdout, stderr)
+	}
+	phase := report.Scenarios[0].Phases[1]
+	if !phase.Converged || phase.Leader != 10 || strings.Join(phase.Faults, ",") != "kill 10,start 10" || report.Scenarios[1].Result != "skipped" {
+		t.Error(stdout)
+	}
+}
