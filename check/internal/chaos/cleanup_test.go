@@ -5,11 +5,11 @@ package chaos_test
 import (
 	"bufio"
 	"bytes"
-	"runtime"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"

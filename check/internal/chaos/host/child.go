@@ -60,7 +60,7 @@ func Start(args []string, output *os.File) (*Child, error) {
 		cmd.Wait()
 		c.state = cmd.ProcessState
 		// Its descendants may still hold the ports. The wait has a limit
-		// because zombies count, and in a container nobody may reap them.
+		// because without a tag zombies count, and nobody may reap them.
 		for limit := time.Now().Add(time.Second); c.signal(kill) && time.Now().Before(limit); {
 			time.Sleep(time.Millisecond)
 		}
@@ -96,12 +96,14 @@ func (c *Child) Wait() string {
 	return c.state.String()
 }
 
-func (c *Child) signal(s signal) (found bool) {
+func (c *Child) signal(s signal) (alive bool) {
 	select {
 	case <-c.gone: // the group's id may be somebody else's by now
 		return false
 	default:
-		found = signalGroup(c.group, s) == nil
-		return c.tag.signal(s) || found
+		if alive = signalGroup(c.group, s) == nil; c.tag != 0 {
+			return c.tag.signal(s)
+		}
+		return alive
 	}
 }

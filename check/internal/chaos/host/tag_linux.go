@@ -1,6 +1,8 @@
 package host
 
 import (
+	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -21,15 +23,21 @@ func newTag(pid int) tag {
 	return tag(limit.Cur)
 }
 
-// signal signals each process that has the tag, and reports whether there is one.
-func (t tag) signal(s signal) (found bool) {
+// signal signals each process that has the tag, and reports whether one of them is alive.
+func (t tag) signal(s signal) (alive bool) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		var limit unix.Rlimit
 		pid, err := strconv.Atoi(entry.Name())
-		if t != 0 && err == nil && unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && tag(limit.Cur) == t {
-			found = unix.Kill(pid, s) == nil || found
+		if err == nil && unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && tag(limit.Cur) == t {
+			alive = unix.Kill(pid, s) == nil && !isZombie(pid) || alive
 		}
 	}
-	return found
+	return alive
+}
+
+// A zombie whose threads have all ended holds no port. Its reaper may be slow or missing.
+func isZombie(pid int) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return bytes.Contains(status, []byte("\nState:\tZ")) && bytes.Contains(status, []byte("\nThreads:\t1\n"))
 }

@@ -3,8 +3,8 @@
 package host
 
 // Only Linux can follow a process out of its group.
-type tag struct{}
+type tag uint64
 
-func newTag(int) tag { return tag{} }
+func newTag(int) tag { return 0 }
 
-func (tag) signal(signal) (found bool) { return false }
+func (tag) signal(signal) (alive bool) { return false }
