@@ -104,6 +104,8 @@ func (l *Link) adjust() error {
 	}
 	if cut {
 		l.listener.SetDeadline(time.Now()) // sends accept into stall
+	} else if l.listener != nil {
+		host.SetBacklog(l.listener, syscall.SOMAXCONN) // at once, for a dropped attempt costs a second
 	}
 	return nil
 }
