@@ -25,7 +25,12 @@ type Edge struct {
 	To     Value
 }
 
-var dotLine = regexp.MustCompile(`^(-?\d+)(?: -> (-?\d+))? \[label=`)
+var (
+	dotLine = regexp.MustCompile(`^(-?\d+)(?: -> (-?\d+))? \[label=`)
+
+	// When TLC 1.7.4 checks liveness, it draws the stuttering step of each state.
+	stutterLine = regexp.MustCompile(`^(-?\d+) -> (-?\d+) \[style="dashed"\];`)
+)
 
 // parseDot reads the output of -dump dot,actionlabels.
 func parseDot(dump string) (g Graph, err error) {
@@ -34,6 +39,9 @@ func parseDot(dump string) (g Graph, err error) {
 	for line := range strings.Lines(dump) {
 		if !strings.ContainsAny(line[:1], "-0123456789") {
 			continue // layout
+		}
+		if m := stutterLine.FindStringSubmatch(line); m != nil && m[1] == m[2] {
+			continue
 		}
 		m := dotLine.FindStringSubmatch(line)
 		if m == nil {
