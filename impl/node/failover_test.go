@@ -105,3 +105,15 @@ func TestALowRestartCausesNoStorm(t *testing.T) {
 		}
 	})
 }
+
+// Here a handshake takes longer than a ring waits for a silent peer.
+func TestASlowNetworkSettles(t *testing.T) {
+	forBoth(t, upTo(4), func(c *cluster) {
+		for _, id := range c.ids {
+			c.split(func(from, to string) { c.Delay(from, to, DefaultTimeout/5) }, id)
+		}
+		c.boot()
+		c.stop(4)
+		c.checkSettles()
+	})
+}

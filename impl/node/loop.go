@@ -1,9 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/elect/elect/impl/internal/mesh"
@@ -136,6 +138,8 @@ func (l *loop) step(ctx context.Context, in spec.Input) error {
 	if l.board.post(ctx, out.Leader) {
 		l.metrics.changes.Add(1)
 	}
+	// The highest go first, since their turn to suspect the leader comes first.
+	slices.SortStableFunc(out.Send, func(a, b spec.Send) int { return cmp.Compare(b.To, a.To) })
 	for _, send := range out.Send {
 		payload, err := encode(send.Message)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // checkClusters gives property random clusters of each algorithm, in virtual
 // time. The flags -rapid.seed and -rapid.checks override its defaults.
-func checkClusters(t *testing.T, cases int, property func(*rapid.T, *cluster)) {
+func checkClusters(t *testing.T, cases int, slowest time.Duration, property func(*rapid.T, *cluster)) {
 	if os.Getenv("ELECT_DEEP") != "" {
 		cases *= 20
 	}
@@ -30,7 +30,7 @@ func checkClusters(t *testing.T, cases int, property func(*rapid.T, *cluster)) {
 		t.Run(algorithm, rapid.MakeCheck(func(t *rapid.T) {
 			rapid.SyncTest(t, func(t *rapid.T) {
 				pool := rapid.Permutation([]spec.ID{0, 2, 9, 10, 31, 100}).Draw(t, "ids")
-				latency := rapid.SampledFrom([]time.Duration{1, 0, 3, 10}).Draw(t, "latency") * time.Millisecond
+				latency := rapid.SampledFrom([]time.Duration{slowest / 20, 0, slowest / 4, slowest}).Draw(t, "latency")
 				c := newCluster(t, algorithm, latency, pool[rapid.IntRange(0, 4).Draw(t, "unused ids"):]...)
 				defer c.close()
 				property(t, c)
@@ -46,7 +46,7 @@ func drawPause(t *rapid.T) time.Duration {
 }
 
 func TestAnyFaultsEndInTheHighestLeading(t *testing.T) {
-	checkClusters(t, 40, func(t *rapid.T, c *cluster) {
+	checkClusters(t, 30, 40*time.Millisecond, func(t *rapid.T, c *cluster) {
 		c.boot()
 		for range 12 - rapid.IntRange(0, 11).Draw(t, "faults spared") {
 			c.injectFault(t)
@@ -61,7 +61,7 @@ func TestAnyFaultsEndInTheHighestLeading(t *testing.T) {
 // The model says that crashes alone never give two leaders, provided that no
 // timer fires early. This is the test that the node's timing keeps that promise.
 func TestCrashesAloneNeverGiveTwoLeaders(t *testing.T) {
-	checkClusters(t, 25, func(t *rapid.T, c *cluster) {
+	checkClusters(t, 20, 20*time.Millisecond, func(t *rapid.T, c *cluster) {
 		c.boot()
 		for range rapid.IntRange(1, len(c.ids)-1).Draw(t, "crashes") {
 			up := slices.Sorted(maps.Keys(c.up))

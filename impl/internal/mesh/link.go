@@ -38,14 +38,17 @@ func (l *link) greet() {
 
 func (l *link) run(ctx context.Context) {
 	for ctx.Err() == nil {
+		// A greeting restarts an attempt, unless a greeting began it. Or else two
+		// members on a slow network could restart each other's for ever.
+		restart := l.greeted
 		select {
 		case <-l.greeted:
-			l.failed = false
+			l.failed, restart = false, nil
 		default:
 		}
 		l.wanted = false
 		began := time.Now()
-		c, err := l.connect(ctx)
+		c, err := l.connect(ctx, restart)
 		switch {
 		case err == nil:
 			l.succeed(ctx)
@@ -63,7 +66,7 @@ func (l *link) run(ctx context.Context) {
 func (l *link) rest(ctx context.Context) {
 	for range 10 {
 		pause, cancel := context.WithTimeout(ctx, l.mesh.config.Retry)
-		l.await(ctx, pause.Done())
+		l.await(ctx, pause.Done(), l.greeted)
 		cancel()
 		if l.wanted {
 			return
@@ -106,7 +109,7 @@ func (l *link) giveBack(ctx context.Context, payloads ...[]byte) {
 
 // connect makes one attempt. The link fails when its patience runs out, but the
 // attempt goes on, so that a frozen peer is reached as soon as it wakes.
-func (l *link) connect(ctx context.Context) (c *conn, err error) {
+func (l *link) connect(ctx context.Context, restart <-chan struct{}) (c *conn, err error) {
 	attempt, cancel := l.mesh.limited(ctx)
 	done := make(chan struct{})
 	go func() {
@@ -115,15 +118,15 @@ func (l *link) connect(ctx context.Context) (c *conn, err error) {
 			err = errSilent
 		}
 	}()
-	l.await(ctx, done)
+	l.await(ctx, done, restart)
 	cancel()
 	<-done
 	return c, err
 }
 
 // await waits for done. Once the link has failed, it returns what is queued,
-// and stops waiting if the peer greets this member.
-func (l *link) await(ctx context.Context, done <-chan struct{}) {
+// and stops waiting at a greeting, unless greeted is nil.
+func (l *link) await(ctx context.Context, done, greeted <-chan struct{}) {
 	wait := l.mesh.patience()
 	for !l.failed {
 		select {
@@ -135,11 +138,11 @@ func (l *link) await(ctx context.Context, done <-chan struct{}) {
 			}
 		}
 	}
-	for len(l.greeted) == 0 {
+	for len(greeted) == 0 {
 		select {
 		case <-done:
 			return
-		case <-l.greeted:
+		case <-greeted:
 			l.greet() // for run to find
 		case payload := <-l.queue:
 			l.giveBack(ctx, payload)

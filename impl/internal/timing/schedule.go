@@ -30,6 +30,7 @@ type Schedule struct {
 	peers   map[spec.ID]peer // those of which there is news
 
 	inbox  []spec.Input
+	asked  bool          // an ELECTION has come since this process last named a leader
 	calmAt time.Duration // when Bully's cascade of ELECTIONs will count as over
 }
 
@@ -108,7 +109,7 @@ func (s *Schedule) Next() (spec.Input, bool) {
 // coming. A candidate merely answers those, but a follower holds a new election
 // for each, and the number of messages can then double with every member.
 func (s *Schedule) premature(in spec.Input) bool {
-	return s.bully && s.now < s.calmAt && s.leader == spec.Name{} && in.Message.Is(spec.Coordinator)
+	return s.bully && s.asked && s.now < s.calmAt && s.leader == spec.Name{} && in.Message.Is(spec.Coordinator)
 }
 
 // Stepped records what the core made of an input. The core has one timer armed.
@@ -116,6 +117,7 @@ func (s *Schedule) Stepped(in spec.Input, out spec.Output) {
 	if id, _ := s.leader.ID(); in.Timer == spec.Silence && s.peers[id].down {
 		s.peers[id] = peer{down: true, suspected: true}
 	}
+	s.asked = out.Leader == spec.Name{} && (s.asked || in.Message.Is(spec.Election))
 	timer := out.Timers.List()[0]
 	heard := timer == spec.Silence && s.announces(in, out.Leader)
 	if heard || in.Op == spec.OpTimeout || timer != s.timer || out.Leader != s.leader {

@@ -114,6 +114,14 @@ func TestACandidateGetsTheResultOnlyWhenElectionsStopAndInItsLinksOrder(t *testi
 	d.expect(200, "0 ELECTION from 1", "0 OK from 3", "100 COORDINATOR from 4", "100 OK from 4")
 }
 
+func TestACandidateThatNobodyAsksGetsTheResultAtOnce(t *testing.T) {
+	d := following(t)
+	d.expect(1700, "1700 silence")
+	d.receive(3, spec.OK)
+	d.receive(3, spec.Coordinator)
+	d.expect(0, "0 OK from 3", "0 COORDINATOR from 3")
+}
+
 func TestWhatIsHeldBackIsBounded(t *testing.T) {
 	d := following(t)
 	d.receive(1, spec.Election)
