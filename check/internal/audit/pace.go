@@ -52,17 +52,26 @@ func newPacer(o *ordering) *pacer {
 }
 
 // pace returns the steps up to any fault. One file that is in a causal order stays
-// as it is. Otherwise the oldest message arrives as soon as it can.
+// as it is. Otherwise messages arrive as soon as they can.
 func (p *pacer) pace() []int32 {
 	if len(p.files) == 1 && slices.IsSorted(p.sequence) {
 		return p.sequence
 	}
 	paced := make([]int32, 0, len(p.sequence))
-	var due []int32 // the steps whose messages are on their way
+	var due, ready []int32 // the steps whose messages are on their way, and those that can be taken now
+	wake := func(id int32) {
+		if rest := p.process(spec.ID(id)).steps[p.taken[id]:]; len(rest) > 0 && p.placed[rest[0]] {
+			if c := p.cause[rest[0]]; c != none && p.done[p.sends[c].step] {
+				ready = append(ready, rest[0])
+			}
+		}
+	}
 	for rest := p.sequence; len(rest) > 0; {
-		goals := &due
-		if len(due) == 0 {
-			goals = &rest
+		goals := &rest
+		if len(ready) > 0 {
+			goals = &ready
+		} else if len(due) > 0 {
+			goals = &due
 		}
 		if p.done[(*goals)[0]] {
 			*goals = (*goals)[1:]
@@ -73,9 +82,11 @@ func (p *pacer) pace() []int32 {
 		if p.taken[p.steps[i].process]++; p.fault != nil && i == p.sequence[len(p.sequence)-1] {
 			break
 		}
+		wake(p.steps[i].process)
 		for n, end := p.sent(i); n < end; n++ {
 			if p.lastUse[n] != none {
 				due = append(due, p.lastUse[n])
+				wake(p.sends[n].to)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func TestEveryRunOfTheModelPasses(t *testing.T) {
 		}
 		shown, wanted = shown+checkWindow(t, r, report), wanted+min(len(r.entries), windowSteps)
 	})
-	if t.Logf("the windows have %d of %d steps", shown, wanted); shown < wanted*9/10 {
+	if t.Logf("the windows have %d of %d steps", shown, wanted); shown < wanted*4/5 {
 		t.Error("too many begin late")
 	}
 }

@@ -14,6 +14,7 @@ type stage struct {
 	*pacer
 	world model.World
 	state model.State
+	rest  []int32 // the logged steps that are still to play
 	trace spec.Trace
 	taken map[spec.ID]int // how many steps of each process are past
 }
@@ -29,7 +30,8 @@ func (s *stage) apply(e spec.Event, out spec.Output) bool {
 
 // open makes a cold start that stands for all before the steps: it leaves each
 // process as its last step did, with those of its messages in flight that they use.
-func (s *stage) open(last map[spec.ID]int32, steps []int32) {
+func (s *stage) open(last map[spec.ID]int32) {
+	steps := s.rest
 	for _, p := range s.ids {
 		var out spec.Output
 		before, started := last[p]
@@ -67,8 +69,9 @@ func (s *stage) output(i int32) (out spec.Output) {
 	return out
 }
 
-// play plays a logged step, after any events that it needs, if the world allows.
-func (s *stage) play(i int32) (played bool) {
+// play plays the next logged step, after any events that it needs, if the world allows.
+func (s *stage) play() (played bool) {
+	i := s.rest[0]
 	step := s.steps[i]
 	p := spec.ID(step.process)
 	out := s.output(i)
@@ -84,7 +87,7 @@ func (s *stage) play(i int32) (played bool) {
 			awaited := s.world.Local(s.state, p).Leader.Is(q) || len(s.link(p, q)) > 0
 			played = played || q != p && awaited && s.stop(q) && try(spec.Timeout, p, 0)
 		}
-		played = played || try(spec.Early, p, 0)
+		played = played || s.shed() && try(spec.Timeout, p, 0) || try(spec.Early, p, 0)
 	case spec.OpReceive:
 		played = s.bringForward(i) && try(spec.Deliver, from, to)
 	case spec.OpUndeliverable:
@@ -124,4 +127,37 @@ func (s *stage) bringForward(i int32) bool {
 		s.apply(spec.Event{Kind: spec.Drop, P: from, Q: to}, spec.Output{})
 	}
 	return ahead >= 0
+}
+
+// shed drops the messages that the rest of the run can do without, since they
+// would make a timer look early. It reports whether there were any.
+func (s *stage) shed() bool {
+	flights := s.state.Flights
+	for _, f := range flights {
+		if link := s.link(f.From, f.To); len(link) > 0 && s.suffices(link[1:], f.From, f.To) {
+			s.apply(spec.Event{Kind: spec.Drop, P: f.From, Q: f.To}, spec.Output{})
+		}
+	}
+	return len(s.state.Flights) < len(flights)
+}
+
+// suffices reports whether the rest of the run can happen with just these messages on a link.
+func (s *stage) suffices(link []spec.Message, from, to spec.ID) bool {
+	for _, i := range s.rest {
+		step := s.steps[i]
+		if p, q := step.link(); step.message != 0 && p == from && q == to {
+			k := slices.IndexFunc(link, s.input(i).Message.Equal)
+			if k < 0 {
+				return false
+			} else if link = link[k:]; step.is(spec.OpReceive) || s.cause[i] == none || s.lastUse[s.cause[i]] == i {
+				link = link[1:]
+			}
+		}
+		for n, end := s.sent(i); n < end; n++ {
+			if spec.ID(step.process) == from && spec.ID(s.sends[n].to) == to {
+				link = append(link, s.messages.message(s.sends[n].message))
+			}
+		}
+	}
+	return true
 }

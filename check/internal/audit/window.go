@@ -3,7 +3,6 @@ package audit
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/elect/elect/check/internal/tracefile"
 	"github.com/elect/elect/model"
@@ -42,10 +41,12 @@ func (o *ordering) window() (trace *spec.Trace, atFault bool) {
 			p := spec.ID(o.steps[steps[skipped]].process)
 			taken[p], last[p] = taken[p]+1, steps[skipped]
 		}
-		s := stage{pacer: pacer, world: w, state: w.Cold(), taken: maps.Clone(taken)}
-		s.open(last, steps[first:])
-		if k := slices.IndexFunc(steps[first:], func(i int32) bool { return !s.play(i) }); k >= 0 {
-			first += max(k, 1)
+		s := stage{pacer: pacer, world: w, state: w.Cold(), rest: steps[first:], taken: maps.Clone(taken)}
+		for s.open(last); len(s.rest) > 0 && s.play(); {
+			s.rest = s.rest[1:]
+		}
+		if len(s.rest) > 0 {
+			first = max(first+1, len(steps)-len(s.rest))
 			continue
 		}
 		left := s.state.Left
@@ -60,7 +61,7 @@ func (o *ordering) title(shown, earlier int) string {
 	if earlier > 0 {
 		title = fmt.Sprintf("%s of a logged run, after %s", count(shown, "step"), count(earlier, "earlier step"))
 	}
-	if title += ". Crashes and losses are inferred."; o.fault != nil {
+	if title += ". Order, crashes and losses are inferred."; o.fault != nil {
 		title += fmt.Sprintf(" %v: %s.", o.fault.Place, o.fault.Text)
 	}
 	return title
