@@ -74,6 +74,7 @@ func (r *results) trial(system string, size int) error {
 			c.start(id)
 		}
 	})
+	time.Sleep(time.Duration(size) * 20 * time.Millisecond) // a ring agrees long before its N elections have all ended
 
 	before, began := c.counters(), time.Now()
 	time.Sleep(calm)
