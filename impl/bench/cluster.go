@@ -22,6 +22,7 @@ const calm = 5 * timeout / 2
 // A cluster is a set of child processes. After an error it does nothing more.
 type cluster struct {
 	system    string
+	folder    string // where its processes run
 	addresses []string
 	children  []*child
 	err       error
@@ -48,15 +49,17 @@ func newCluster(system string, size int) (*cluster, error) {
 		defer listener.Close()
 		c.addresses = append(c.addresses, listener.Addr().String())
 	}
-	return c, nil
+	var err error
+	c.folder, err = os.MkdirTemp("", "elect-bench")
+	return c, err
 }
 
 func (c *cluster) start(id int) {
 	if c.err != nil {
 		return
 	}
-	cmd := exec.Command(os.Args[0], append([]string{"member", c.system, fmt.Sprint(id)}, c.addresses...)...)
-	cmd.Stderr = os.Stderr
+	cmd := exec.Command(must(os.Executable()), append([]string{"member", c.system, fmt.Sprint(id)}, c.addresses...)...)
+	cmd.Dir, cmd.Stderr = c.folder, os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if c.err = cmp.Or(inErr, outErr, cmd.Start()); c.err != nil {
@@ -104,6 +107,7 @@ func (c *cluster) close() {
 			<-ch.counters
 		}
 	}
+	os.RemoveAll(c.folder)
 }
 
 func (c *cluster) changes(id int) int {

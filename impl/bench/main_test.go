@@ -17,13 +17,16 @@ func TestMain(m *testing.M) {
 }
 
 func TestATrialMeasuresEachFault(t *testing.T) {
-	for _, system := range []string{"raft", "bully"} {
+	for _, system := range []string{"raft", "bully", "fenced-ring"} {
 		var r results
 		if err := r.trial(system, 3); err != nil {
 			t.Fatalf("%s: %v", system, err)
 		}
 		if r.killed[0].took <= 0 || r.frozen[0].took <= 0 || r.idle[0] <= 0 || system != "raft" && r.restarted[0].messages == 0 {
 			t.Errorf("%s: %+v", system, r)
+		}
+		if system == "fenced-ring" && r.killed[0].took < timeout/4 {
+			t.Errorf("%v is too soon for a lease to run out, so a mere nominee was counted", r.killed[0].took)
 		}
 	}
 }

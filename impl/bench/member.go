@@ -42,6 +42,9 @@ var systems = map[string]func(id int, addresses []string) (messages func() int){
 	"raft":  startRaft,
 	"bully": startElect(node.Config{Algorithm: "bully"}),
 	"ring":  startElect(node.Config{Algorithm: "ring"}),
+
+	"fenced-bully": startElect(node.Config{Algorithm: "bully", Fenced: true}),
+	"fenced-ring":  startElect(node.Config{Algorithm: "ring", Fenced: true}),
 }
 
 // member answers each line of input with its counters, and ends with its parent.
@@ -63,12 +66,15 @@ func startElect(config node.Config) func(int, []string) func() int {
 	return func(id int, addresses []string) func() int {
 		config.ID, config.Timeout, config.Transport = spec.ID(id), timeout, meteredTCP{}
 		config.Logger = slog.New(slog.DiscardHandler)
+		if config.Fenced {
+			config.DataDir = fmt.Sprint(id) // within the cluster's folder
+		}
 		for i, address := range addresses {
 			config.Peers = append(config.Peers, node.Peer{ID: spec.ID(i), Address: address})
 		}
 		config.OnChange = func(status node.Status) {
 			leader, named := status.Leader.ID()
-			if !named {
+			if !named || leader == config.ID && !status.Leading { // a nominee counts once it has the lease
 				leader = nobody
 			}
 			report{Leader: int(leader), At: time.Now()}.print()
