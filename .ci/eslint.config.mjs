@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-// lint-examples divides the files in the same way for tsc.
+// lint-scripts divides the files in the same way for tsc.
 const node = ["docs/examples/**", ".ci/**"];
 
 export default [
