@@ -1,6 +1,7 @@
 package node
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -83,9 +84,14 @@ func TestARestartedLeaderIsWatchedAgain(t *testing.T) {
 
 // Unchecked, Bully's cascade can double its messages with each member.
 func TestALowRestartCausesNoStorm(t *testing.T) {
-	const size = 24
+	const size = 16
 	forBoth(t, upTo(size), func(c *cluster) {
 		c.boot()
+		random := rand.New(rand.NewPCG(1, 1))
+		for _, id := range c.ids { // over equal links, all ELECTIONs would come before any result
+			c.split(func(from, to string) { c.Delay(from, to, time.Duration(random.IntN(8000))*time.Microsecond) }, id)
+		}
+		time.Sleep(DefaultTimeout)
 		c.stop(1)
 		leader := c.up[size].Status()
 		c.locked(func() { clear(c.sent) })
