@@ -239,3 +239,22 @@ func TestPublishedLinesFitTheSchema(t *testing.T) {
 		}
 	}
 }
+
+// Taking id 0 for nobody is a common slip, which only such a step exposes.
+func TestZeroLeadsInSomePublishedTrace(t *testing.T) {
+	for _, a := range model.Algorithms() {
+		files, err := suite.Published(a.Name, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found := false
+		for _, f := range files {
+			for _, trace := range f.Traces {
+				found = found || slices.ContainsFunc(trace.Steps, func(s spec.Step) bool { return s.Process.Is(0) && s.Output.Leader.Is(0) })
+			}
+		}
+		if !found {
+			t.Errorf("0 never wins in %s", a.Name)
+		}
+	}
+}
