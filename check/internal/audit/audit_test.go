@@ -77,7 +77,10 @@ func TestVerdicts(t *testing.T) {
 		"a tear, then a restart": {files{bully + oneStarts + oneFollows[:40] + bully + oneStarts}, spec.Holds, "1.log:3: warning: the line is torn"},
 		"a torn step that sent":  {files{bully + oneStarts + oneYields + oneFollows, bully + twoStarts + twoReminds[:9]}, spec.Holds, "2.log:3: warning"},
 		"more than a torn step":  {files{bully + oneStarts + strings.Repeat(oneFollows, 3), bully + twoStarts + "{"}, spec.Unknown, "2 messages from 2, whose log is torn"},
-		"a fault beside a tear":  {files{bully + oneStarts + oneYields + "{", bully + twoStarts}, spec.Fails, "1.log:3: 1 receives OK from 2, but"},
+		"too late a tear": {files{ring + ringOneStarts + ringOneJoins + ringOneJoins, ring + ringTwoStarts + strings.Repeat(entry(2, receive(1, listOf21), 2, "heartbeat", twoLeads), 2) + "{"}, spec.Fails,
+			"1.log:4: 1 receives ELECTION([2]) from 2, but no such send is left before the sender's log is torn, and its last step before that, at 2.log:4"},
+		"a torn step with no cause": {files{bully + oneStarts + oneYields + entry(1, receive(2, okay), "null", "result") + oneStarts, bully + twoStarts + twoReminds + "{"}, spec.Unknown, "1 message from 2, whose log is torn"},
+		"a fault beside a tear":     {files{bully + oneStarts + oneYields + "{", bully + twoStarts}, spec.Fails, "1.log:3: 1 receives OK from 2, but"},
 
 		"a wrong output": {files{bully + oneStarts, bully + twoStarts + entry(2, receive(1, election), 2, "heartbeat", okay)}, spec.Fails,
 			"2.log:3: 2 receives ELECTION from 1, and does not follow the rule Remind.\n" +

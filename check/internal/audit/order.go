@@ -27,7 +27,8 @@ type ordering struct {
 
 type progress struct {
 	placed int   // how many of the process's steps
-	awaits int32 // the send that its next step is waiting for, or none
+	awaits int32 // the step that its next one is waiting for, or none
+	hidden bool  // what it awaits is the last step before a tear, which may hide the send
 }
 
 // A cursor has two places among the sends of a link.
@@ -58,12 +59,12 @@ func (o *ordering) reach(goal int32) {
 	for at := o.progress[p]; !o.placed[goal] && o.fault == nil; at.placed++ {
 		i := p.steps[at.placed]
 		cause, problem := o.match(i)
-		if cause != none && !o.placed[o.sends[cause].step] {
-			sender := o.actor(o.sends[cause].step)
-			if at.awaits = cause; o.progress[sender].awaits != none {
+		if first := o.prerequisite(i, cause, problem); first != none && !o.placed[first] {
+			sender := o.actor(first)
+			if at.awaits, at.hidden = first, cause == none; o.progress[sender].awaits != none {
 				o.blameCircle(sender)
 			} else {
-				o.reach(o.sends[cause].step)
+				o.reach(first)
 			}
 			if at.awaits = none; o.fault != nil {
 				return
@@ -79,6 +80,22 @@ func (o *ordering) reach(goal int32) {
 			o.fault = p.fault
 		}
 	}
+}
+
+// prerequisite returns the step that sent a step's message or, if a tear may hide
+// that, the sender's last step before the tear.
+func (o *ordering) prerequisite(i, cause int32, problem string) int32 {
+	if cause != none {
+		return o.sends[cause].step
+	}
+	if s := o.steps[i]; problem == "" && s.is(spec.OpReceive) {
+		if sender := o.process(spec.ID(s.peer)); sender.file != nil {
+			if k, _ := slices.BinarySearch(sender.steps, sender.file.whole); k > 0 {
+				return sender.steps[k-1]
+			}
+		}
+	}
+	return none
 }
 
 func (o *ordering) put(i, cause int32) {
@@ -148,7 +165,11 @@ func (o *ordering) blameCircle(p *process) {
 	at := o.progress[p]
 	i := p.steps[at.placed]
 	o.put(i, none)
-	o.blame(i, fmt.Sprintf("before it is sent: the first send that it can be, at %v, depends on this step", o.place(o.sends[at.awaits].step)))
+	problem := "before it is sent: the first send that it can be, at %v, depends on this step"
+	if at.hidden {
+		problem = "but no such send is left before the sender's log is torn, and its last step before that, at %v, depends on this step"
+	}
+	o.blame(i, fmt.Sprintf(problem, o.place(at.awaits)))
 }
 
 func (o *ordering) blame(i int32, problem string) {

@@ -49,10 +49,11 @@ func (o *ordering) nextInputs(id spec.ID) []spec.Input {
 	for _, timer := range p.local.Timers.List() {
 		inputs = append(inputs, spec.Input{Op: spec.OpTimeout, Timer: timer})
 	}
+	late := o.dependents(o.unchecked[id])
 	add := func(in spec.Input, sends []int32) {
 		seen := map[int32]bool{}
 		for _, n := range sends {
-			if m := o.sends[n].message; !seen[m] {
+			if m := o.sends[n].message; !seen[m] && !late[o.sends[n].step] {
 				seen[m], in.Message = true, o.messages.message(m)
 				inputs = append(inputs, in)
 			}
@@ -63,4 +64,18 @@ func (o *ordering) nextInputs(id spec.ID) []spec.Input {
 		add(spec.Input{Op: spec.OpUndeliverable, To: peer}, p.links[peer][o.cursor(id, peer).returned:])
 	}
 	return inputs
+}
+
+// dependents marks the given steps, and all that they are among the causes of.
+func (o *ordering) dependents(steps []int32) []bool {
+	marked, reached := make([]bool, len(o.steps)), map[int32]bool{}
+	for _, i := range steps {
+		marked[i] = true
+	}
+	for _, i := range o.sequence {
+		if p, c := o.steps[i].process, o.cause[i]; marked[i] || reached[p] || c != none && marked[o.sends[c].step] {
+			marked[i], reached[p] = true, true
+		}
+	}
+	return marked
 }
