@@ -28,20 +28,13 @@ standard input. "elect node --log" writes such logs, and docs/audit.md has their
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var logs []check.Log
-		for _, name := range args[1:] {
-			file, err := open(cmd, name)
+		return withFiles(cmd, args[1:], func(logs ...check.Log) error {
+			result, err := check.Audit(cmd.Context(), args[0], logs...)
 			if err != nil {
 				return err
 			}
-			defer file.Close()
-			logs = append(logs, check.Log{Name: name, Reader: file})
-		}
-		result, err := check.Audit(cmd.Context(), args[0], logs...)
-		if err != nil {
-			return err
-		}
-		return finish(cmd, result, *asJSON)
+			return finish(cmd, result, *asJSON)
+		})
 	}
 	return cmd
 }

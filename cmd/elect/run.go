@@ -56,3 +56,17 @@ func open(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 	}
 	return os.Open(name)
 }
+
+// withFiles keeps the named files open while it calls use.
+func withFiles(cmd *cobra.Command, names []string, use func(...check.Log) error) error {
+	var files []check.Log
+	for _, name := range names {
+		file, err := open(cmd, name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		files = append(files, check.Log{Name: name, Reader: file})
+	}
+	return use(files...)
+}

@@ -49,20 +49,13 @@ check, run, verify and audit draw their run directly with --show FILE.`,
 				return fmt.Errorf("--output: %w, or give --format", err)
 			}
 		}
-		var files []check.Log
-		for _, name := range args {
-			file, err := open(cmd, name)
-			if err != nil {
+		return withFiles(cmd, args, func(files ...check.Log) error {
+			result, err := check.Load(cmd.Context(), *nth, files...)
+			if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 				return err
 			}
-			defer file.Close()
-			files = append(files, check.Log{Name: name, Reader: file})
-		}
-		result, err := check.Load(cmd.Context(), *nth, files...)
-		if err := cmp.Or(cmd.Context().Err(), err); err != nil {
-			return err
-		}
-		return draw(cmd, result, options, *output)
+			return draw(cmd, result, options, *output)
+		})
 	}
 	return cmd
 }
