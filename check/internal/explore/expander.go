@@ -133,7 +133,8 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 func (x *expander) load() (marks search.Marks) {
 	x.layout.Decode(x.row, x.fields)
 	x.spent = [budgets]uint32(x.fields[x.budgetField(0):])
-	var up, coordinators, named, held, elections uint64
+	var up, coordinators, named, held uint64
+	var elections uint32
 	var armed spec.Timers
 	var undecided bool
 	for p := range x.procs {
@@ -213,7 +214,7 @@ func (x *expander) processEvents(p int, l *local) {
 		next := x.step(onCrash, p, 0, l, byCrash, nil, nil)
 		x.spend(next, crashes)
 		for _, link := range x.busy {
-			if link.to == p && !x.world.Ring {
+			if int(link.to) == p && !x.world.Ring {
 				x.empty(next, link)
 			}
 		}
@@ -231,19 +232,19 @@ func (x *expander) due(l *local, t spec.Timer) bool {
 }
 
 func (x *expander) linkEvents(link *queue) {
-	p, q, m := link.from, link.to, link.head
+	p, q, m, serial := int(link.from), int(link.to), link.head, uint64(link.headSerial)
 	switch {
 	case has(x.up, q):
-		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[q], byReceipt.of(m.serial), m, link))
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[q], byReceipt.of(serial), m, link))
 	case has(x.up, p):
-		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[p], byReturn.of(m.serial), m, link))
+		link.pop.Toggle(x.step(onDeliver, p, q, x.procs[p], byReturn.of(serial), m, link))
 	default:
 		link.pop.Toggle(x.batch.Add(edge(onDeliver, p, q, 0), x.row))
 	}
 	if !has(x.up, p) {
 		x.empty(x.batch.Add(edge(onLose, p, q, 0), x.row), link)
 	} else if x.affords(earlies) && x.world.Ring && has(x.up, q) {
-		x.spend(x.step(onSkip, p, q, x.procs[p], byReturn.of(m.serial), m, nil), earlies)
+		x.spend(x.step(onSkip, p, q, x.procs[p], byReturn.of(serial), m, nil), earlies)
 	}
 	if x.affords(drops) {
 		next := x.batch.Add(edge(onDrop, p, q, 0), x.row)
@@ -271,12 +272,12 @@ func (x *expander) step(kind, p, detail int, l *local, c cause, m *message, popp
 		if q == popped {
 			q = q.rest
 		}
-		key := q.serial<<32 | s.messages.serial
-		change := x.pushes.entry(key).value
-		if change == nil {
-			change = x.learnPush(key, q, s.messages)
+		key := uint64(q.serial)<<32 | s.serial
+		known := x.pushes.entry(key)
+		if known.key == 0 {
+			known = x.learnPush(key, q, s.messages)
 		}
-		change.Toggle(next)
+		known.value.Toggle(next)
 	}
 	return next
 }

@@ -17,25 +17,26 @@ func (x *expander) learnEffect(key uint64, l *local, c cause, m *message) *effec
 	return e
 }
 
-func (x *expander) learnPush(key uint64, q, messages *queue) (change search.Code) {
+func (x *expander) learnPush(key uint64, q, messages *queue) *memoEntry[search.Code] {
 	if x.err == nil {
+		var change search.Code
 		if change, x.err = x.push(q, messages); x.err == nil {
 			x.pushes.put(key, change)
 		}
 	}
-	return change
+	return x.pushes.entry(key)
 }
 
 // toggle flips the bits of a field that are set in a non-zero value.
 func (x *expander) toggle(next []uint64, field int, value uint32) {
 	key := uint64(field)<<32 | uint64(value)
-	change := x.toggles.entry(key).value
-	if change == nil && x.err == nil {
+	if x.toggles.entry(key).key == 0 && x.err == nil {
+		var change search.Code
 		if change, x.err = x.layout.Encode(field, value); x.err == nil {
 			x.toggles.put(key, change)
 		}
 	}
-	change.Toggle(next)
+	x.toggles.entry(key).value.Toggle(next)
 }
 
 func (x *expander) queue(link int, value uint32) *queue {

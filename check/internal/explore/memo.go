@@ -24,7 +24,7 @@ func (m *memo[V]) entry(key uint64) *memoEntry[V] {
 }
 
 func (m *memo[V]) put(key uint64, value V) {
-	if m.used++; 4*m.used > len(m.entries) {
+	if m.used++; 2*m.used > len(m.entries) {
 		old := m.entries
 		m.entries = make([]memoEntry[V], 2*len(old))
 		for _, e := range old {

@@ -108,15 +108,15 @@ func (x *phase) due(l *local, t spec.Timer) (tests []diagram.Move) {
 }
 
 func (x *phase) meetHead(q *queue) {
-	m, here := q.head, step{next: x.stage}
+	m, from, to, here := q.head, int(q.from), int(q.to), step{next: x.stage}
 	x.add(here.after(x.pop(m)), drops)
-	if !has(x.up, q.from) {
+	if !has(x.up, from) {
 		x.add(here.after(x.onLink(m.link, not{idle{}}), x.onLink(m.link, flush{})), free)
-		if !has(x.up, q.to) {
+		if !has(x.up, to) {
 			x.add(here.after(x.pop(m)), free)
 		}
 	}
-	for _, p := range slices.Compact([]int{q.to, q.from}) {
+	for _, p := range slices.Compact([]int{to, from}) {
 		x.inputs[p] = append(x.inputs[p], m)
 		for _, l := range x.states[p] {
 			x.handle(l, m)

@@ -50,16 +50,21 @@ type message struct {
 	spec.Message
 }
 
-// A queue is the content of a link. The empty one has no head.
+// A queue is the content of a link. The empty one has no head. A ring has so
+// many that most are not in the cache, so what each expansion reads comes first,
+// and fills one cache line.
 type queue struct {
-	serial    uint64
-	head      *message
-	rest      *queue
-	pop       search.Code // turns this content into rest
-	holds     uint64      // the processes whose Answer timer it holds back
-	elections uint64      // how many ELECTIONs it has
-	from, to  int
-	value     uint32
+	pop        search.Code // turns this content into rest
+	holds      uint64      // the processes whose Answer timer it holds back
+	head       *message
+	serial     uint32
+	headSerial uint32
+	elections  uint32 // how many ELECTIONs it has
+	from, to   uint8
+
+	rest  *queue
+	value uint32
+	_     [52]byte
 }
 
 // An effect is what an input does to a local state.
@@ -73,6 +78,7 @@ type effect struct {
 // A send is all that one step puts on one link.
 type send struct {
 	to       int
+	serial   uint64 // of messages
 	messages *queue
 }
 
@@ -118,7 +124,7 @@ func newTables(w model.World, initial model.State) *tables {
 		t.local(p, l)
 	}
 	for range n * n {
-		t.queues = append(t.queues, []*queue{{serial: t.serial()}})
+		t.queues = append(t.queues, []*queue{{serial: uint32(t.serial())}})
 	}
 	return t
 }
@@ -135,10 +141,10 @@ func (t *tables) serial() uint64 {
 // encode is the last step of every change to the tables, so it guards the serials.
 func (t *tables) encode(field int, before, after uint32) (search.Code, error) {
 	if t.serials > maxSerial {
-		return nil, search.StateLimit
+		return search.Code{}, search.StateLimit
 	}
 	if t.layout == nil {
-		return nil, nil // diagrams have no rows
+		return search.Code{}, nil // diagrams have no rows
 	}
 	return t.layout.Encode(field, before^after)
 }
@@ -168,8 +174,8 @@ func (t *tables) prepend(head *message, rest *queue) (*queue, error) {
 		return q, nil
 	}
 	q := &queue{
-		serial: t.serial(), head: head, rest: rest, value: uint32(len(t.queues[head.link])),
-		holds: rest.holds, elections: rest.elections, from: head.link / t.n, to: head.link % t.n,
+		serial: uint32(t.serial()), headSerial: uint32(head.serial), head: head, rest: rest, value: uint32(len(t.queues[head.link])),
+		holds: rest.holds, elections: rest.elections, from: uint8(head.link / t.n), to: uint8(head.link % t.n),
 	}
 	if head.Is(spec.Election) {
 		q.elections++
@@ -206,7 +212,7 @@ func (t *tables) push(q, messages *queue) (search.Code, error) {
 	defer t.mu.Unlock()
 	after, err := t.concat(q, messages)
 	if err != nil {
-		return nil, err
+		return search.Code{}, err
 	}
 	return t.encode(t.linkField(messages.head.link), q.value, after.value)
 }
@@ -268,7 +274,7 @@ func (t *tables) sends(p int, all []spec.Send) (sends []send, err error) {
 			}
 		}
 		if q.head != nil {
-			sends = append(sends, send{to, q})
+			sends = append(sends, send{to, uint64(q.serial), q})
 		}
 	}
 	return sends, nil

@@ -107,7 +107,7 @@ func (s *searcher) expandLevel(level span) error {
 			switch w.err {
 			case nil:
 			case errFull:
-				slotBits = s.store.slotBits + 1
+				slotBits = s.store.largerSlotBits()
 			case errNarrow:
 				narrow = true
 			default:

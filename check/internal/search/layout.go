@@ -19,9 +19,14 @@ type Layout struct {
 
 type owner struct{ field, weight uint32 }
 
-// A Code is a value's bits in their places, without trailing zero words. Codes
-// combine by exclusive or, so the code of old^new turns old into new.
-type Code []uint64
+// A Code is a value's bits in their places. Codes combine by exclusive or, so
+// the code of old^new turns old into new. The zero Code changes nothing.
+type Code struct {
+	near [nearWords]uint64 // most rows end here, which spares a loop and a cache miss
+	far  *[]uint64
+}
+
+const nearWords = 3
 
 // errNarrow makes the search widen its rows and expand the state again.
 var errNarrow = errors.New("search: the row has no free bit")
@@ -44,19 +49,20 @@ func (l *Layout) Encode(field int, value uint32) (Code, error) {
 	defer l.mu.Unlock()
 	for len(l.places[field]) < bits.Len32(value) {
 		if l.used == len(l.owners) {
-			return nil, errNarrow
+			return Code{}, errNarrow
 		}
 		l.owners[l.used] = owner{uint32(field), 1 << len(l.places[field])}
 		l.places[field] = append(l.places[field], l.used)
 		l.used++
 	}
-	if value == 0 {
-		return nil, nil
-	}
-	code := make(Code, l.places[field][bits.Len32(value)-1]/64+1)
+	words := make([]uint64, max(l.words(), nearWords))
 	for ; value != 0; value &= value - 1 {
 		place := l.places[field][bits.TrailingZeros32(value)]
-		code[place/64] |= 1 << (place % 64)
+		words[place/64] |= 1 << (place % 64)
+	}
+	code := Code{near: [nearWords]uint64(words)}
+	if len(words) > nearWords {
+		code.far = new(words[nearWords:])
 	}
 	return code, nil
 }
@@ -74,11 +80,17 @@ func (l *Layout) Decode(row []uint64, fields []uint32) {
 	}
 }
 
-// Toggle applies the code to a row.
-func (c Code) Toggle(row []uint64) {
-	row = row[:len(c)]
-	for i, word := range c {
-		row[i] ^= word
+// Toggle applies the code to a row that Batch.Add has returned. Past the end of
+// a short row it flips no bits, in room that Add has left.
+func (c *Code) Toggle(row []uint64) {
+	near := (*[nearWords]uint64)(row[:nearWords])
+	near[0] ^= c.near[0]
+	near[1] ^= c.near[1]
+	near[2] ^= c.near[2]
+	if c.far != nil {
+		for i, word := range *c.far {
+			row[nearWords+i] ^= word
+		}
 	}
 }
 
@@ -93,7 +105,7 @@ type Batch struct {
 func (b *Batch) Add(edge Edge, row []uint64) []uint64 {
 	b.edges = append(b.edges, edge)
 	n := len(b.rows)
-	b.rows = slices.Grow(b.rows, len(row))[:n+len(row)]
+	b.rows = slices.Grow(b.rows, len(row)+nearWords)[:n+len(row)]
 	next := b.rows[n:]
 	for i, word := range row { // for a few words, faster than copy
 		next[i] = word

@@ -43,6 +43,15 @@ var errFull = errors.New("search: the store is full")
 
 func capacity(slotBits uint) int { return 3 << (slotBits - 2) }
 
+// largerSlotBits doubles the table or, while it is small, quadruples it, which
+// spares most of the rehashing.
+func (s *store) largerSlotBits() uint {
+	if s.slotBits < 22 {
+		return s.slotBits + 2
+	}
+	return s.slotBits + 1
+}
+
 func (s *store) row(state uint32) []uint64 {
 	at := int(state) * s.words
 	return s.rows.items[at : at+s.words]
