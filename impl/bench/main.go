@@ -21,7 +21,7 @@ import (
 const timeout = 200 * time.Millisecond
 
 // A trial takes about four seconds, and these rows must fit in four minutes.
-const defaultRows = "raft:5:9,bully:5:9,ring:5:9,fenced-bully:5:7,fenced-ring:5:3,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
+const defaultRows = "raft:5:9,bully:5:7,ring:5:7,fenced-bully:5:7,fenced-ring:5:3,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
 
 func main() {
 	log.SetFlags(0)
