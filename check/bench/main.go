@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 3, "report the median of this many runs")
+	runs = flag.Int("runs", 5, "report the median of this many runs")
 	six  = flag.Bool("six", false, "measure six processes instead, which takes Spin a quarter of an hour and 9 GB")
 )
 
