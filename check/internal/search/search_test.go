@@ -12,11 +12,11 @@ import (
 type point [3]int
 
 // lattice counts up in three dimensions, each to size, or without end if that is
-// 0. Every coordinate is repeated in several fields, so that rows outgrow a word.
+// 0. Every coordinate is repeated in several fields, so that rows outgrow nearWords.
 func lattice(size int, visit func(point) (Marks, error)) System {
 	return &Plain[point, int]{
 		Split: func(p point, parts []int) []int {
-			for range 9 {
+			for range 15 {
 				parts = append(parts, p[:]...)
 			}
 			return parts
