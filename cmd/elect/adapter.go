@@ -14,7 +14,7 @@ func adapterCommand() *cobra.Command {
 standard input, and one reply a line on standard output.`,
 		Example: `  echo '{"op":"start","id":2,"ids":[1,2,3]}' | elect adapter bully
   elect verify ring -- elect adapter ring`,
-		Args: cobra.ExactArgs(1),
+		Args: wantArgs(1, 1, "give one algorithm, as in: elect adapter bully"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Nothing interrupts a read, so Ctrl-C must not wait for one.
 			done := make(chan error, 1)

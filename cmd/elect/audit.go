@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +19,7 @@ The logs may be one file, or one for each process, and need no shared clock. "-"
 standard input. "elect node --log" writes such logs, and docs/audit.md has their format.`,
 		Example: `  elect audit bully node1.log node2.log node3.log
   elect audit ring --json run.log`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return errors.New("give an algorithm and at least one log, as in: elect audit bully node1.log node2.log")
-			}
-			return nil
-		},
+		Args: wantArgs(2, math.MaxInt, "give an algorithm and at least one log, as in: elect audit bully node1.log node2.log"),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

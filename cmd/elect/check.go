@@ -24,7 +24,7 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
   elect check bully -n 5 --crashes 2 --safety-only --json
   elect check bully -n 8 --diagrams
   elect check lease --recoveries 1 --resignations 0`,
-		Args: cobra.MaximumNArgs(1),
+		Args: wantArgs(0, 1, "give one algorithm and then flags, as in: elect check ring --ids 3,2,1 --heartbeats"),
 	}
 	world, fencing, search := addWorldFlags(cmd.Flags()), addLeaseFlags(cmd.Flags()), addSearchFlags(cmd.Flags())
 	diagrams := cmd.Flags().Bool("diagrams", false, "keep the states in decision diagrams, which suits large bully clusters")
@@ -37,6 +37,9 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 				return check.Result{}, fmt.Errorf("--%s needs an algorithm, as in: elect check bully", name)
 			}
 			return check.Summarize(cmd.Context())
+		}
+		if strings.HasPrefix(*save, "-") {
+			return check.Result{}, fmt.Errorf("--save needs the name of a file, not %.40q", *save)
 		}
 		config, err := world.config(args[0])
 		if err != nil {

@@ -26,7 +26,7 @@ func demoCommand() *cobra.Command {
 		Use:     "demo",
 		Short:   "Start a local cluster, kill its leader and restart it",
 		Example: "  elect demo\n  elect demo --algorithm ring -n 5",
-		Args:    cobra.NoArgs,
+		Args:    wantArgs(0, 0, "give only flags, as in: elect demo --algorithm ring -n 5"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if size < 2 || size > 16 {
 				return fmt.Errorf("-n must be from 2 to 16, not %d", size)

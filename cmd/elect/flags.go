@@ -9,11 +9,25 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/spec"
 )
+
+// wantArgs accepts from least to most arguments, and otherwise says what to give.
+func wantArgs(least, most int, hint string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return errors.New(hint)
+		case len(args) > most:
+			return fmt.Errorf("unexpected %.40q: %s", args[most], hint)
+		}
+		return nil
+	}
+}
 
 // worldFlags pick one configuration.
 type worldFlags struct {

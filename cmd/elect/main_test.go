@@ -58,6 +58,10 @@ func TestBadUsageGetsOneLineThatNamesIt(t *testing.T) {
 		"check ring-active --heartbeats": "no heartbeats",
 		"check --crashes 2":              "--crashes needs an algorithm",
 		"check bully --fast":             "--fast",
+		"check ring --ids 3 2 1":         `unexpected "2": give one algorithm`,
+		"check ring --save -":            "--save needs the name of a file",
+		"demo ring":                      "--algorithm ring",
+		"run":                            "give one script or trace",
 		"run missing.txt":                "missing.txt",
 		"vote":                           `"vote"`,
 	} {
@@ -90,6 +94,10 @@ func TestACounterexampleInJSONRunsAsAScript(t *testing.T) {
 			t.Errorf("%q: status %d\n%s", ending, status, stdout)
 		}
 	}
+}
+
+func TestOneTransitionIsSingular(t *testing.T) {
+	requireOutput(t, "check bully -n 1", 0, "2 states and 1 transition.")
 }
 
 func TestProgressDrawsTheQueue(t *testing.T) {

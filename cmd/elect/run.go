@@ -32,7 +32,7 @@ the reference. The status is 1 if it is a counterexample, or if an output differ
   settle
   expect 2
   END`,
-		Args: cobra.ExactArgs(1),
+		Args: wantArgs(1, 1, "give one script or trace, as in: elect run spec/scenarios/bully-classic.txt"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := open(cmd, args[0])
 			if err != nil {

@@ -3,8 +3,8 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,12 +27,7 @@ check, run, verify and audit draw their run directly with --show FILE.`,
   elect show node1.log node2.log node3.log -o fault.svg
   elect show bully-failure.jsonl --format markdown
   elect check bully --recoveries 1 --show two-leaders.html`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("give a script, a trace or logs, as in: elect show run.jsonl -o run.html")
-			}
-			return nil
-		},
+		Args: wantArgs(1, math.MaxInt, "give a script, a trace or logs, as in: elect show run.jsonl -o run.html"),
 	}
 	var options check.ShowOptions
 	flags := cmd.Flags()

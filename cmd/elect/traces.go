@@ -19,7 +19,7 @@ file that is there is ever changed. docs/traces.md has the format.`,
 		Example: `  elect traces --out testdata/elect
   elect traces ring --ids 5,0,11 --crashes 2 --out ring-traces
   elect traces bully --recoveries 1 --itf --out itf`,
-		Args: cobra.MaximumNArgs(1),
+		Args: wantArgs(0, 1, "give one algorithm and then flags, as in: elect traces ring --ids 3,2,1 --out traces"),
 	}
 	var options check.SuiteOptions
 	dir := cmd.Flags().StringP("out", "o", "", "write under the folder `DIR`")

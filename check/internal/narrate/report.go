@@ -56,7 +56,8 @@ func Verdict(f explore.Finding) string {
 
 // Coverage says how much of the graph a search visited, in a sentence.
 func Coverage(r *explore.Report) string {
-	size := fmt.Sprintf("%s %s and %s transitions", humanize.Comma(r.States), plural(int(r.States), "state", "states"), humanize.Comma(r.Transitions))
+	size := fmt.Sprintf("%s %s and %s %s", humanize.Comma(r.States), plural(int(r.States), "state", "states"),
+		humanize.Comma(r.Transitions), plural(int(r.Transitions), "transition", "transitions"))
 	switch {
 	case r.Complete && r.Cut == "":
 		return fmt.Sprintf("Searched all %s.", size)
