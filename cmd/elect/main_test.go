@@ -3,8 +3,11 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/elect/elect/check"
 )
@@ -41,6 +44,21 @@ func TestAnInterruptGivesUnknown(t *testing.T) {
 		if stdout, _, status := elect(ctx, "", args...); status != 3 || strings.Contains(stdout, "holds") {
 			t.Errorf("%v: status %d\n%s", args, status, stdout)
 		}
+	}
+}
+
+func TestAnInterruptEndsTheWaitForInput(t *testing.T) {
+	for args, want := range map[string]int{"run -": 3, "audit bully -": 3, "show -": 2} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			stdin, keyboard := io.Pipe()
+			defer keyboard.Close()
+			var output strings.Builder
+			if status := execute(ctx, strings.Fields(args), stdin, &output, &output); status != want || !strings.Contains(output.String(), "interrupt") {
+				t.Errorf("%s: status %d, want %d\n%s", args, status, want, &output)
+			}
+		})
 	}
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +42,10 @@ the reference. The status is 1 if it is a counterexample, or if an output differ
 			}
 			defer file.Close()
 			result, err := check.Run(args[0], file)
-			if err != nil {
+			if err != nil && cmd.Context().Err() != nil {
+				fmt.Fprintln(cmd.OutOrStdout(), "An interrupt ended the run.")
+				return exitUnknown
+			} else if err != nil {
 				fmt.Fprint(cmd.OutOrStdout(), result.Text)
 				return err
 			}
@@ -52,9 +57,37 @@ the reference. The status is 1 if it is a counterexample, or if an output differ
 // open opens a file, or standard input for "-".
 func open(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 	if name == "-" {
-		return io.NopCloser(cmd.InOrStdin()), nil
+		return io.NopCloser(interruptible{cmd.Context(), cmd.InOrStdin()}), nil
 	}
 	return os.Open(name)
+}
+
+// An interruptible reader stops waiting when its context ends, as a read of a
+// terminal or a pipe does not.
+type interruptible struct {
+	ctx    context.Context
+	reader io.Reader
+}
+
+var errInterrupted = errors.New("interrupted")
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if r.ctx.Err() != nil { // an abandoned read may have taken some input
+		return 0, errInterrupted
+	}
+	var n int
+	buffer, done := make([]byte, len(p)), make(chan error, 1) // the read may outlive p
+	go func() {
+		var err error
+		n, err = r.reader.Read(buffer)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(p, buffer[:n]), err
+	case <-r.ctx.Done():
+		return 0, errInterrupted
+	}
 }
 
 // withFiles keeps the named files open while it calls use.

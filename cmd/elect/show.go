@@ -46,7 +46,9 @@ check, run, verify and audit draw their run directly with --show FILE.`,
 		}
 		return withFiles(cmd, args, func(files ...check.Log) error {
 			result, err := check.Load(cmd.Context(), *nth, files...)
-			if err := cmp.Or(cmd.Context().Err(), err); err != nil {
+			if cmd.Context().Err() != nil {
+				return errInterrupted
+			} else if err != nil {
 				return err
 			}
 			return draw(cmd, result, options, *output)
