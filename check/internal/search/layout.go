@@ -60,6 +60,11 @@ func (l *Layout) Encode(field int, value uint32) (Code, error) {
 		place := l.places[field][bits.TrailingZeros32(value)]
 		words[place/64] |= 1 << (place % 64)
 	}
+	// A limit can leave the layout wider than the stored rows, which are then
+	// expanded again for a counterexample. So a code ends with its last bit.
+	for len(words) > nearWords && words[len(words)-1] == 0 {
+		words = words[:len(words)-1]
+	}
 	code := Code{near: [nearWords]uint64(words)}
 	if len(words) > nearWords {
 		code.far = new(words[nearWords:])
