@@ -36,6 +36,7 @@ type changeKey struct {
 func (f *Forest) Change(moves ...Move) (c *Change) {
 	byLevel := func(a, b Move) int { return cmp.Compare(a.Level, b.Level) }
 	for _, move := range slices.Backward(slices.SortedStableFunc(slices.Values(moves), byLevel)) {
+		f.tick() // one new value can call for thousands of changes
 		key := changeKey{move, c}
 		if f.changes[key] == nil {
 			f.changes[key] = &Change{changeKey: key, serial: uint64(len(f.changes))}

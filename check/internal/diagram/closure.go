@@ -96,6 +96,9 @@ func (c *Closure) Ends() bool {
 		for _, change := range live {
 			for ; change != nil; change = change.below(change.Level) {
 				for value := range recurring[change.Level] {
+					if c.tick(); c.err != nil {
+						return false
+					}
 					if next, ok := change.apply(change.Level, value); ok && next != value && recurring[change.Level][next] {
 						entered[change.Level][next] = true
 					}
@@ -112,8 +115,9 @@ func (c *Closure) Ends() bool {
 
 func (c *Closure) mayRecur(change *Change, recurring []map[uint32]bool) bool {
 levels:
-	for c.tick(); change != nil; change = change.below(change.Level) {
+	for ; change != nil && c.err == nil; change = change.below(change.Level) {
 		for value := range c.met[change.Level] {
+			c.tick()
 			if next, ok := change.apply(change.Level, value); ok && (next == value || recurring[change.Level][value]) {
 				continue levels
 			}

@@ -83,12 +83,41 @@ type increment struct{}
 
 func (increment) Apply(v uint32) (uint32, bool) { return v + 1, true }
 
+var errEnough = errors.New("enough")
+
 func TestAnInfiniteClosureStopsAtTheCheck(t *testing.T) {
-	enough := errors.New("enough")
-	f := New(2, func(*Forest) error { return enough })
+	f := New(2, func(*Forest) error { return errEnough })
 	c := f.Closure(func(int, uint32) {})
 	c.Add(f.Change(Move{1, increment{}}))
-	if c.Of(f.Zero()); f.Err() != enough || c.Ends() {
+	if c.Of(f.Zero()); f.Err() != errEnough || c.Ends() {
+		t.Errorf("got %v", f.Err())
+	}
+}
+
+func TestMakingChangesStopsAtTheCheck(t *testing.T) {
+	f := New(1, func(*Forest) error { return errEnough })
+	for last := range uint32(5000) {
+		f.Change(Move{0, upTo(last)})
+	}
+	if f.Err() != errEnough {
+		t.Errorf("got %v", f.Err())
+	}
+}
+
+// upTo counts up to its value.
+type upTo uint32
+
+func (last upTo) Apply(v uint32) (uint32, bool) { return v + 1, v < uint32(last) }
+
+func TestALongProofOfEndingStopsAtTheCheck(t *testing.T) {
+	var limit error
+	f := New(1, func(*Forest) error { return limit })
+	c := f.Closure(func(int, uint32) {})
+	c.Add(f.Change(Move{0, upTo(200)}))
+	if c.Of(f.Zero()); !c.Ends() {
+		t.Fatal("counting to 200 ends")
+	}
+	if limit = errEnough; c.Ends() || f.Err() != errEnough {
 		t.Errorf("got %v", f.Err())
 	}
 }

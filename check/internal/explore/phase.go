@@ -165,7 +165,7 @@ const free = -1
 func (x *phase) affords(budget int) bool { return budget == free || x.spent[budget] < x.budget[budget] }
 
 func (x *phase) add(s step, budget int) {
-	if !x.affords(budget) {
+	if !x.affords(budget) || x.Err() != nil {
 		return
 	}
 	change := x.Change(s.moves...)
