@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -62,6 +63,52 @@ func TestDiagramsCatchEachMistake(t *testing.T) {
 		if prove(t, w, unaided).Properties[m.Property].Verdict == spec.Holds {
 			t.Errorf("%s: the diagrams say that %s holds", m.Name, m.Property)
 		}
+	}
+}
+
+// altered returns a world in which one rule of the reference does something more.
+func altered(t *testing.T, c spec.Config, name string, alter func(self spec.ID, out *spec.Output) error) model.World {
+	w := testenv.World(t, c)
+	reference := w.Rules
+	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+		out, rule, err := reference(self, ids, from, in)
+		if rule == name {
+			err = alter(self, &out)
+		}
+		return out, rule, err
+	}
+	return w
+}
+
+func TestDiagramsJudgeRunsWithoutFaults(t *testing.T) {
+	w := altered(t, beating(config("bully", 2, 0, 0, 0, 0)), "Reassert", func(_ spec.ID, out *spec.Output) error {
+		*out = spec.Output{}
+		return nil
+	})
+	if p := prove(t, w, explore.Options{}); p.Properties[spec.Converges].Verdict != spec.Fails {
+		t.Errorf("the coordinator gives up, but got %+v", p)
+	}
+}
+
+func TestDiagramsKeepWhatARestartedProcessSendsItself(t *testing.T) {
+	provesTheSame(t, altered(t, config("bully", 2, 1, 1, 0, 0), "Start", func(self spec.ID, out *spec.Output) error {
+		out.Send = append(out.Send, spec.Send{To: self, Message: spec.Message{Kind: spec.OK}})
+		return nil
+	}))
+}
+
+func TestDiagramsPassOnAnErrorOfTheRules(t *testing.T) {
+	broke := errors.New("broke")
+	w := altered(t, config("bully", 3, 1, 0, 0, 0), "Suspect", func(spec.ID, *spec.Output) error { return broke })
+	if p, err := explore.Prove(t.Context(), w, explore.Options{SafetyOnly: true}); !errors.Is(err, broke) {
+		t.Errorf("got %+v, %v", p, err)
+	}
+}
+
+func TestDiagramsNameTheLimitThatLeftADoubt(t *testing.T) {
+	p := prove(t, testenv.World(t, beating(config("bully", 3, 1, 0, 0, 0))), unaided)
+	if !p.Complete || p.Cut != search.StateLimit || p.Properties[spec.Converges].Verdict != spec.Unknown {
+		t.Errorf("got %+v", p)
 	}
 }
 
