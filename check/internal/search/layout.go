@@ -112,7 +112,8 @@ func (b *Batch) Add(edge Edge, row []uint64) []uint64 {
 	n := len(b.rows)
 	b.rows = slices.Grow(b.rows, len(row)+nearWords)[:n+len(row)]
 	next := b.rows[n:]
-	for i, word := range row { // for a few words, faster than copy
+	//lint:ignore S1001 for a few words, a loop is faster than copy
+	for i, word := range row {
 		next[i] = word
 	}
 	return next
