@@ -24,9 +24,11 @@ func Summarize(ctx context.Context) (Result, error) {
 	if verdict == spec.Holds {
 		verdict = fenced.Verdict()
 	}
-	text := summary.Table(rows) + "\n" + fenced.Table() + `
-Each row searches every state, in every order of the ids. "fails in k" is the shortest
-counterexample. To see one: elect check bully --recoveries 1
-`
+	legend := `Each row searches every state, in every order of the ids. "fails in k" is the shortest
+counterexample. To see one: elect check bully --recoveries 1`
+	if verdict == spec.Unknown {
+		legend = `The searches were cut off. Where a row says "unknown", nothing is known.`
+	}
+	text := summary.Table(rows) + "\n" + fenced.Table() + "\n" + legend + "\n"
 	return Result{Verdict: verdict, Text: text, Data: map[string]any{"rows": rows, "lease": fenced}}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -42,6 +43,13 @@ func exitFor(v spec.Verdict) error {
 	return exitUnknown
 }
 
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "elect",
@@ -50,6 +58,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 
 Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
 3 a limit ended the search before a verdict.`,
+		Version:            version(),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,

@@ -44,6 +44,7 @@ func Prove(ctx context.Context, w model.World, options Options) (*Proof, error) 
 			return nil, err
 		}
 		proof.Complete, doubts = proof.Cut == "", p.doubts
+		doubts[spec.Converges] = doubts[spec.Converges] && proof.Complete // once cut off, only show the failures seen
 		debug.FreeOSMemory() // Run may need what the diagrams took
 	}
 
@@ -75,7 +76,7 @@ func (proof *Proof) settle(ctx context.Context, w model.World, property spec.Pro
 		return fmt.Errorf("the diagrams have %v states, but the search has %d", proof.States, report.States)
 	}
 	for name, finding := range report.Properties {
-		if finding.Verdict != spec.Unknown {
+		if finding.Verdict == spec.Fails || finding.Verdict == spec.Holds && proof.Complete {
 			proof.Properties[name] = finding
 		} else if name == property {
 			proof.Cut = cmp.Or(proof.Cut, report.Cut)

@@ -147,6 +147,22 @@ func TestCutOffDiagramsNeverHold(t *testing.T) {
 	}
 }
 
+// Heartbeats leave a doubt before the cut, which the search alone could settle.
+func TestCutOffDiagramsDoNotPassByTheSearch(t *testing.T) {
+	w := testenv.World(t, beating(config("bully", 3, 1, 0, 0, 0)))
+	reference, cut := w.Rules, false
+	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+		out, rule, err := reference(self, ids, from, in)
+		if rule == "Claim" && !cut {
+			cut, err = true, search.MemoryLimit
+		}
+		return out, rule, err
+	}
+	if p := prove(t, w, explore.Options{}); p.Complete || p.Cut != search.MemoryLimit || p.Properties.Verdict() != spec.Unknown {
+		t.Errorf("%+v", p)
+	}
+}
+
 func BenchmarkDiagrams(b *testing.B) {
 	for n := 6; n <= 8; n++ {
 		b.Run(fmt.Sprint("bully/n=", n), func(b *testing.B) {
