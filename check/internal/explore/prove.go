@@ -44,8 +44,9 @@ func Prove(ctx context.Context, w model.World, options Options) (*Proof, error) 
 			return nil, err
 		}
 		proof.Complete, doubts = proof.Cut == "", p.doubts
-		doubts[spec.Converges] = doubts[spec.Converges] && proof.Complete // once cut off, only show the failures seen
-		debug.FreeOSMemory()                                              // Run may need what the diagrams took
+		// Once cut off, only show the failures seen.
+		doubts[spec.Converges] = doubts[spec.Converges] && proof.Complete
+		debug.FreeOSMemory() // Run may need what the diagrams took
 	}
 
 	// The search for converges comes first, since it decides the others too.
