@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/check"
+	"github.com/elect/elect/model"
 )
 
 func checkCommand() *cobra.Command {
@@ -60,7 +61,11 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 				}
 			}
 			return check.ExploreLease(cmd.Context(), fencing.config(config), options)
-		} else if name := firstGiven(fencing.FlagSet); name != "" {
+		}
+		if _, err := model.Lookup(args[0]); err != nil {
+			return check.Result{}, fmt.Errorf("%w, lease", err)
+		}
+		if name := firstGiven(fencing.FlagSet); name != "" {
 			return check.Result{}, fmt.Errorf("--%s is only for lease", name)
 		}
 		if *diagrams {
