@@ -16,8 +16,9 @@ import (
 	timedworld "github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/format/script"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
@@ -113,7 +114,7 @@ func TestCoresAgreeOnEveryLocalTransitionAndReplayEveryCounterexample(t *testing
 			{IDs: awkward, Budget: spec.Budget{Early: 1, Drops: 1}, Heartbeats: a.Heartbeats},
 		} {
 			c.Algorithm = a.Name
-			w := testenv.World(t, c)
+			w := fixture.World(t, c)
 			report, err := compareEverywhere(w, cores(t, a.Name)())
 			if err != nil || !report.Complete {
 				t.Fatalf("%+v: %v", c, err)
@@ -178,7 +179,7 @@ func TestTheComparisonCatchesEachMistake(t *testing.T) {
 		}
 	}
 	for _, m := range broken.All() {
-		if _, err := compareEverywhere(testenv.World(t, m.Config), m.Rules.Process()); err == nil {
+		if _, err := compareEverywhere(fixture.World(t, m.Config), m.Rules.Process()); err == nil {
 			t.Errorf("%s passes for the model", m.Name)
 		}
 	}

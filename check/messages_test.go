@@ -10,8 +10,9 @@ import (
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -42,7 +43,7 @@ func TestCostsAreThoseOfTheManual(t *testing.T) {
 			{"ring-active", 1, n * (n - 1), n * (n - 1), false},
 			{"chang-roberts", 0, 2 * n, n*(n+1)/2 + n, false},
 		} {
-			cost, text := counted(t, spec.Config{Algorithm: want.algorithm, IDs: testenv.Ascending(n), Budget: spec.Budget{Crashes: want.crashes}}, check.Options{})
+			cost, text := counted(t, spec.Config{Algorithm: want.algorithm, IDs: fixture.Ascending(n), Budget: spec.Budget{Crashes: want.crashes}}, check.Options{})
 			most := cost.Most
 			if cost.Unbounded {
 				most = cost.WithoutRetry
@@ -55,11 +56,11 @@ func TestCostsAreThoseOfTheManual(t *testing.T) {
 }
 
 func TestCostsThatAreNoNumber(t *testing.T) {
-	three := testenv.Ascending(3)
+	three := fixture.Ascending(3)
 	for want, c := range map[string]spec.Config{
 		"No run holds an election":                {Algorithm: "bully", IDs: three},
 		"most   no bound\nSome elections never e": {Algorithm: "chang-roberts", IDs: three, Budget: spec.Budget{Crashes: 1}},
-		"so the cost is unknown":                  {Algorithm: "bully", IDs: testenv.Ascending(5), Budget: spec.Budget{Crashes: 1}},
+		"so the cost is unknown":                  {Algorithm: "bully", IDs: fixture.Ascending(5), Budget: spec.Budget{Crashes: 1}},
 	} {
 		if cost, text := counted(t, c, check.Options{Limits: check.Limits{States: 1000}}); !strings.Contains(text, want) || cost.Most != nil {
 			t.Errorf("want %q, got\n%s", want, text)
@@ -70,7 +71,7 @@ func TestCostsThatAreNoNumber(t *testing.T) {
 // The cost is quadratic once TakeOver is left to the followers of the crashed leader.
 func TestTakeOverIsWhatDoublesBullysCost(t *testing.T) {
 	for n := 3; n <= 5; n++ {
-		w := testenv.World(t, spec.Config{Algorithm: "bully", IDs: testenv.Ascending(n), Budget: spec.Budget{Crashes: 1}})
+		w := fixture.World(t, spec.Config{Algorithm: "bully", IDs: fixture.Ascending(n), Budget: spec.Budget{Crashes: 1}})
 		reference := w.Rules
 		w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 			out, rule, err := reference(self, ids, from, in)
@@ -113,7 +114,7 @@ func electionsAfterALowRestart(t *testing.T, n int, latency time.Duration) (elec
 	var (
 		now       time.Duration
 		flights   []flight
-		ids       = testenv.Ascending(n)
+		ids       = fixture.Ascending(n)
 		processes = map[spec.ID]spec.Process{}
 		leaders   = map[spec.ID]spec.Name{}
 		timers    = map[spec.ID]map[string]time.Duration{}

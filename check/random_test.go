@@ -12,7 +12,8 @@ import (
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -116,7 +117,7 @@ func (w *walk) fail(err error) {
 }
 
 func drawWorld(t *rapid.T, algorithm string, faults spec.Budget, heartbeats bool) model.World {
-	return testenv.World(t, spec.Config{Algorithm: algorithm, IDs: testenv.IDs(1, 32).Draw(t, "ids"), Budget: faults, Heartbeats: heartbeats})
+	return fixture.World(t, spec.Config{Algorithm: algorithm, IDs: fixture.IDs(1, 32).Draw(t, "ids"), Budget: faults, Heartbeats: heartbeats})
 }
 
 var anyFaults = spec.Budget{Crashes: 100, Recoveries: 100, Early: 100, Drops: 100}
@@ -173,7 +174,7 @@ func TestARandomFailureShrinksToAShortTrace(t *testing.T) {
 	mistake := broken.All()[1]
 	v := &verdict{T: t}
 	testenv.Rapid(v, 1000, func(t *rapid.T) {
-		w := testenv.World(t, spec.Config{Algorithm: "bully", IDs: testenv.Ascending(rapid.IntRange(1, 8).Draw(t, "n")), Budget: spec.Budget{Crashes: 8}})
+		w := fixture.World(t, spec.Config{Algorithm: "bully", IDs: fixture.Ascending(rapid.IntRange(1, 8).Draw(t, "n")), Budget: spec.Budget{Crashes: 8}})
 		w.Rules = mistake.Rules
 		safeAndLive(t, w)
 	})
@@ -184,10 +185,10 @@ func TestARandomFailureShrinksToAShortTrace(t *testing.T) {
 
 func TestMessageCountsAreTheTextbooks(t *testing.T) {
 	testenv.Rapid(t, 20, func(t *rapid.T) {
-		ids := testenv.IDs(3, 32).Draw(t, "ids")
+		ids := fixture.IDs(3, 32).Draw(t, "ids")
 		n, sorted := len(ids), slices.Sorted(slices.Values(ids))
 		election := func(algorithm string, initiator spec.ID) []spec.Step {
-			run := newWalk(t, testenv.World(t, spec.Config{Algorithm: algorithm, IDs: ids, Budget: spec.Budget{Crashes: 1}}))
+			run := newWalk(t, fixture.World(t, spec.Config{Algorithm: algorithm, IDs: ids, Budget: spec.Budget{Crashes: 1}}))
 			run.try(spec.Event{Kind: spec.Crash, P: sorted[n-1]})
 			run.try(spec.Event{Kind: spec.Timeout, P: initiator, Timer: spec.Silence})
 			run.try(spec.Event{Kind: spec.Timeout, P: initiator, Timer: spec.Answer})

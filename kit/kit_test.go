@@ -21,13 +21,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
 func deep(t *testing.T) {
-	if os.Getenv("ELECT_DEEP") == "" {
-		t.Skip("it is long, so it needs ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 }
 
 // A toy names 2 unless its function says otherwise.

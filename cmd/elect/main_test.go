@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check"
+	"github.com/elect/elect/internal/testenv"
 )
 
 // elect runs the command in this process.
@@ -151,7 +152,5 @@ func overwrite(t *testing.T, path, text string) {
 }
 
 func startsProcesses(t *testing.T) {
-	if os.Getenv("ELECT_DEEP") == "" {
-		t.Skip("starts real processes: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 )
 
 // With this variable set, the test binary is the command, so that it can start itself.
@@ -74,7 +75,7 @@ func TestPeersMayBePastedFromAFile(t *testing.T) {
 func makeCertificates(t *testing.T) {
 	page, _ := os.ReadFile("../../docs/reference/operating.md")
 	t.Chdir(t.TempDir())
-	if version, _ := exec.Command("openssl", "version").Output(); !regexp.MustCompile(`^OpenSSL [3-9]`).Match(version) && os.Getenv("ELECT_DEEP") == "" {
+	if version, _ := exec.Command("openssl", "version").Output(); !regexp.MustCompile(`^OpenSSL [3-9]`).Match(version) && !testenv.Deep() {
 		t.Skip("needs OpenSSL 3")
 	}
 	recipe := regexp.MustCompile("(?m)^openssl [^`]*").Find(page)

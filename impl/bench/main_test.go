@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -17,9 +19,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestATrialMeasuresEachFault(t *testing.T) {
-	if os.Getenv("ELECT_DEEP") == "" {
-		t.Skip("it starts real processes: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	for _, system := range []string{"raft", "bully", "fenced-ring"} {
 		var r results
 		if err := r.trial(system, 3); err != nil {

@@ -3,10 +3,11 @@ package node
 import (
 	"context"
 	"net"
-	"os"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
 // A processor is shared by all nodes, and each read and write takes a turn on it.
@@ -56,9 +57,7 @@ func (c busyConn) Write(p []byte) (int, error) { c.use(); return c.Conn.Write(p)
 
 // Acknowledgements come late here, and each that is given up on doubles a message.
 func TestAnOverloadedRingSettles(t *testing.T) {
-	if os.Getenv("ELECT_DEEP") == "" {
-		t.Skip("it takes seconds: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	synctest.Test(t, func(t *testing.T) {
 		const size = 24
 		c := newCluster(t, "ring", 0, upTo(size)...)

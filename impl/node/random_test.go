@@ -13,13 +13,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
 // checkClusters gives property random clusters of each algorithm, in virtual
 // time. The flags -rapid.seed and -rapid.checks override its defaults.
 func checkClusters(t *testing.T, cases int, slowest time.Duration, property func(*rapid.T, *cluster)) {
-	if os.Getenv("ELECT_DEEP") != "" {
+	if testenv.Deep() {
 		cases *= 12
 	}
 	for name, value := range map[string]any{"rapid.seed": 1, "rapid.checks": cases, "rapid.nofailfile": true} {

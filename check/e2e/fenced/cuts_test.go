@@ -3,17 +3,17 @@ package fenced
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
-var five = testenv.Ascending(5)
+var five = fixture.Ascending(5)
 
 // A graph says, with a bit for each of the ten pairs of five nodes, which links are cut.
 type graph int
@@ -84,7 +84,7 @@ func TestEveryCutThatLeavesAFitNodeHasASteadyLeader(t *testing.T) {
 		t.Fatalf("%d graphs leave a fit node", len(graphs))
 	}
 	stride := 499
-	if os.Getenv("ELECT_LONG") != "" {
+	if testenv.Long() {
 		stride = 1
 	} else if testenv.Deep() {
 		stride = 37

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 

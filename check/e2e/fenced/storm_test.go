@@ -14,8 +14,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -35,7 +36,7 @@ type fault struct {
 }
 
 var storms = rapid.Custom(func(t *rapid.T) storm {
-	ids := rapid.OneOf(testenv.IDs(3, 5), testenv.IDs(1, 7)).Draw(t, "ids")
+	ids := rapid.OneOf(fixture.IDs(3, 5), fixture.IDs(1, 7)).Draw(t, "ids")
 	id := rapid.SampledFrom(slices.SortedFunc(slices.Values(ids), func(a, b spec.ID) int { return cmp.Compare(b, a) }))
 	kind := rapid.SampledFrom([]string{"isolate", "heal", "blackout", "restart", "delay", "cut", "kill", "stop", "drain"})
 	span := rapid.Map(rapid.IntRange(0, 48), func(n int) time.Duration { return time.Duration(48-n) * timeout / 16 })

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/host"
-	"github.com/elect/elect/check/internal/testkit/testenv"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -38,9 +38,7 @@ func run(t *testing.T, dir string, args ...string) {
 
 // build returns the programs of the release and of this tree.
 func build(t *testing.T) (old, current string) {
-	if !testenv.Deep() {
-		t.Skip("it starts real processes: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	dir := t.TempDir()
 	if output, err := exec.Command("git", "-C", root, "archive", "-o", filepath.Join(dir, "old.tar"), release).CombinedOutput(); err != nil {
 		t.Skipf("it needs git, and the commit %s in the history: %v: %s", release, err, output)

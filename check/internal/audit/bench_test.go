@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -15,7 +15,7 @@ import (
 // makes every line unlike all others, as a time would.
 func BenchmarkAudit(b *testing.B) {
 	for _, a := range model.Algorithms() {
-		r := walk(a, testenv.Ascending(5), 200, 1000, seeded(1))
+		r := walk(a, fixture.Ascending(5), 200, 1000, seeded(1))
 		for _, c := range []struct {
 			name    string
 			steps   int

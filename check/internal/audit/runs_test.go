@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -57,7 +57,7 @@ func walk(a model.Algorithm, ids []spec.ID, faults, steps int, choose func(n int
 
 func drawRun(t *rapid.T, processes, steps int) run {
 	a := model.Algorithms()[rapid.IntRange(0, 2).Draw(t, "algorithm")]
-	ids := testenv.IDs(2, processes).Draw(t, "ids")
+	ids := fixture.IDs(2, processes).Draw(t, "ids")
 	return walk(a, ids, rapid.IntRange(0, 8).Draw(t, "faults"), steps, seeded(rapid.Uint64().Draw(t, "seed")))
 }
 

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 )
 
 // A beacon sends its id and the time to its peers, and prints the highest id that
@@ -38,7 +38,7 @@ const patience = 400 * time.Millisecond
 
 func beaconOptions(way, network, steps string) chaos.Options {
 	return own(chaos.Options{
-		Command: []string{os.Args[0], "beacon", way, "{id}", "{peers...}"}, Peer: "{addr}", IDs: testenv.Ascending(3),
+		Command: []string{os.Args[0], "beacon", way, "{id}", "{peers...}"}, Peer: "{addr}", IDs: fixture.Ascending(3),
 		Pattern: `leader (\d+)`, Network: network, Hold: 2 * patience, Deadline: 20 * time.Second,
 	}, steps)
 }

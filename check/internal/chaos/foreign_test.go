@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/spec"
 )
 
@@ -29,7 +29,7 @@ func TestThePythonExamplePasses(t *testing.T) {
 	}
 	if err := passes(run(t, chaos.Options{
 		Command: []string{"python3", "../../../docs/examples/heartbeats.py", "{id}", "{port}", "{others...}"}, Peer: "{port}",
-		IDs: testenv.Ascending(3), Pattern: `leader is (\d+)`, Deadline: time.Minute, Hold: 600 * time.Millisecond,
+		IDs: fixture.Ascending(3), Pattern: `leader is (\d+)`, Deadline: time.Minute, Hold: 600 * time.Millisecond,
 		Scenarios: []string{"kill-leader-twice", "pause-leader", "split-and-heal"},
 	})); err != nil {
 		t.Error(err)

@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 )
 
 var binaries string
@@ -53,7 +54,7 @@ var elect = sync.OnceValue(func() string {
 // as its arguments, and prints lines such as "leader 3".
 func script(text string, more ...string) chaos.Options {
 	return chaos.Options{
-		Command: append([]string{"sh", "-c", text, "sh", "{id}", "{dir}"}, more...), IDs: testenv.Ascending(3),
+		Command: append([]string{"sh", "-c", text, "sh", "{id}", "{dir}"}, more...), IDs: fixture.Ascending(3),
 		Pattern: `^leader (\d+)`, Scenarios: []string{"quick-restart"}, Deadline: time.Minute, Hold: 30 * time.Millisecond,
 	}
 }

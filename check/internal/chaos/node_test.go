@@ -16,14 +16,14 @@ import (
 
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/spec"
 )
 
 func node(algorithm string, fenced bool, scenarios ...string) chaos.Options {
 	o := chaos.Options{
 		Command: []string{elect(), "node", "--algorithm", algorithm, "--id", "{id}", "--peers", "{peers}", "--http", "{status-addr}", "--log", "{dir}/log"},
-		IDs:     testenv.Ascending(3), Status: "http://{status-addr}/status", Fenced: fenced,
+		IDs:     fixture.Ascending(3), Status: "http://{status-addr}/status", Fenced: fenced,
 		Scenarios: scenarios, Seed: 1, Deadline: time.Minute, Hold: 400 * time.Millisecond,
 	}
 	if fenced {

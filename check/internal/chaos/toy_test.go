@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 )
 
 // A toy is an election as they are often written: it pings its peers over HTTP,
@@ -33,7 +33,7 @@ func toyOptions(fault string, scale time.Duration, scenarios ...string) chaos.Op
 	patience := scale * 200 * time.Millisecond
 	return chaos.Options{
 		Command: []string{os.Args[0], "toy", fault, patience.String(), "{id}", "{peers...}"}, Peer: "{addr}",
-		IDs: testenv.Ascending(3), Status: "http://{addr}/", Scenarios: scenarios, Hold: 2 * patience, Deadline: 10 * patience,
+		IDs: fixture.Ascending(3), Status: "http://{addr}/", Scenarios: scenarios, Hold: 2 * patience, Deadline: 10 * patience,
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )

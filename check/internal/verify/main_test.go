@@ -10,7 +10,7 @@ import (
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -88,7 +88,7 @@ func reference(algorithm string) model.Rules {
 
 // one picks a single configuration.
 func one(n, crashes, recoveries int) check.VerifyOptions {
-	return check.VerifyOptions{Config: spec.Config{IDs: testenv.Ascending(n), Budget: spec.Budget{Crashes: crashes, Recoveries: recoveries}}}
+	return check.VerifyOptions{Config: spec.Config{IDs: fixture.Ascending(n), Budget: spec.Budget{Crashes: crashes, Recoveries: recoveries}}}
 }
 
 // expect returns a function that requires a verdict whose text has each of the phrases.

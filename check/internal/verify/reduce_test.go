@@ -10,7 +10,7 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -20,7 +20,7 @@ func reducedRow(t *testing.T, c spec.Config, rules model.Rules) *Row {
 	v := &verifier{ctx: t.Context(), cache: newCache(InProcess(t.Context(), rules.Process), false), random: rand.New(rand.NewPCG(1, 0))}
 	row := &Row{
 		Config: c, Required: election.Properties(), Cut: search.StateLimit, States: 1,
-		Properties: explore.Undecided(election.Of(testenv.World(t, c)).About(), explore.Options{}),
+		Properties: explore.Undecided(election.Of(fixture.World(t, c)).About(), explore.Options{}),
 	}
 	v.reduce(row, 100_000, searchRequests)
 	return row
@@ -28,8 +28,8 @@ func reducedRow(t *testing.T, c spec.Config, rules model.Rules) *Row {
 
 func TestReductionsFinishALargeRow(t *testing.T) {
 	for algorithm, want := range map[string]string{"bully": "all 70,085 states, by diagrams", "ring": "all runs, by partial-order"} {
-		c := spec.Config{Algorithm: algorithm, IDs: testenv.Ascending(5), Budget: spec.Budget{Crashes: 1}}
-		row := reducedRow(t, c, testenv.World(t, c).Rules)
+		c := spec.Config{Algorithm: algorithm, IDs: fixture.Ascending(5), Budget: spec.Budget{Crashes: 1}}
+		row := reducedRow(t, c, fixture.World(t, c).Rules)
 		if table := (&Report{Rows: []*Row{row}}).table(); !row.holds() || !strings.Contains(table, want) {
 			t.Errorf("got %+v\n%s", row, table)
 		}
@@ -45,8 +45,8 @@ func TestReductionsPassNoMistake(t *testing.T) {
 }
 
 func TestAQuestionThatNoRunAsksMayGoUnanswered(t *testing.T) {
-	c := spec.Config{Algorithm: "ring", IDs: testenv.Ascending(3), Budget: spec.Budget{Crashes: 1}}
-	rules := testenv.World(t, c).Rules
+	c := spec.Config{Algorithm: "ring", IDs: fixture.Ascending(3), Budget: spec.Budget{Crashes: 1}}
+	rules := fixture.World(t, c).Rules
 	row := reducedRow(t, c, func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		if in.Timer == spec.Result {
 			return spec.Output{}, "", errors.New("cannot happen")

@@ -11,8 +11,9 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/check/internal/verify"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -207,7 +208,7 @@ func TestRandomSchedulesFindTheMistakes(t *testing.T) {
 				return
 			}
 			expect(t, spec.Fails)(result, err)
-			w := testenv.World(t, result.Trace.Config)
+			w := fixture.World(t, result.Trace.Config)
 			w.Rules = m.Rules
 			if _, err := explore.Confirm(election.Of(w), *result.Trace); err != nil {
 				t.Errorf("the trace is no counterexample: %v", err)

@@ -14,7 +14,7 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	timedworld "github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"

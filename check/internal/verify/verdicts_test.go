@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -69,9 +69,7 @@ func TestAPassSaysThatProcessesEndedThemselves(t *testing.T) {
 }
 
 func TestATimerShorterThanTheLatencyGetsAVerdict(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("it takes a second: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	options := one(2, 1, 0)
 	options.Config.Timing.Latency = 100 * time.Millisecond
 	// The last beat takes 100 ms, and the silence ends 100 ms late. It is safe while 60 + 2L < 500.

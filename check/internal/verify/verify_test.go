@@ -12,8 +12,9 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/check/internal/verify"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -32,7 +33,7 @@ func TestEachMistakeIsCaughtThroughAPipeAndReplays(t *testing.T) {
 				if last := found.Trace.Steps[len(found.Trace.Steps)-1]; strict && (found.Got == nil || found.Got.Matches(last.Output)) {
 					t.Errorf("the trace should end with what was expected, and Got differ from it: %v, %v", last.Output, found.Got)
 				}
-				w := testenv.World(t, found.Trace.Config)
+				w := fixture.World(t, found.Trace.Config)
 				w.Rules = m.Rules
 				if _, err := explore.Confirm(election.Of(w), *found.Trace); !strict && err != nil {
 					t.Errorf("the trace is no counterexample: %v", err)
@@ -76,7 +77,7 @@ func TestTheCoresPassThroughAPipe(t *testing.T) {
 func checkLadder(t *testing.T, a model.Algorithm, report *verify.Report) {
 	wholeRecovery := false
 	for _, row := range report.Rows {
-		direct, err := election.Run(t.Context(), testenv.World(t, row.Config), explore.Options{})
+		direct, err := election.Run(t.Context(), fixture.World(t, row.Config), explore.Options{})
 		if err != nil || direct.States != row.States || len(row.Required) == 0 {
 			t.Errorf("%v: %d states, want %d; it requires %v; error %v", row.Config, row.States, direct.States, row.Required, err)
 		}
@@ -147,9 +148,7 @@ func TestCorrectVariantsPassUnlessStrict(t *testing.T) {
 
 // This is Bully as most textbooks give it. It has forty times the reference's states.
 func TestACoordinatorMayAnnounceItselfToAll(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	bully := reference("bully")
 	textbook := model.Rules(func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		if in.Message.Is(spec.Election) && from.Leader.Is(self) {

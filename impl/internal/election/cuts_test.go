@@ -3,12 +3,12 @@ package election
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
 )
@@ -187,7 +187,7 @@ func algorithms() []core.Algorithm {
 
 // sample is how many cases a plain run skips for each that it takes.
 func sample() int {
-	if os.Getenv("ELECT_DEEP") != "" {
+	if testenv.Deep() {
 		return 1
 	}
 	return 37

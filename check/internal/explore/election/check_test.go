@@ -9,7 +9,7 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/spec"
 )
 
@@ -26,7 +26,7 @@ func TestTheMethodIsChosenByCounts(t *testing.T) {
 		{config("bully", 3, 1, 1, 0, 0), 100, 0, explore.Diagrams, spec.Fails},
 		{config("bully", 3, 0, 0, 1, 1), 2, 0, explore.Plain, spec.Fails},
 	} {
-		o := check(t, testenv.World(t, c.config), explore.Options{PlainStates: c.plain, Limits: search.Limits{States: c.limit}})
+		o := check(t, fixture.World(t, c.config), explore.Options{PlainStates: c.plain, Limits: search.Limits{States: c.limit}})
 		if o.Method != c.method || o.Properties.Verdict() != c.verdict {
 			t.Errorf("%+v: got %+v", c, o)
 		}
@@ -35,7 +35,7 @@ func TestTheMethodIsChosenByCounts(t *testing.T) {
 
 func TestEveryMethodCatchesEachMistake(t *testing.T) {
 	for _, m := range broken.All() {
-		w := testenv.World(t, m.Config)
+		w := fixture.World(t, m.Config)
 		w.Rules = m.Rules
 		want := run(t, w, explore.Options{})
 		for _, method := range methods {
@@ -55,7 +55,7 @@ var methods = []explore.Method{explore.Diagrams, explore.PartialOrder}
 
 func TestCutOffDiagramsReportFailuresNearTheStart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	w := testenv.World(t, config("bully", 8, 1, 1, 0, 0))
+	w := fixture.World(t, config("bully", 8, 1, 1, 0, 0))
 	o, err := election.Check(ctx, w, explore.Options{Method: explore.Diagrams, Progress: func(p search.Progress) {
 		if p.Nodes > 0 {
 			cancel()

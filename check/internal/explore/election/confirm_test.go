@@ -7,13 +7,13 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
 func TestConfirmRefusesFalseCounterexamples(t *testing.T) {
-	w := testenv.World(t, config("bully", 3, 1, 0, 0, 0))
+	w := fixture.World(t, config("bully", 3, 1, 0, 0, 0))
 	_, boot, _ := w.Boot()
 	crash := spec.Step{Event: spec.Event{Kind: spec.Crash, P: 3}}
 	for want, c := range map[string]struct {
@@ -36,7 +36,7 @@ func TestConfirmRefusesFalseCounterexamples(t *testing.T) {
 }
 
 func TestACounterexampleThatDoesNotRecurIsAnError(t *testing.T) {
-	w := testenv.World(t, config("bully", 2, 1, 0, 0, 0))
+	w := fixture.World(t, config("bully", 2, 1, 0, 0, 0))
 	reference, slipped := w.Rules, false
 	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out, rule, err := reference(self, ids, from, in)
@@ -68,7 +68,7 @@ func TestAColdStartThatDoesNotConverge(t *testing.T) {
 		"loops":         {echo(func(s string) string { return s }), spec.Fails, 4},
 		"never repeats": {echo(func(s string) string { return s + "." }), spec.Unknown, 0},
 	} {
-		w := testenv.World(t, config("bully", 2, 1, 0, 0, 0))
+		w := fixture.World(t, config("bully", 2, 1, 0, 0, 0))
 		w.Rules = c.rules
 		r := run(t, w, explore.Options{})
 		if f := r.Properties[spec.Converges]; f.Verdict != c.verdict || f.Loop != c.loop || r.Properties[spec.HighestWins].Verdict != spec.Unknown {

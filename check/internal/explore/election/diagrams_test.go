@@ -14,7 +14,8 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -56,7 +57,7 @@ func diagramsAgree(t rapid.TB, w model.World, want *explore.Report) {
 func TestDiagramsShowEachPinnedResultThatHolds(t *testing.T) {
 	for _, row := range pinned {
 		if testenv.Deep() || row.config.Crashes+row.config.Recoveries < 3 {
-			got := check(t, testenv.World(t, row.config), unaided)
+			got := check(t, fixture.World(t, row.config), unaided)
 			for i, property := range election.Properties() {
 				if want := strings.Fields(row.want); got.Exact != want[0] || (got.Properties[property].Method == explore.Diagrams) != (want[1+i] == "holds") {
 					t.Errorf("%+v: got %+v, want %s", row.config, got, row.want)
@@ -68,7 +69,7 @@ func TestDiagramsShowEachPinnedResultThatHolds(t *testing.T) {
 
 // altered returns a world in which one rule of the reference does something more.
 func altered(t *testing.T, c spec.Config, name string, alter func(self spec.ID, out *spec.Output) error) model.World {
-	w := testenv.World(t, c)
+	w := fixture.World(t, c)
 	reference := w.Rules
 	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out, rule, err := reference(self, ids, from, in)
@@ -107,7 +108,7 @@ func TestDiagramsPassOnAnErrorOfTheRules(t *testing.T) {
 }
 
 func TestDiagramsNameTheLimitOfThePlainSearch(t *testing.T) {
-	p := check(t, testenv.World(t, config("bully", 3, 0, 0, 1, 1)), unaided)
+	p := check(t, fixture.World(t, config("bully", 3, 0, 0, 1, 1)), unaided)
 	if !p.Complete || p.Cut != search.StateLimit || p.Properties[spec.Converges].Verdict != spec.Unknown {
 		t.Errorf("got %+v", p)
 	}
@@ -118,7 +119,7 @@ func TestDiagramsReachTheClassicExample(t *testing.T) {
 		if n == 8 && !testenv.Deep() {
 			continue
 		}
-		p := check(t, testenv.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
+		p := check(t, fixture.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
 		if p.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
 			t.Errorf("%d processes: %+v", n, p)
 		}
@@ -136,7 +137,7 @@ func TestCutOffDiagramsNeverHold(t *testing.T) {
 		search.TimeLimit:   {t.Context(), search.Limits{Time: 1}},
 		search.MemoryLimit: {t.Context(), search.Limits{Memory: 1}},
 	} {
-		p, err := election.Check(c.ctx, testenv.World(t, config("bully", 6, 1, 0, 0, 0)), explore.Options{Method: explore.Diagrams, Limits: c.limits})
+		p, err := election.Check(c.ctx, fixture.World(t, config("bully", 6, 1, 0, 0, 0)), explore.Options{Method: explore.Diagrams, Limits: c.limits})
 		if err != nil || p.Complete || p.Cut != cut || len(p.Properties) != 3 {
 			t.Fatalf("%s: %+v, %v", cut, p, err)
 		}
@@ -149,7 +150,7 @@ func TestCutOffDiagramsNeverHold(t *testing.T) {
 }
 
 func TestDiagramsJudgeCyclesOfHeartbeats(t *testing.T) {
-	if o := check(t, testenv.World(t, beating(config("bully", 5, 1, 0, 0, 0))), unaided); o.Exact != "920673733" || o.Properties.Verdict() != spec.Holds {
+	if o := check(t, fixture.World(t, beating(config("bully", 5, 1, 0, 0, 0))), unaided); o.Exact != "920673733" || o.Properties.Verdict() != spec.Holds {
 		t.Errorf("got %+v", o)
 	}
 }
@@ -159,7 +160,7 @@ func TestDiagramsJudgeCyclesAfterASecondCrash(t *testing.T) {
 	if testenv.Deep() {
 		n, want = 6, "1690672843969"
 	}
-	if o := check(t, testenv.World(t, config("bully", n, 2, 0, 0, 0)), unaided); o.Exact != want || o.Properties.Verdict() != spec.Holds {
+	if o := check(t, fixture.World(t, config("bully", n, 2, 0, 0, 0)), unaided); o.Exact != want || o.Properties.Verdict() != spec.Holds {
 		t.Errorf("got %+v", o)
 	}
 }
@@ -168,7 +169,7 @@ func BenchmarkDiagrams(b *testing.B) {
 	for n := 6; n <= 8; n++ {
 		b.Run(fmt.Sprint("bully/n=", n), func(b *testing.B) {
 			for b.Loop() {
-				check(b, testenv.World(b, config("bully", n, 1, 0, 0, 0)), unaided)
+				check(b, fixture.World(b, config("bully", n, 1, 0, 0, 0)), unaided)
 			}
 		})
 	}

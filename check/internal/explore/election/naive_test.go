@@ -15,7 +15,8 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -162,8 +163,8 @@ func TestAgreesWithANaiveExplorer(t *testing.T) {
 			rules = m.Rules
 		}
 		few := rapid.IntRange(0, 2)
-		w := testenv.World(t, spec.Config{
-			Algorithm: a.Name, IDs: testenv.IDs(1, 4).Draw(t, "ids"),
+		w := fixture.World(t, spec.Config{
+			Algorithm: a.Name, IDs: fixture.IDs(1, 4).Draw(t, "ids"),
 			Budget: spec.Budget{
 				Crashes: few.Draw(t, "crashes"), Recoveries: few.Draw(t, "recoveries"),
 				Early: few.Draw(t, "early"), Drops: few.Draw(t, "drops"),
@@ -184,7 +185,7 @@ func TestAgreesWithANaiveExplorer(t *testing.T) {
 
 func TestAgreesWithANaiveExplorerOnEachMistake(t *testing.T) {
 	for _, m := range broken.All() {
-		w := testenv.World(t, m.Config)
+		w := fixture.World(t, m.Config)
 		w.Rules = m.Rules
 		if _, boot, _ := w.Boot(); boot.Fails == "" && !agrees(t, w, 5000) {
 			t.Errorf("%s: the world is too large", m.Name)
@@ -198,7 +199,7 @@ func TestAgreesWithANaiveExplorerOnOddProcesses(t *testing.T) {
 	testenv.Rapid(t, 60, func(t *rapid.T) {
 		c := config(rapid.SampledFrom([]string{"bully", "ring"}).Draw(t, "world"), 2, 1, 1, rapid.IntRange(0, 1).Draw(t, "early"), 0)
 		c.Heartbeats = rapid.Bool().Draw(t, "heartbeats")
-		w := testenv.World(t, c)
+		w := fixture.World(t, c)
 		reference, odd := w.Rules, rapid.SampledFrom([]string{"Suspect", "Claim", "Retry", "Bypass"}).Draw(t, "rule")
 		timers := spec.Timers(rapid.IntRange(0, 15).Draw(t, "timers"))
 		note := spec.Send{To: spec.ID(rapid.IntRange(1, 2).Draw(t, "to")), Message: spec.Message{Kind: "note", Extra: `{"x":1}`}}
@@ -223,7 +224,7 @@ func TestAgreesWithANaiveExplorerOnOddProcesses(t *testing.T) {
 
 func TestAnyNumberOfWorkersReportsTheSame(t *testing.T) {
 	for _, limit := range []int64{0, 20_000} {
-		w := testenv.World(t, among(beating(config("ring", 3, 1, 1, 0, 0)), 3, 2, 1))
+		w := fixture.World(t, among(beating(config("ring", 3, 1, 1, 0, 0)), 3, 2, 1))
 		w.Config.Drops = int(min(limit, 1))
 		var reports []*explore.Report
 		for _, workers := range []int{1, 2, 7} {

@@ -13,7 +13,8 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -49,7 +50,7 @@ func TestPartialOrderReachesLargeRings(t *testing.T) {
 		if c.deep && !testenv.Deep() {
 			continue
 		}
-		o := check(t, testenv.World(t, c.config), explore.Options{PlainStates: 1})
+		o := check(t, fixture.World(t, c.config), explore.Options{PlainStates: 1})
 		if o.Method != explore.PartialOrder || o.Reduced == 0 || o.States != nil || o.Properties[spec.Converges].Method != o.Method || o.Properties.Verdict() != spec.Holds {
 			t.Errorf("%+v: got %+v", c.config, o)
 		}
@@ -58,7 +59,7 @@ func TestPartialOrderReachesLargeRings(t *testing.T) {
 
 // Ring-active needs its links to keep their order, which the reduction forgets.
 func TestAFalseAlarmOfPartialOrderIsNoFailure(t *testing.T) {
-	o := check(t, testenv.World(t, config("ring-active", 4, 1, 0, 0, 0)), explore.Options{Method: explore.PartialOrder})
+	o := check(t, fixture.World(t, config("ring-active", 4, 1, 0, 0, 0)), explore.Options{Method: explore.PartialOrder})
 	if f := o.Properties[spec.HighestWins]; f.Verdict != spec.Holds || f.Method != "" {
 		t.Errorf("got %+v", o)
 	}
@@ -67,7 +68,7 @@ func TestAFalseAlarmOfPartialOrderIsNoFailure(t *testing.T) {
 // scripted has the processes 1 to 4, which name 4 and, once that is down, 3. A line
 // of the script is "process state input: next state, and what it does".
 func scripted(heartbeats bool, script ...string) model.World {
-	c := spec.Config{Algorithm: "scripted", IDs: testenv.Ascending(4), Budget: spec.Budget{Crashes: 1}, Heartbeats: heartbeats}
+	c := spec.Config{Algorithm: "scripted", IDs: fixture.Ascending(4), Budget: spec.Budget{Crashes: 1}, Heartbeats: heartbeats}
 	return model.World{Config: c, Rules: func(self spec.ID, _ []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out := spec.Output{Leader: from.Leader, Timers: from.Timers, State: cmp.Or(from.State, "-")}
 		name := func(leader spec.ID) {

@@ -10,7 +10,8 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -21,7 +22,7 @@ import (
 func randomWorld(seed uint64) model.World {
 	r := rand.New(rand.NewPCG(seed, 0))
 	one := func(in int) int { return r.IntN(in) / (in - 1) }
-	ids := testenv.Ascending(2 + r.IntN(2) + one(4))
+	ids := fixture.Ascending(2 + r.IntN(2) + one(4))
 	c := spec.Config{
 		Algorithm: "random", IDs: ids, Budget: spec.Budget{Crashes: 1 + one(12), Recoveries: one(12), Early: one(12), Drops: one(12)},
 		Heartbeats: one(3) == 1, Calm: one(4) == 1, Blind: one(5) == 1, RestartLower: one(3) == 1, Winner: []spec.Winner{"", spec.Lowest, spec.Any}[r.IntN(3)],

@@ -11,13 +11,14 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
 func config(algorithm string, n, crashes, recoveries, early, drops int) spec.Config {
-	return spec.Config{Algorithm: algorithm, IDs: testenv.Ascending(n), Budget: spec.Budget{Crashes: crashes, Recoveries: recoveries, Early: early, Drops: drops}}
+	return spec.Config{Algorithm: algorithm, IDs: fixture.Ascending(n), Budget: spec.Budget{Crashes: crashes, Recoveries: recoveries, Early: early, Drops: drops}}
 }
 
 func beating(c spec.Config) spec.Config {
@@ -84,7 +85,7 @@ var pinned = []struct {
 func TestPinnedResultsWhichReachEveryRule(t *testing.T) {
 	taken := map[[2]string]int64{}
 	for _, row := range pinned {
-		report := run(t, testenv.World(t, row.config), explore.Options{})
+		report := run(t, fixture.World(t, row.config), explore.Options{})
 		if got := outcome(report); got != row.want || !report.Complete {
 			t.Errorf("%+v: got %s, want %s", row.config, got, row.want)
 		}
@@ -106,9 +107,7 @@ func TestPinnedResultsWhichReachEveryRule(t *testing.T) {
 }
 
 func TestLargerResults(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	for want, c := range map[string]spec.Config{
 		"4821460 holds holds holds":    config("bully", 5, 2, 0, 0, 0),
 		"134137 holds holds holds":     config("bully-halt", 5, 2, 0, 0, 0),
@@ -117,7 +116,7 @@ func TestLargerResults(t *testing.T) {
 		"301632 fails:9 fails:6 fails": config("ring", 3, 2, 1, 0, 0),
 		"1774770 holds holds holds":    config("ring", 4, 2, 0, 0, 0),
 	} {
-		if got := outcome(run(t, testenv.World(t, c), explore.Options{})); got != want {
+		if got := outcome(run(t, fixture.World(t, c), explore.Options{})); got != want {
 			t.Errorf("%+v: got %s, want %s", c, got, want)
 		}
 	}
@@ -125,9 +124,7 @@ func TestLargerResults(t *testing.T) {
 
 // These are the manual's larger worlds in which converges holds, with their marks.
 func TestWhichLargerResultsRestOnWhatSilenceSees(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	for want, configs := range map[spec.Verdict][]spec.Config{
 		spec.Fails: {config("bully", 4, 2, 1, 0, 0), config("bully-halt", 4, 2, 2, 0, 0)},
 		spec.Holds: {
@@ -139,7 +136,7 @@ func TestWhichLargerResultsRestOnWhatSilenceSees(t *testing.T) {
 	} {
 		for _, c := range configs {
 			c.Blind = true
-			if got := check(t, testenv.World(t, c), explore.Options{}).Properties[spec.Converges].Verdict; got != want {
+			if got := check(t, fixture.World(t, c), explore.Options{}).Properties[spec.Converges].Verdict; got != want {
 				t.Errorf("%+v: converges %s", c, got)
 			}
 		}
@@ -148,10 +145,10 @@ func TestWhichLargerResultsRestOnWhatSilenceSees(t *testing.T) {
 
 func TestACutOffSearchNeverHolds(t *testing.T) {
 	limited := explore.Options{Limits: search.Limits{States: 100}}
-	if got := run(t, testenv.World(t, config("bully", 4, 2, 0, 0, 0)), limited); got.Complete || got.Verdict() != spec.Unknown || !strings.HasSuffix(outcome(got), " unknown unknown unknown") {
+	if got := run(t, fixture.World(t, config("bully", 4, 2, 0, 0, 0)), limited); got.Complete || got.Verdict() != spec.Unknown || !strings.HasSuffix(outcome(got), " unknown unknown unknown") {
 		t.Errorf("got %s", outcome(got))
 	}
-	if got := run(t, testenv.World(t, config("bully", 3, 1, 1, 0, 0)), limited); got.Verdict() != spec.Fails || !strings.HasSuffix(outcome(got), " fails:4 fails:4 unknown") {
+	if got := run(t, fixture.World(t, config("bully", 3, 1, 1, 0, 0)), limited); got.Verdict() != spec.Fails || !strings.HasSuffix(outcome(got), " fails:4 fails:4 unknown") {
 		t.Errorf("got %s", outcome(got))
 	}
 }
@@ -162,7 +159,7 @@ func BenchmarkSearch(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/liveness=%t", c.Algorithm, liveness), func(b *testing.B) {
 				var transitions int64
 				for b.Loop() {
-					transitions += run(b, testenv.World(b, c), explore.Options{SafetyOnly: !liveness}).Transitions
+					transitions += run(b, fixture.World(b, c), explore.Options{SafetyOnly: !liveness}).Transitions
 				}
 				b.ReportMetric(float64(transitions)/b.Elapsed().Seconds(), "transitions/s")
 			})

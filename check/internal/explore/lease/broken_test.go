@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -150,9 +150,7 @@ func TestEachMistakeFailsAHeadlineThatHolds(t *testing.T) {
 // After a clock has broken the bound, the older of two holders must not be able
 // to go on for ever with a token that resources refuse.
 func TestOutdatedHolderStepsDown(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("needs ELECT_DEEP")
-	}
+	testenv.NeedsDeep(t)
 	w := world(t, "early=1 resignations=1")
 	if f := run(t, w).Properties[model.GetsLeader]; f.Verdict != spec.Holds {
 		t.Errorf("the reference: %v", f)

@@ -9,7 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -38,7 +39,7 @@ func scenarios(drift float64) *rapid.Generator[scenario] {
 // voters with the fastest clocks. Storms seldom come so near the drift bound.
 func closeCalls(drift float64) *rapid.Generator[scenario] {
 	return rapid.Custom(func(t *rapid.T) scenario {
-		ids := testenv.IDs(3, 9).Draw(t, "ids")
+		ids := fixture.IDs(3, 9).Draw(t, "ids")
 		rates := append([]float64{1 - drift}, slices.Repeat([]float64{1 + drift}, len(ids)-1)...)
 		span := rapid.Map(rapid.IntRange(0, 16), func(n int) time.Duration { return time.Duration(16-n) * timeout / 64 })
 		return scenario{IDs: ids, Rates: rates, Seed: rapid.Uint64().Draw(t, "seed"), Incidents: []incident{
@@ -52,7 +53,7 @@ func closeCalls(drift float64) *rapid.Generator[scenario] {
 
 func storms(drift float64) *rapid.Generator[scenario] {
 	return rapid.Custom(func(t *rapid.T) scenario {
-		ids := testenv.IDs(1, 9).Draw(t, "ids")
+		ids := fixture.IDs(1, 9).Draw(t, "ids")
 		place := rapid.IntRange(0, len(ids)-1)
 		rate := rapid.OneOf(rapid.SampledFrom([]float64{1 + drift, 1 - drift}), rapid.Float64Range(1-drift, 1+drift))
 		span := rapid.Map(rapid.IntRange(0, 80), func(n int) time.Duration { return time.Duration(n) * timeout / 32 })
@@ -187,7 +188,7 @@ func TestDriftBeyondTheBoundIsCaught(t *testing.T) {
 
 // led returns three processes with true clocks, of which the last leads.
 func led(seed uint64) *simulation {
-	s := newSimulation(model.NewProcess, testenv.Ascending(3), []float64{1, 1, 1}, seed)
+	s := newSimulation(model.NewProcess, fixture.Ascending(3), []float64{1, 1, 1}, seed)
 	s.give(2, nominate)
 	s.pass(2*timeout + time.Duration(s.random.Int64N(int64(timeout))))
 	return s

@@ -3,8 +3,9 @@ package lease
 import (
 	"testing"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec/lease"
 )
@@ -31,7 +32,7 @@ func TestCoreAnswersEveryInputAsTheModelDoes(t *testing.T) {
 // tryEveryInput compares process 1 of n with the reference on every input in
 // every state, up to a term. No world limits which messages can come.
 func tryEveryInput(newProcess func() lease.Process, n int, maxTerm lease.Term) (transitions int, difference error) {
-	ids := testenv.Ascending(n)
+	ids := fixture.Ascending(n)
 	inputs := []lease.Input{nominate, resign}
 	for _, timer := range (^lease.Timers(0)).List() {
 		inputs = append(inputs, lease.Input{Op: lease.OpTimeout, Timer: timer})

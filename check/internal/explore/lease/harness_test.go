@@ -10,7 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -104,7 +105,7 @@ func world(t testing.TB, budgets string) model.World {
 			t.Fatal(err)
 		}
 	}
-	w, err := model.NewWorld(model.Config{IDs: testenv.Ascending(n), Budget: b})
+	w, err := model.NewWorld(model.Config{IDs: fixture.Ascending(n), Budget: b})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/present/narrate"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"

@@ -9,7 +9,8 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -17,7 +18,7 @@ import (
 
 // anyWorld draws a small world, with the reference or a mistake.
 func anyWorld(t *rapid.T) model.World {
-	ids := testenv.IDs(1, 4).Draw(t, "ids")
+	ids := fixture.IDs(1, 4).Draw(t, "ids")
 	var b model.Budget
 	b.Nominations = rapid.IntRange(1, 2).Draw(t, "nominations")
 	for range 6 - len(ids) - b.Nominations {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check/internal/engine/search"
-	"github.com/elect/elect/check/internal/testkit/testenv"
 	"github.com/elect/elect/check/internal/testkit/tlc"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
@@ -22,7 +22,7 @@ import (
 const ms = time.Millisecond
 
 func probe(t rapid.TB, n int, faults spec.Budget) timed.World {
-	w, err := New(spec.Config{Algorithm: "bully-probe", IDs: testenv.Ascending(n), Budget: faults})
+	w, err := New(spec.Config{Algorithm: "bully-probe", IDs: fixture.Ascending(n), Budget: faults})
 	if err != nil {
 		t.Fatal(err)
 	}

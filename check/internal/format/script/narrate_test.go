@@ -9,7 +9,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/present/narrate"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 )
 
 func parse(t *testing.T, text string) *Script {
@@ -30,7 +30,7 @@ func TestAStreamedRunReadsAsAWholeOne(t *testing.T) {
 		"algorithm ring-active;ids 1 2 3;crash 3;timeout 1;recover 3;settle",
 	} {
 		trace, wantErr := parse(t, text).Run(nil)
-		want, _ := narrate.Run(election.Of(testenv.World(t, trace.Config)), trace)
+		want, _ := narrate.Run(election.Of(fixture.World(t, trace.Config)), trace)
 		for _, keep := range []bool{false, true} {
 			var got strings.Builder
 			kept, err := parse(t, text).Narrate(t.Context(), &got, keep)

@@ -15,7 +15,8 @@ import (
 
 	"github.com/elect/elect/check/internal/format/script"
 	"github.com/elect/elect/check/internal/format/tracefile"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -208,7 +209,7 @@ func TestALongRunIsAWindow(t *testing.T) {
 		}
 	}
 
-	ids := strings.Trim(fmt.Sprint(testenv.Ascending(20)), "[]")
+	ids := strings.Trim(fmt.Sprint(fixture.Ascending(20)), "[]")
 	if text := drawn(Mermaid, play("algorithm ring; ids "+ids+strings.Repeat("; early 1; settle", 8))); len(text) > mermaidLimit || len(text) < mermaidLimit/2 {
 		t.Errorf("Mermaid gets %d bytes", len(text))
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/testkit/broken"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/spec"
 )
 
@@ -18,7 +18,7 @@ func TestEachMistakeFailsWhatTheReferenceHolds(t *testing.T) {
 	for _, m := range broken.All() {
 		numbers[m.Number] = true
 		t.Run(fmt.Sprint(m.Number, " ", m.Name), func(t *testing.T) {
-			w := testenv.World(t, m.Config)
+			w := fixture.World(t, m.Config)
 			for _, want := range []spec.Verdict{spec.Holds, spec.Fails} {
 				report, err := election.Run(t.Context(), w, explore.Options{Limits: search.Limits{States: 100_000}})
 				if err != nil {

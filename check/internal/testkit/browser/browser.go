@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 )
 
 // patience bounds all that one browser is asked to do.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/example/register"
 	"github.com/elect/elect/impl/node"
 	"github.com/elect/elect/spec"
@@ -45,7 +45,7 @@ type process struct {
 
 // newCluster starts the nodes 1 to n.
 func newCluster(t *testing.T, h *History, algorithm string, n int, fenced bool) *cluster {
-	c := &cluster{t, h, testenv.Ascending(n), map[spec.ID]*host{}, node.NewMemoryNetwork(time.Millisecond), map[[2]spec.ID]int{}}
+	c := &cluster{t, h, fixture.Ascending(n), map[spec.ID]*host{}, node.NewMemoryNetwork(time.Millisecond), map[[2]spec.ID]int{}}
 	config := node.Config{Algorithm: algorithm, Timeout: timeout, Fenced: fenced, Logger: slog.New(slog.DiscardHandler)}
 	for _, id := range c.ids {
 		config.Peers = append(config.Peers, node.Peer{ID: id, Address: fmt.Sprint(id)})

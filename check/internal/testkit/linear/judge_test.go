@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 

@@ -15,8 +15,9 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -76,7 +77,7 @@ type trial struct {
 func (r trial) play(t *testing.T, program string, fenced bool) *History {
 	options := chaos.Options{
 		Command: []string{program, "--id", "{id}", "--peers", "{peers}", "--http-port", "{status-port}", "--algorithm", r.algorithm, "--timeout", timeout.String()},
-		Status:  "http://{status-addr}/status", IDs: testenv.Ascending(r.nodes), Fenced: fenced,
+		Status:  "http://{status-addr}/status", IDs: fixture.Ascending(r.nodes), Fenced: fenced,
 		Scenarios: []string{r.scenario}, Seed: 5, Rounds: 10, Hold: 3 * timeout, Deadline: time.Minute,
 	}
 	if fenced {
@@ -107,9 +108,7 @@ func (r trial) play(t *testing.T, program string, fenced bool) *History {
 }
 
 func TestRealProcesses(t *testing.T) {
-	if !testenv.Deep() {
-		t.Skip("it starts real processes: set ELECT_DEEP=1")
-	}
+	testenv.NeedsDeep(t)
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "register")
 	if output, err := exec.Command("go", "build", "-o", program, "../../../../docs/examples/register").CombinedOutput(); err != nil {

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 

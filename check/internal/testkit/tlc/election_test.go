@@ -10,7 +10,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -50,7 +50,7 @@ func electionModel(t *testing.T, config string) (Model, model.World) {
 	c.Crashes, c.Recoveries = number(constant("Crashes")), number(constant("Recoveries"))
 	c.Early, c.Drops = number(constant("Early")), number(constant("Drops"))
 	c.Heartbeats = constant("Heartbeats") == "TRUE"
-	return m, testenv.World(t, c)
+	return m, fixture.World(t, c)
 }
 
 // explored returns what the Go explorer finds for the claims that m makes.

@@ -2,13 +2,13 @@ package node
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -24,7 +24,7 @@ const (
 func (d depth) require(t *testing.T) {
 	if d == deep && !testenv.Deep() {
 		t.Skip("it takes seconds: set ELECT_DEEP=1")
-	} else if d == long && os.Getenv("ELECT_LONG") == "" {
+	} else if d == long && !testenv.Long() {
 		t.Skip("it takes up to minutes: set ELECT_LONG=1")
 	}
 }
@@ -172,8 +172,8 @@ func TestAUserCanVerifyTheNode(t *testing.T) {
 		node   node.Config
 		config spec.Config
 	}{
-		{plain, node.Config{Algorithm: "bully"}, spec.Config{IDs: testenv.Ascending(3), Budget: spec.Budget{Crashes: 2}, Timing: spec.Timing{Latency: timeout / 8}}},
-		{deep, node.Config{Fenced: true}, spec.Config{IDs: testenv.Ascending(2), Timing: spec.Timing{Latency: timeout / 12, Cuts: 1}}},
+		{plain, node.Config{Algorithm: "bully"}, spec.Config{IDs: fixture.Ascending(3), Budget: spec.Budget{Crashes: 2}, Timing: spec.Timing{Latency: timeout / 8}}},
+		{deep, node.Config{Fenced: true}, spec.Config{IDs: fixture.Ascending(2), Timing: spec.Timing{Latency: timeout / 12, Cuts: 1}}},
 	} {
 		t.Run(fmt.Sprint("fenced=", c.node.Fenced), func(t *testing.T) {
 			c.require(t)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	search "github.com/elect/elect/check/internal/explore/timed"
-	"github.com/elect/elect/check/internal/testkit/testenv"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/impl/node"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/timed"
@@ -48,7 +48,7 @@ func (s setting) search(t *testing.T, layers ...layer) *search.Report {
 		s.restarts = 1 // none can happen, but with a budget the search begins after the cold start
 	}
 	w, err := timed.NewWorld(spec.Config{
-		Algorithm: "timed", IDs: testenv.Ascending(s.n), Budget: spec.Budget{Crashes: s.crashes, Recoveries: s.restarts},
+		Algorithm: "timed", IDs: fixture.Ascending(s.n), Budget: spec.Budget{Crashes: s.crashes, Recoveries: s.restarts},
 		Timing: spec.Timing{Latency: timeout / time.Duration(s.ticks), Cuts: s.cuts},
 	}, s.rules(t, layers))
 	if err != nil {
