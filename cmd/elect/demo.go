@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/child"
 	"github.com/elect/elect/spec"
 )
 
@@ -120,13 +121,16 @@ func (d *demo) relay(ctx context.Context, id spec.ID) error {
 		return err
 	}
 	var stderr strings.Builder
-	child := exec.CommandContext(ctx, self, append([]string{"node", "--id", fmt.Sprint(id)}, d.args...)...)
-	child.Env, child.Stderr = withoutSettings(os.Environ()), &stderr
-	stdout, err := child.StdoutPipe()
+	stdout, nodeOut, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	if err := child.Start(); err != nil {
+	defer stdout.Close()
+	cmd := exec.Command(self, append([]string{"node", "--id", fmt.Sprint(id)}, d.args...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = withoutSettings(os.Environ()), nodeOut, &stderr
+	process, err := child.Start(ctx, cmd, 0)
+	nodeOut.Close()
+	if err != nil {
 		return err
 	}
 	var status node.Status
@@ -136,7 +140,7 @@ func (d *demo) relay(ctx context.Context, id spec.ID) error {
 		case <-ctx.Done():
 		}
 	}
-	return fmt.Errorf("%v\n%s", child.Wait(), &stderr)
+	return fmt.Errorf("%v\n%s", process.Wait(), &stderr)
 }
 
 // narrate prints each change until all running nodes name leader.

@@ -14,10 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/elect/elect/internal/child"
 	"github.com/elect/elect/spec"
 )
 
 func main() {
+	child.Serve(child.Watchdog)
 	ctx, stop := onSignals(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -1,5 +1,6 @@
 // Package child runs a command, with all that it starts, for as long as a
 // context lasts. On Unix none of it outlives this process, however that dies.
+// That takes /bin/sh, or a main function that offers Watchdog to Serve.
 package child
 
 import (
@@ -7,6 +8,9 @@ import (
 	"os/exec"
 	"time"
 )
+
+// Watchdog kills a Child's process group when this process dies, on a system with no shell.
+var Watchdog = Helper{Name: "(process group watchdog)", Main: killGroupMain}
 
 // A Child is a command and its process group.
 type Child struct {

@@ -25,3 +25,5 @@ func startWatchdog(string, ...string) (func(), io.Writer, error) { return func()
 
 func (g *group) Pause()  {}
 func (g *group) Resume() {}
+
+func killGroupMain([]string) int { return 0 }
