@@ -76,6 +76,10 @@ type Invariant = election.Invariant
 // ExploreWorld is Explore for a world with your own Rules, which must be a pure
 // function. Any invariants, 12 at most, take the place of the two safety properties.
 func ExploreWorld(ctx context.Context, w model.World, options Options, invariants ...Invariant) (Result, error) {
+	if err := model.Refuse(w.Config, model.Searched); err != nil {
+		return Result{}, err
+	}
+	w.Ring = w.Ring || w.Config.Refusals
 	world, err := election.New(w, invariants)
 	if err != nil {
 		return Result{}, err

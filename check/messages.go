@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,6 +24,9 @@ const maxRing = 8
 // order of the ids. The Trace is a run that sends the most, or shows that there is no
 // bound. The Verdict is Holds in either case, and Unknown if a search was cut off.
 func CountMessages(ctx context.Context, config spec.Config, everyOrder bool, options Options) (Result, error) {
+	if options.SafetyOnly || options.Method != "" && options.Method != "plain" {
+		return Result{}, errors.New("a count of messages lists every state and follows every run: it takes no Method, and no SafetyOnly")
+	}
 	w, err := model.NewWorld(config)
 	if err != nil {
 		return Result{}, err

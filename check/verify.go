@@ -157,6 +157,8 @@ func (o VerifyOptions) run(ctx context.Context, algorithm string, subject verify
 		return nil, err
 	case !isTimed(a.Name) && (c.Timing != spec.Timing{} || o.Tell != ""):
 		return nil, errors.New("a latency, cuts, pauses and times are for the timed world")
+	case o.Method != explore.Auto:
+		return nil, errors.New("a check of a process chooses its own method")
 	case !slices.Contains([]string{"", "worst", "limit"}, o.Tell):
 		return nil, fmt.Errorf("there is no run %.40q to tell: the runs are worst and limit", o.Tell)
 	case c.Timing.Pause != 0 && c.Timing.Pauses == 0:

@@ -35,6 +35,9 @@ func NewWorld(c spec.Config) (World, error) {
 	if c.Timing != (spec.Timing{}) {
 		return World{}, fmt.Errorf("%s has no clock: a latency, cuts, pauses and times are for the timed world", a.Name)
 	}
+	if err := Refuse(c, Searched); err != nil {
+		return World{}, err
+	}
 	w := World{c, a.Ring || c.Refusals, a.Rules, a.Traits}
 	return w, w.Check()
 }

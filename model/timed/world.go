@@ -40,7 +40,8 @@ func NewWorld(c spec.Config, rules model.Rules) (World, error) {
 	case t.Within < 0 || t.Pause < 0 || t.Pause/w.Tick() > maxTicks:
 		return w, fmt.Errorf("a bound of %v or a pause of %v is out of range", t.Within, t.Pause)
 	}
-	return w, w.Base.Check()
+	const searched = "crashes recoveries drops cuts pauses keephighest winner calm restartlower refusals latency pause within punctual tick exact clock"
+	return w, cmp.Or(model.Refuse(c, searched), w.Base.Check())
 }
 
 func (w World) timing() spec.Timing { return w.Base.Config.Timing }

@@ -26,6 +26,9 @@ type leaseWorld struct{ model model.World }
 
 // New returns the world of a configuration, with the reference rules.
 func New(c spec.Config) (explore.World, error) {
+	if err := election.Refuse(c, "crashes recoveries early drops nominations resignations stalls"); err != nil {
+		return nil, err
+	}
 	w, err := model.NewWorld(model.Config{IDs: c.IDs, Budget: model.Budget{Budget: c.Budget, Extra: model.Extra(c.Lease)}})
 	return leaseWorld{w}, err
 }
