@@ -104,7 +104,7 @@ func (f *chaosFlags) run(cmd *cobra.Command, args []string) error {
 	f.Command, f.Env, f.Files, f.Schedules = args, map[string]string{}, map[string]string{}, map[string]string{}
 	if cmd.Flags().Changed("setup") {
 		if err := f.readSetup(cmd.Flags()); err != nil {
-			return fmt.Errorf("%s: %w", f.setup, err)
+			return err
 		}
 	}
 	config, err := f.members.config(f.algorithm)

@@ -30,7 +30,7 @@ func TestABadSetUpFileIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                  "the file is empty",
 		"version = 2":                       "a later elect",
-		"\nhold = 2s":                       "line 2",
+		"\nhold = 2s":                       "s.toml:2: ",
 		"hold = 2":                          "missing unit",
 		"hold = ['1s']":                     "no list",
 		"winer = 'any'":                     "winer: there is no such setting",

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/text"
 )
 
 // watchFiles reopens the log on SIGHUP, and reads the TLS files then and once a
@@ -96,5 +97,5 @@ func readPEM(flag, path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	return bytes.TrimLeft(data, "\ufeff \t"), nil
+	return bytes.TrimLeft(text.Decode(data), " \t"), nil
 }

@@ -63,7 +63,7 @@ func TestBadSettingsAreNamedWithTheirLine(t *testing.T) {
 		"peers:\n\t1: a:1":                 `line 2 has "\t"`,
 		"id:\u00a01\nlog: x":               `line 1 has "\u00a0"`,
 		"config: other.yaml":               "not a setting",
-		"\nid=1\nfenced=true":              "line 2: a setting is a name, a colon",
+		"\nid=1\nfenced=true":              "node.yaml:2: a setting is a name, a colon",
 		"id: 1\nlog: 'x":                   "line 2",
 		strings.Repeat("#", maxSettings+1): "over the limit",
 	} {

@@ -1,7 +1,6 @@
 package register
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,6 +15,8 @@ import (
 	"sync"
 
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/elect/elect/internal/text"
 )
 
 // A record is one write. No two have the same token and count, since no two
@@ -119,7 +120,7 @@ func load(path string) (record, error) {
 		return record{}, err
 	}
 	var f file
-	switch err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &f); {
+	switch err := json.Unmarshal(text.Decode(data), &f); {
 	case err != nil:
 		return record{}, fmt.Errorf("%s is damaged: %w", path, err)
 	case f.Version != fileVersion:

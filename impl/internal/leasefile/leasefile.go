@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/elect/elect/impl/internal/mesh"
+	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
 )
@@ -125,7 +126,7 @@ func (f *File) load(ours Record) error {
 
 // parse reads no more than the Version of a file of another version.
 func parse(data []byte) (r Record, err error) {
-	line, sum, _ := bytes.Cut(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\n"))
+	line, sum, _ := bytes.Cut(bytes.TrimSpace(text.Decode(data)), []byte("\n"))
 	line = bytes.TrimSpace(line)
 	switch {
 	case len(line) == 0:

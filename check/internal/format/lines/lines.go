@@ -10,8 +10,7 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/elect/elect/internal/text"
 )
 
 // MaxLength is the longest line that is read, in bytes.
@@ -31,7 +30,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // from 1. The line lasts only for the call. A byte order mark selects UTF-8 or
 // UTF-16. The first error ends the reading, and comes back as an *Error.
 func Read(name string, r io.Reader, visit func(number int, line []byte) error) error {
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(text.NewReader(r))
 	scanner.Buffer(nil, MaxLength)
 	scanner.Split(splitLines)
 	number := 1
