@@ -47,6 +47,9 @@ type Input struct {
 	// Life numbers a restart in the timed world, from 1 and differently each time, as a
 	// fresh port does. With it a process can tell an answer that was meant for an earlier life.
 	Life int
+
+	Survived string      // at a restart, the last Timed.Survives of the life before
+	Faults   []EventKind // at any start, those that the process may offer
 }
 
 // An Output is a process's answer to one input.
@@ -68,6 +71,32 @@ type Output struct {
 type Send struct {
 	To      ID      `json:"to"`
 	Message Message `json:"message"`
+
+	// Stream, in the timed world, makes the message part of a TCP connection. It
+	// is never dropped or lost, and in a link that is cut it waits for the heal.
+	Stream bool `json:"stream,omitempty"`
+}
+
+// Equal reports whether s and other are the same.
+func (s Send) Equal(other Send) bool {
+	return s.To == other.To && s.Stream == other.Stream && s.Message.Equal(other.Message)
+}
+
+// UnmarshalJSON reads an entry of "send", and tells a missing id from id 0.
+func (s *Send) UnmarshalJSON(data []byte) error {
+	var j struct {
+		To      Name
+		Message Message
+		Stream  bool
+	}
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	if !j.To.some || j.Message.Kind == "" {
+		return errors.New(`each entry of "send" needs "to" and "message"`)
+	}
+	*s = Send{j.To.id, j.Message, j.Stream}
+	return nil
 }
 
 // Matches reports whether other processes could not tell two outputs apart:
@@ -79,9 +108,8 @@ func (o Output) Matches(other Output) bool {
 	byPeer := func(sends []Send) []Send {
 		return slices.SortedStableFunc(slices.Values(sends), func(a, b Send) int { return cmp.Compare(a.To, b.To) })
 	}
-	same := func(a, b Send) bool { return a.To == b.To && a.Message.Equal(b.Message) }
 	return o.Leader == other.Leader && o.Timers == other.Timers && o.Timed.matches(other.Timed) &&
-		(slices.EqualFunc(o.Send, other.Send, same) || slices.EqualFunc(byPeer(o.Send), byPeer(other.Send), same))
+		(slices.EqualFunc(o.Send, other.Send, Send.Equal) || slices.EqualFunc(byPeer(o.Send), byPeer(other.Send), Send.Equal))
 }
 
 // inputJSON tells a missing id from id 0.
@@ -94,6 +122,9 @@ type inputJSON struct {
 	Message Message `json:"message,omitzero"`
 	Timer   Timer   `json:"timer,omitzero"`
 	Life    int     `json:"life,omitzero"`
+
+	Survived string      `json:"survived,omitempty"`
+	Faults   []EventKind `json:"faults,omitempty"`
 }
 
 // MarshalJSON writes a request of the adapter protocol.
@@ -102,6 +133,7 @@ func (in Input) MarshalJSON() ([]byte, error) {
 	switch in.Op {
 	case OpStart:
 		j.ID, j.IDs, j.Life = Named(in.ID), in.IDs, in.Life
+		j.Survived, j.Faults = in.Survived, in.Faults
 	case OpReceive:
 		j.From, j.Message = Named(in.From), in.Message
 	case OpTimeout:
@@ -124,7 +156,8 @@ func (in *Input) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return err
 	}
-	*in = Input{Op: Op(strings.ToLower(string(j.Op))), ID: j.ID.id, IDs: j.IDs, From: j.From.id, To: j.To.id, Message: j.Message, Timer: j.Timer, Life: j.Life}
+	*in = Input{Op: Op(strings.ToLower(string(j.Op))), ID: j.ID.id, IDs: j.IDs, From: j.From.id, To: j.To.id, Message: j.Message, Timer: j.Timer, Life: j.Life,
+		Survived: j.Survived, Faults: j.Faults}
 	needs := func(present bool, fields string) error {
 		if present {
 			return nil
@@ -170,10 +203,7 @@ func (o *Output) UnmarshalJSON(data []byte) error {
 }
 
 type outputJSON struct {
-	Send []struct {
-		To      Name
-		Message Message
-	}
+	Send                  []Send
 	Leader, Timers, State json.RawMessage
 }
 
@@ -182,12 +212,7 @@ func (o *Output) take(j outputJSON) error {
 	if j.Timers == nil {
 		j.Timers = []byte("[]")
 	}
-	for _, send := range j.Send {
-		if !send.To.some || send.Message.Kind == "" {
-			return errors.New(`each entry of "send" needs "to" and "message"`)
-		}
-		o.Send = append(o.Send, Send{send.To.id, send.Message})
-	}
+	o.Send = append(o.Send, j.Send...)
 	if err := cmp.Or(o.Leader.UnmarshalJSON(j.Leader), o.Timers.UnmarshalJSON(j.Timers)); err != nil || j.State == nil {
 		return err
 	}

@@ -17,13 +17,20 @@ type timedJSON struct {
 	Early    bool                `json:"early,omitempty"`
 	Error    string              `json:"error,omitempty"`
 	Crash    bool                `json:"crash,omitempty"`
+	OnCrash  []Send              `json:"on_crash,omitempty"`
+	Survives string              `json:"survives,omitempty"`
 	Assumes  []string            `json:"assumes,omitempty"`
+	At       []string            `json:"at,omitempty"`
+	Offers   []EventKind         `json:"offers,omitempty"`
+	Refuses  string              `json:"refuses,omitempty"`
+	Kit      *Kit                `json:"kit,omitempty"`
 }
 
 // MarshalTimed writes a reply of the timed protocol.
 func (o Output) MarshalTimed() ([]byte, error) {
 	t := o.Timed
-	j := timedJSON{t.Ask, t.Among, t.Cancel, map[string]*float64{}, t.Refusals, t.Early, t.Error, t.Crash, t.Assumes}
+	j := timedJSON{t.Ask, t.Among, t.Cancel, map[string]*float64{}, t.Refusals, t.Early, t.Error, t.Crash,
+		t.OnCrash, t.Survives, t.Assumes, t.At, t.Offers, t.Refuses, t.Kit}
 	if t.Ask != "" {
 		return json.Marshal(timedJSON{Ask: t.Ask, Among: t.Among})
 	}
@@ -47,13 +54,14 @@ func (o *Output) UnmarshalTimed(data []byte) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return err
 	}
-	if j.Leader == nil && j.Ask == "" && j.Error == "" && !j.Crash {
+	if j.Leader == nil && j.Ask == "" && j.Error == "" && !j.Crash && j.Refuses == "" {
 		return errors.New(`a reply needs "leader" (null for nobody)`)
 	} else if j.Leader == nil {
 		j.Leader = []byte("null")
 	}
 	err := o.take(j.outputJSON)
-	o.Timed = Timed{Cancel: j.Cancel, Refusals: j.Refusals, Early: j.Early, Ask: j.Ask, Among: j.Among, Error: j.Error, Crash: j.Crash, Assumes: j.Assumes}
+	o.Timed = Timed{Cancel: j.Cancel, Refusals: j.Refusals, Early: j.Early, Ask: j.Ask, Among: j.Among, Error: j.Error, Crash: j.Crash,
+		OnCrash: j.OnCrash, Survives: j.Survives, Assumes: j.Assumes, At: j.At, Offers: j.Offers, Refuses: j.Refuses, Kit: j.Kit}
 	for name, ms := range j.Set {
 		if ms == nil || *ms < 0 || *ms > 1e12 {
 			return fmt.Errorf("the timer %.40q needs a number of milliseconds, from 0 to 10^12", name)

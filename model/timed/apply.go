@@ -23,12 +23,12 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 	p, q, head := w.place(e.P), w.place(e.Q), s.head(e.P, e.Q)
 	switch e.Kind {
 	case spec.Start, spec.Recover:
-		in := spec.Input{Op: spec.OpStart, ID: e.P, IDs: w.Base.Config.IDs}
+		life := 0
 		if e.Kind == spec.Recover {
 			s.Left.Recoveries--
-			in.Life = w.Base.Config.Recoveries - s.Left.Recoveries
+			life = w.Base.Config.Recoveries - s.Left.Recoveries
 		}
-		return w.give(s, e, p, in)
+		return w.give(s, e, p, w.Start(e.P, s.Processes[p], life))
 	case spec.Deliver:
 		m := s.Flights[head].Message
 		if s.Flights = slices.Delete(s.Flights, head, head+1); s.Processes[q].Up {
@@ -39,7 +39,10 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 		return w.give(s, e, p, spec.Input{Op: spec.OpTimeout, TimerName: e.TimerName})
 	case spec.Clock:
 		return w.give(s, e, p, spec.Input{Op: spec.OpTime, Now: time.Duration(s.Clock) * w.Tick()})
-	case spec.Choose:
+	case spec.Duplicate, spec.Reorder, spec.Join, spec.Split, spec.Stall:
+		*s.Offers.Budget(e.Kind)--
+		return w.give(s, e, p, spec.Input{Op: spec.OpChoice, Choice: 1})
+	case spec.Choose, spec.Decline:
 		return w.give(s, e, p, spec.Input{Op: spec.OpChoice, Choice: e.N})
 	case spec.Tick:
 		if must != Never { // otherwise nothing is left to happen, and the state stays as it is
@@ -47,10 +50,11 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 		}
 	case spec.Crash:
 		s.Left.Crashes--
-		s.Processes[p] = Process{}
+		w.send(&s, e.P, spec.Output{Send: s.Processes[p].OnCrash})
+		s.Processes[p] = s.Processes[p].Crashed()
 		w.stop(&s, e.P)
 	case spec.Lose:
-		s.Flights = slices.DeleteFunc(s.Flights, func(f Flight) bool { return f.From == e.P && f.To == e.Q })
+		s.Flights = slices.DeleteFunc(s.Flights, losable(e.P, e.Q))
 	case spec.Drop:
 		s.Left.Drops--
 		s.Flights = slices.Delete(s.Flights, head, head+1)
@@ -59,7 +63,12 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 		if s.Severed ^= 1<<(p*n+q) | 1<<(q*n+p); e.Kind == spec.Cut {
 			s.Cuts--
 		}
-		s.Flights = slices.DeleteFunc(s.Flights, func(f Flight) bool { return s.IsCut(w.place(f.From), w.place(f.To)) })
+		s.Flights = slices.DeleteFunc(slices.DeleteFunc(s.Flights, losable(e.P, e.Q)), losable(e.Q, e.P))
+		for i, f := range s.Flights {
+			if f.From == e.P && f.To == e.Q || f.From == e.Q && f.To == e.P {
+				s.Flights[i].Latest = w.StreamDelay(e.Kind == spec.Cut)
+			}
+		}
 	case spec.Pause:
 		s.Pauses--
 		s.Processes[p].Paused = w.LongestPause() + 1
@@ -73,6 +82,15 @@ func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
 func (w World) LongestPause() int {
 	w.Base.Config.Timing.Punctual = false
 	return w.timer("", w.timing().Pause).Latest - w.Latency()
+}
+
+// StreamDelay returns how many ticks a stream's message may take, from a cut or from a heal.
+// A cut must heal by then, or the messages that wait in it would be endless.
+func (w World) StreamDelay(cut bool) int {
+	if cut {
+		return max(w.LongestPause(), w.Latency())
+	}
+	return w.Latency()
 }
 
 func (w World) pass(s *State, ticks int) {
@@ -104,14 +122,25 @@ func (w World) give(s State, e spec.Event, p int, in spec.Input) (State, spec.St
 		return s, spec.Step{}, err
 	}
 	s.Processes[p] = after
-	refusal := out.Timed.Refusals || w.Base.Config.Refusals
-	for _, send := range out.Send {
-		if q := w.place(send.To); !s.IsCut(p, q) && (refusal || s.Processes[q].Up) {
-			s.Flights = append(s.Flights, Flight{&model.Flight{From: id, To: send.To, Message: send.Message}, w.Delay(out), refusal})
-		}
-	}
+	w.send(&s, id, out)
 	if !after.Up {
 		w.stop(&s, id)
 	}
 	return s, spec.Step{Event: e, Process: spec.Named(id), Input: in, Output: out, Rule: rule}, nil
+}
+
+// send puts the messages of an output in flight.
+func (w World) send(s *State, from spec.ID, out spec.Output) {
+	refusal := out.Timed.Refusals || w.Base.Config.Refusals
+	for _, send := range out.Send {
+		q := w.place(send.To)
+		f := Flight{&model.Flight{From: from, To: send.To, Message: send.Message}, w.Delay(out), refusal, send.Stream}
+		cut := s.IsCut(w.place(from), q)
+		if cut {
+			f.Latest = w.StreamDelay(true)
+		}
+		if (!cut || send.Stream) && (refusal || s.Processes[q].Up) {
+			s.Flights = append(s.Flights, f)
+		}
+	}
 }

@@ -23,6 +23,30 @@ type Process struct {
 	Ask     spec.Op // the question in the middle of its step, if any
 	Among   int
 	Error   string
+
+	OnCrash  []spec.Send
+	Survives string   // it is kept while the process is down
+	At       []string // only to tell a run, and no part of Key
+}
+
+// Key returns a text that two processes share exactly when they are equal.
+func (p Process) Key() string {
+	key := fmt.Sprintf("%#v %#v %d %s %d %q %q", p.Local, append([]Timer{}, p.Running...), p.Paused, p.Ask, p.Among, p.Error, p.Survives)
+	for _, send := range p.OnCrash {
+		key += fmt.Sprintf(" %#v", send)
+	}
+	return key
+}
+
+// Crashed returns what is left of p after a crash.
+func (p Process) Crashed() Process { return Process{Survives: p.Survives} }
+
+// Offer returns the fault that p offers in the middle of its step, or "".
+func (p Process) Offer() spec.EventKind {
+	if kind := spec.EventKind(p.Ask); kind.Offered() {
+		return kind
+	}
+	return ""
 }
 
 // A Timer may fire after Soonest more ticks, and must before more than Latest have passed.
@@ -68,6 +92,11 @@ func (p Process) After(ticks int) Process {
 	return p
 }
 
+// Start returns the input with which a process starts, after what is left of an earlier life.
+func (w World) Start(id spec.ID, left Process, life int) spec.Input {
+	return spec.Input{Op: spec.OpStart, ID: id, IDs: w.Base.Config.IDs, Life: life, Survived: left.Survives, Faults: w.timing().Offers.Allowed()}
+}
+
 // Give returns the process id after an input, with its output and the rule that it took.
 func (w World) Give(id spec.ID, p Process, in spec.Input) (_ Process, out spec.Output, rule string, err error) {
 	if in.Op == spec.OpStart {
@@ -86,7 +115,7 @@ func (w World) Give(id spec.ID, p Process, in spec.Input) (_ Process, out spec.O
 	case timed.Error != "":
 		return Process{Local: model.Local{Up: true, Leader: p.Leader}, Error: timed.Error}, spec.Output{Leader: p.Leader, Timed: spec.Timed{Error: timed.Error}}, rule, nil
 	case timed.Crash:
-		return Process{}, out, rule, nil
+		return Process{Survives: timed.Survives}, out, rule, nil
 	}
 	running := slices.DeleteFunc(slices.Clone(p.Running), func(t Timer) bool {
 		_, set := out.Timed.Set[t.Name]
@@ -99,7 +128,9 @@ func (w World) Give(id spec.ID, p Process, in spec.Input) (_ Process, out spec.O
 		return p, out, rule, fmt.Errorf("process %d has %d timers running, and the limit is %d", id, len(running), maxTimers)
 	}
 	slices.SortFunc(running, func(a, b Timer) int { return cmp.Compare(a.Name, b.Name) })
-	return Process{Local: model.After(out), Running: running, Ask: timed.Ask, Among: timed.Among}, out, rule, nil
+	after := Process{Local: model.After(out), Running: running, Ask: timed.Ask, Among: timed.Among}
+	after.OnCrash, after.Survives, after.At = out.Timed.OnCrash, out.Timed.Survives, out.Timed.At
+	return after, out, rule, nil
 }
 
 // admit refuses an output that has no meaning in this world.
@@ -111,8 +142,10 @@ func (w World) admit(out spec.Output) error {
 		return ErrClock
 	case timed.Ask == spec.OpChoice && (timed.Among < 1 || timed.Among > maxChoices):
 		return fmt.Errorf("it asks for a choice among %d, and that runs from 1 to %d", timed.Among, maxChoices)
-	case timed.Ask != "" && timed.Ask != spec.OpTime && timed.Ask != spec.OpChoice:
-		return fmt.Errorf("it asks for %.40q, and can only ask for time or choice", timed.Ask)
+	case timed.Ask != "" && timed.Ask != spec.OpTime && timed.Ask != spec.OpChoice && !spec.EventKind(timed.Ask).Offered():
+		return fmt.Errorf("it asks for %.40q, and can only ask for time or choice, or offer a fault", timed.Ask)
+	case slices.ContainsFunc(timed.OnCrash, func(send spec.Send) bool { return w.place(send.To) < 0 }):
+		return fmt.Errorf(`its "on_crash" sends to a process that is not among the ids %v`, w.Base.Config.IDs)
 	}
 	for _, name := range slices.Sorted(maps.Keys(out.Timed.Set)) {
 		if d := out.Timed.Set[name]; d < 0 || d/w.Tick() > maxTicks {

@@ -20,7 +20,7 @@ func (w World) Boot() (State, spec.Trace, error) {
 	s, err := w.Settle(w.Cold(), &trace, 1000+40*n*n, func(s State) bool {
 		events, urgent := w.Urgent(s.Processes)
 		if faultless {
-			return !urgent || len(events) > 1
+			return !urgent || len(events) > 1 || events[0].Kind == spec.Decline
 		}
 		return len(events) > 1 && !c.Timing.Clock || w.Rests(s)
 	})
@@ -63,9 +63,7 @@ func (w World) Settle(s State, trace *spec.Trace, limit int, done func(State) bo
 			clear(seen)
 			events = events[choices.IntN(len(events)):]
 		} else {
-			events = slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool {
-				return e.Kind == spec.Lose || IsFault(e.Kind) && e.Kind != spec.Resume
-			})
+			events = w.faultless(s)
 		}
 		e, key := events[0], s.Key()
 		must, may := w.slack(s)
@@ -92,4 +90,15 @@ func (w World) Settle(s State, trace *spec.Trace, limit int, done func(State) bo
 		}
 		s, trace.Steps = next, append(trace.Steps, taken)
 	}
+}
+
+// faultless returns the events that begin no fault. A heal is among them only if it is due.
+func (w World) faultless(s State) []spec.Event {
+	events := slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool {
+		return e.Kind == spec.Lose || IsFault(e.Kind) && e.Kind != spec.Resume
+	})
+	if len(events) > 0 {
+		return events
+	}
+	return slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool { return e.Kind != spec.Heal })
 }

@@ -26,6 +26,7 @@ type State struct {
 type Shared struct {
 	Left         spec.Budget // the faults that may still happen
 	Cuts, Pauses int
+	Offers       spec.Offers
 	Severed      uint64 // the links that are cut: from place p to place q is bit p*N+q
 	Clock        int    // Now, if a process may ask for it
 }
@@ -35,6 +36,7 @@ type Flight struct {
 	*model.Flight
 	Latest  int  // how many more ticks may pass before it arrives
 	Refusal bool // it comes back if its receiver is down
+	Stream  bool // it is never lost
 }
 
 // View returns what the state has in common with the untimed world's.
@@ -53,11 +55,11 @@ func (s State) View() model.State {
 func (s State) Key() string {
 	key := fmt.Append([]byte(s.View().Key()), s.Shared)
 	for _, p := range s.Processes {
-		key = fmt.Appendf(key, "\n%#v %d %s %d %q", p.Running, p.Paused, p.Ask, p.Among, p.Error)
+		key = fmt.Appendf(key, "\n%s", p.Key())
 	}
 	byLink := func(a, b Flight) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 	for _, f := range slices.SortedStableFunc(slices.Values(s.Flights), byLink) {
-		key = fmt.Append(key, " ", f.Latest, f.Refusal)
+		key = fmt.Append(key, " ", f.Latest, f.Refusal, f.Stream)
 	}
 	return string(key)
 }

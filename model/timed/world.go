@@ -63,20 +63,20 @@ func (w World) Delay(out spec.Output) int {
 
 // IsFault reports whether time to agreement is counted from events of this kind.
 func IsFault(k spec.EventKind) bool {
-	return k == spec.Crash || k == spec.Recover || k == spec.Drop || k == spec.Cut || k == spec.Heal || k == spec.Pause || k == spec.Resume
+	return k == spec.Crash || k == spec.Recover || k == spec.Drop || k == spec.Cut || k == spec.Heal || k == spec.Pause || k == spec.Resume || k.Offered()
 }
 
 // Cold returns the state before any process has started.
 func (w World) Cold() State {
-	s := State{Shared: Shared{Left: w.Base.Config.Budget, Cuts: w.timing().Cuts, Pauses: w.timing().Pauses}}
+	s := State{Shared: Shared{Left: w.Base.Config.Budget, Cuts: w.timing().Cuts, Pauses: w.timing().Pauses, Offers: w.timing().Offers}}
 	for _, l := range w.Base.Cold().Locals {
 		s.Processes = append(s.Processes, Process{Local: l, Ask: spec.OpStart})
 	}
 	return s
 }
 
-// Urgent returns the only events that can happen while a process has yet to start
-// or waits for an answer. After an error there are none.
+// Urgent returns the only events, but for the fault that is offered, that can happen while
+// a process has yet to start or waits for an answer. After an error there are none.
 func (w World) Urgent(processes []Process) (events []spec.Event, urgent bool) {
 	if slices.ContainsFunc(processes, func(p Process) bool { return p.Error != "" }) {
 		return nil, true
@@ -92,6 +92,9 @@ func (w World) Urgent(processes []Process) (events []spec.Event, urgent bool) {
 	case spec.OpTime:
 		return []spec.Event{{Kind: spec.Clock, P: id}}, true
 	}
+	if processes[i].Offer() != "" {
+		return []spec.Event{{Kind: spec.Decline, P: id}}, true
+	}
 	for n := range processes[i].Among {
 		events = append(events, spec.Event{Kind: spec.Choose, P: id, N: n})
 	}
@@ -101,6 +104,13 @@ func (w World) Urgent(processes []Process) (events []spec.Event, urgent bool) {
 // Enabled returns the events that can happen in s.
 func (w World) Enabled(s State) []spec.Event {
 	events, urgent := w.Urgent(s.Processes)
+	faults := !w.Base.Config.Calm || len(s.Flights) == 0 && w.Agreed(s)
+	if len(events) == 1 && events[0].Kind == spec.Decline {
+		offer := s.Processes[w.place(events[0].P)].Offer()
+		if faults && *s.Offers.Budget(offer) > 0 {
+			events = append(events, spec.Event{Kind: offer, P: events[0].P})
+		}
+	}
 	if urgent {
 		return events
 	}
@@ -110,12 +120,11 @@ func (w World) Enabled(s State) []spec.Event {
 		}
 	}
 	ids := w.Base.Config.IDs
-	faults := !w.Base.Config.Calm || len(s.Flights) == 0 && w.Agreed(s)
 	for i, f := range s.Flights {
 		if s.head(f.From, f.To) == i {
-			add(w.handler(s, f).Paused == 0, spec.Event{Kind: spec.Deliver, P: f.From, Q: f.To})
-			add(!s.Processes[w.place(f.From)].Up, spec.Event{Kind: spec.Lose, P: f.From, Q: f.To})
-			add(faults && s.Left.Drops > 0, spec.Event{Kind: spec.Drop, P: f.From, Q: f.To})
+			add(w.handler(s, f).Paused == 0 && !s.IsCut(w.place(f.From), w.place(f.To)), spec.Event{Kind: spec.Deliver, P: f.From, Q: f.To})
+			add(!s.Processes[w.place(f.From)].Up && slices.ContainsFunc(s.Flights, losable(f.From, f.To)), spec.Event{Kind: spec.Lose, P: f.From, Q: f.To})
+			add(faults && s.Left.Drops > 0 && !f.Stream, spec.Event{Kind: spec.Drop, P: f.From, Q: f.To})
 		}
 	}
 	for i, p := range s.Processes {
@@ -124,7 +133,7 @@ func (w World) Enabled(s State) []spec.Event {
 		}
 	}
 	must, may := w.slack(s)
-	add(must > 0, spec.Event{Kind: spec.Tick, N: Stride(s.Shared, may, slices.ContainsFunc(s.Processes, func(p Process) bool { return !p.Up }))})
+	add(must > 0, spec.Event{Kind: spec.Tick, N: Stride(s.Shared, may, slices.ContainsFunc(s.Processes, s.Wakes))})
 	up := func(i int) bool { return s.Processes[i].Up }
 	for i, p := range s.Processes {
 		add(faults && p.Up && s.Left.Crashes > 0 && w.Base.MayCrash(ids[i]), spec.Event{Kind: spec.Crash, P: ids[i]})
@@ -141,12 +150,22 @@ func (w World) Enabled(s State) []spec.Event {
 
 // Stride returns how many ticks pass at once, when nothing but a fault may happen
 // for the given number. A crash, a cut or a heal during that time leads where it
-// would have led at its beginning. A restart or a pause does not, since it starts timers.
-func Stride(s Shared, idle int, someDown bool) int {
-	if idle == Never || s.Pauses > 0 || someDown && s.Left.Recoveries > 0 {
+// would have led at its beginning. A pause does not, nor a fault that wakes a process.
+func Stride(s Shared, idle int, wakes bool) int {
+	if idle == Never || s.Pauses > 0 || wakes {
 		return 1
 	}
 	return max(1, idle)
+}
+
+// Wakes reports whether a fault of p can give some process an input: a restart, or a crash that sends.
+func (s Shared) Wakes(p Process) bool {
+	return !p.Up && s.Left.Recoveries > 0 || len(p.OnCrash) > 0 && s.Left.Crashes > 0
+}
+
+// losable tells the messages from p to q that can be lost.
+func losable(p, q spec.ID) func(Flight) bool {
+	return func(f Flight) bool { return f.From == p && f.To == q && !f.Stream }
 }
 
 // handler returns the process that f goes to: its sender, if it comes back.

@@ -17,7 +17,6 @@ type expander struct {
 	deliver []uint32
 	tick    uint32
 	judged  map[uint64]search.Marks
-	downs   [8]*process
 
 	now, next unpacked
 	fields    []uint32
@@ -38,7 +37,7 @@ func (t *tables) Expander(layout *search.Layout) search.Expander {
 		var flights []flight
 		for _, f := range t.initial.Flights {
 			if m := t.message(*f.Flight); m.from*t.n+m.to == link {
-				flights = append(flights, flight{m, f.Latest, f.Refusal})
+				flights = append(flights, flight{m, f.Latest, f.Refusal, f.Stream})
 			}
 		}
 		x.now.queues = append(x.now.queues, t.queue(link, flights))
@@ -67,9 +66,9 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 		urgent = urgent || p.Ask != "" || p.Error != ""
 	}
 	if urgent {
-		return marks | x.answer(), x.err
+		return marks | x.answer(marks), x.err
 	}
-	must, may, busy, someDown := timed.Never, timed.Never, false, false
+	must, may, busy, wakes := timed.Never, timed.Never, false, false
 	for link, q := range x.now.queues {
 		if len(q.flights) == 0 {
 			continue
@@ -80,16 +79,19 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 			handler, by = x.now.processes[head.from], byReturn
 		}
 		if busy, may = true, 0; handler.Paused == 0 {
-			must, x.next.queues[link] = min(must, head.latest), x.pop(q)
+			must = min(must, head.latest)
+		}
+		if handler.Paused == 0 && x.now.shared.Severed>>link&1 == 0 {
+			x.next.queues[link] = x.pop(q)
 			x.step(x.deliver[link], handler, cause{by, head.serial, head.message})
 		}
-		if !x.now.processes[head.from].Up {
-			x.next.queues[link] = x.queue(link, nil)
+		if !x.now.processes[head.from].Up && slices.ContainsFunc(q.flights, flight.losable) {
+			x.next.queues[link] = x.queue(link, slices.DeleteFunc(slices.Clone(q.flights), flight.losable))
 			x.emit(search.Edge{Event: x.kinds[spec.Lose][link]})
 		}
 	}
 	for _, p := range x.now.processes {
-		must, may, someDown = min(must, p.must), min(may, p.may), someDown || !p.Up
+		must, may, wakes = min(must, p.must), min(may, p.may), wakes || x.now.shared.Wakes(p.Process)
 		for i, t := range p.Running {
 			if t.Soonest == 0 && p.Paused == 0 {
 				x.step(p.timeouts[i], p, cause{op: byTimer, n: i})
@@ -97,7 +99,7 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 		}
 	}
 	if must > 0 {
-		x.pass(timed.Stride(x.now.shared.Shared, may, someDown), must != timed.Never)
+		x.pass(timed.Stride(x.now.shared.Shared, may, wakes), must != timed.Never)
 	} else {
 		marks |= search.Urgent | search.Restless
 	}
@@ -153,14 +155,34 @@ func (x *expander) judge() search.Marks {
 	return marks
 }
 
-func (x *expander) answer() (marks search.Marks) {
+func (x *expander) answer(judged search.Marks) (marks search.Marks) {
 	events, _ := x.world.Urgent(x.state().Processes)
 	for _, e := range events {
 		c := map[spec.EventKind]cause{spec.Clock: {op: byTime, n: x.now.shared.Clock}, spec.Choose: {op: byChoice, n: e.N}}[e.Kind]
-		x.step(x.event(e), x.now.processes[slices.Index(x.ids, e.P)], c)
+		p := x.now.processes[slices.Index(x.ids, e.P)]
+		if e.Kind == spec.Decline {
+			c.op = byChoice
+		}
+		x.step(x.event(e), p, c)
+		if e.Kind == spec.Decline {
+			x.offered(p, judged)
+		}
 		marks = search.Urgent | search.Restless
 	}
 	return marks
+}
+
+// offered adds the fault that p offers, if it may happen.
+func (x *expander) offered(p *process, judged search.Marks) {
+	s := x.now.shared.Shared
+	budget := s.Offers.Budget(p.Offer())
+	busy := slices.ContainsFunc(x.now.queues, func(q *queue) bool { return len(q.flights) > 0 })
+	if *budget == 0 || x.world.Base.Config.Calm && (busy || judged&search.Unsettled != 0) {
+		return
+	}
+	*budget--
+	x.next.shared = x.share(s)
+	x.step(x.event(spec.Event{Kind: p.Offer(), P: x.ids[p.place]}), p, cause{op: byChoice, n: 1})
 }
 
 func (x *expander) pass(ticks int, pending bool) {
@@ -202,7 +224,8 @@ func (x *expander) faults(allowed bool) {
 	up := func(place int) bool { return x.now.processes[place].Up }
 	for place, p := range x.now.processes {
 		if p.Up && s.Left.Crashes > 0 && base.MayCrash(x.ids[place]) && spend(&s.Left.Crashes) {
-			x.next.processes[place] = x.down(place)
+			x.send(p.onCrash)
+			x.next.processes[place] = x.down(p)
 			x.stop(place)
 			x.emit(search.Edge{Event: x.kinds[spec.Crash][place*x.n]})
 		}
@@ -219,7 +242,7 @@ func (x *expander) faults(allowed bool) {
 		return
 	}
 	for link, q := range x.now.queues {
-		if len(q.flights) > 0 && spend(&s.Left.Drops) {
+		if len(q.flights) > 0 && q.flights[0].losable() && spend(&s.Left.Drops) {
 			x.next.queues[link] = x.pop(q)
 			x.emit(search.Edge{Event: x.kinds[spec.Drop][link]})
 		}
@@ -229,23 +252,25 @@ func (x *expander) faults(allowed bool) {
 		}
 		if s.Severed ^= 1<<link | 1<<back; s.Severed>>link&1 == 0 {
 			x.next.shared = x.share(s)
+			x.next.queues[link], x.next.queues[back] = x.streams(q, false), x.streams(x.now.queues[back], false)
 			x.emit(search.Edge{Event: x.kinds[spec.Heal][link]})
 		} else if spend(&s.Cuts) {
-			x.next.queues[link], x.next.queues[back] = x.queue(link, nil), x.queue(back, nil)
+			x.next.queues[link], x.next.queues[back] = x.streams(q, true), x.streams(x.now.queues[back], true)
 			x.emit(search.Edge{Event: x.kinds[spec.Cut][link]})
 		}
 		s.Severed = x.now.shared.Severed
 	}
 }
 
-func (x *expander) down(place int) *process {
-	p := x.downs[place]
-	if p == nil {
-		if p = x.process(place, timed.Process{}); x.err == nil {
-			x.downs[place] = p
-		}
+func (x *expander) down(p *process) *process {
+	if p.crashed != nil {
+		return p.crashed
 	}
-	return p
+	crashed := x.process(p.place, p.Crashed())
+	if x.err == nil {
+		p.crashed = crashed
+	}
+	return crashed
 }
 
 // stop clears the links after the process at a place has gone down.
@@ -268,15 +293,24 @@ func (x *expander) stop(place int) {
 func (x *expander) step(event uint32, p *process, c cause) {
 	e := x.effect(p, c)
 	x.next.processes[p.place] = e.after
-	for _, f := range e.sends {
-		if link := f.from*x.n + f.to; x.now.shared.Severed>>link&1 == 0 && (f.refusal || x.next.processes[f.to].Up) {
-			x.next.queues[link] = x.push(x.next.queues[link], f)
-		}
-	}
+	x.send(e.sends)
 	if !e.after.Up {
 		x.stop(p.place)
 	}
 	x.emit(search.Edge{Event: event, Rule: e.rule})
+}
+
+func (x *expander) send(flights []flight) {
+	for _, f := range flights {
+		link := f.from*x.n + f.to
+		cut := x.now.shared.Severed>>link&1 != 0
+		if cut {
+			f.latest = x.world.StreamDelay(true)
+		}
+		if (!cut || f.stream) && (f.refusal || x.next.processes[f.to].Up) {
+			x.next.queues[link] = x.push(x.next.queues[link], f)
+		}
+	}
 }
 
 // emit adds next as a successor, and makes it the state being expanded again.

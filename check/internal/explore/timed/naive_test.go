@@ -79,7 +79,7 @@ func packedGraph(t rapid.TB, w timed.World, initial timed.State) (graph, bool) {
 		}
 		for link := range tables.queues {
 			for _, f := range tables.queues[link].values[fields[tables.n+link]].flights {
-				s.Flights = append(s.Flights, timed.Flight{Flight: &f.Flight, Latest: f.latest, Refusal: f.refusal})
+				s.Flights = append(s.Flights, timed.Flight{Flight: &f.Flight, Latest: f.latest, Refusal: f.refusal, Stream: f.stream})
 			}
 		}
 		keys, targets = append(keys, s.Key()), append(targets, map[spec.Event]uint32{})
@@ -105,6 +105,7 @@ func packedGraph(t rapid.TB, w timed.World, initial timed.State) (graph, bool) {
 func odd(t *rapid.T, rules model.Rules) model.Rules {
 	at := rapid.SampledFrom([]string{"Start", "Suspect", "Claim", "Confirm", "Probe"}).Draw(t, "rule")
 	how := rapid.IntRange(0, 7).Draw(t, "oddity")
+	tcp := rapid.Bool().Draw(t, "tcp")
 	return func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		if in.Op == spec.OpChoice {
 			return spec.Output{Leader: from.Leader, State: from.State, Timed: spec.Timed{Set: map[string]time.Duration{"extra": time.Duration(in.Choice) * 150 * ms}}}, "", nil
@@ -124,6 +125,16 @@ func odd(t *rapid.T, rules model.Rules) model.Rules {
 			out.Send = append(out.Send, spec.Send{To: self, Message: spec.Message{Kind: "note"}})
 		case how == 4 && self == 1:
 			out.Timed.Ask, out.Timed.Among = spec.OpChoice, 2
+		case how == 5 && self == 1:
+			out.Timed.Ask = spec.Op(spec.Stall)
+		}
+		if tcp && self == 2 {
+			out.Send = slices.Clone(out.Send)
+			for i := range out.Send {
+				out.Send[i].Stream = true
+			}
+			out.Timed.OnCrash = []spec.Send{{To: 1, Message: spec.Message{Kind: spec.Election}, Stream: true}}
+			out.Timed.Survives = "port"
 		}
 		return out, rule, err
 	}
@@ -136,6 +147,7 @@ func TestAgreesWithANaiveExplorer(t *testing.T) {
 		w := probe(t, 2+rare("third"), spec.Budget{Crashes: rapid.IntRange(0, 2).Draw(t, "crashes"), Recoveries: rare("recoveries"), Drops: rare("drops")})
 		c := &w.Base.Config
 		c.Timing.Cuts, c.Timing.Pauses, c.Timing.Pause = rare("cuts"), rare("pauses"), 200*ms
+		c.Timing.Offers.Stalls = rapid.IntRange(0, 1).Draw(t, "stalls")
 		c.Calm, c.RestartLower, c.Refusals = rare("calm") == 1, rare("restart lower") == 1, rare("refusals") == 1
 		w = setting(w, rapid.SampledFrom([]time.Duration{300 * ms, 200 * ms, 350 * ms}).Draw(t, "wait"), "pong")
 		w.Base.Rules = odd(t, w.Base.Rules)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -70,6 +69,8 @@ type process struct {
 	timeouts  []uint32 // the number of each timer's event
 	next      *process // one tick later
 	ticked    map[int]*process
+	onCrash   []flight
+	crashed   *process
 	causes    []uint64 // the keys of those met
 	effects   []*effect
 }
@@ -113,7 +114,10 @@ type flight struct {
 	*message
 	latest  int
 	refusal bool
+	stream  bool
 }
+
+func (f flight) losable() bool { return !f.stream }
 
 // A queue is the content of a link.
 type queue struct {
@@ -152,11 +156,11 @@ func (t *tables) event(e spec.Event) uint32 {
 }
 
 func (t *tables) process(place int, p timed.Process) *process {
-	key := fmt.Sprintf("%#v %#v %d %s %d %q", p.Local, append([]timed.Timer{}, p.Running...), p.Paused, p.Ask, p.Among, p.Error)
-	return t.processes[place].number(t, place, key, func(code search.Code) *process {
+	return t.processes[place].number(t, place, p.Key(), func(code search.Code) *process {
 		ids := t.world.Base.Config.IDs
 		made := &process{Process: p, code: code, place: place, ticked: map[int]*process{}}
 		made.must, made.may = p.Slack()
+		made.onCrash = t.flights(ids[place], spec.Output{Send: p.OnCrash})
 		for bit, set := range []bool{p.Up, p.Paused > 0, p.Error != ""} {
 			if set {
 				made.looks |= 16 << bit
@@ -174,6 +178,7 @@ func (t *tables) queue(link int, flights []flight) *queue {
 	var key []byte
 	for _, f := range flights {
 		key = strconv.AppendBool(binary.AppendUvarint(binary.AppendUvarint(key, uint64(f.serial)), uint64(f.latest)), f.refusal)
+		key = strconv.AppendBool(key, f.stream)
 	}
 	return t.queues[link].number(t, t.n+link, string(key), func(code search.Code) *queue {
 		return &queue{flights: flights, code: code, link: link}
@@ -264,7 +269,7 @@ func (t *tables) effect(p *process, c cause) *effect {
 	id, in := config.IDs[p.place], spec.Input{Op: ops[c.op]}
 	switch c.op {
 	case byStart:
-		in.ID, in.IDs, in.Life = id, config.IDs, c.n
+		in = t.world.Start(id, p.Process, c.n)
 	case byReceipt:
 		in.From, in.Message = c.message.From, c.message.Message
 	case byReturn:
@@ -284,12 +289,26 @@ func (t *tables) effect(p *process, c cause) *effect {
 		t.rules = append(t.rules, rule)
 	}
 	e := &effect{after: t.process(p.place, after), rule: uint8(max(0, slices.Index(t.rules, rule)))}
-	for _, send := range out.Send {
-		m := t.message(model.Flight{From: id, To: send.To, Message: send.Message})
-		e.sends = append(e.sends, flight{m, t.world.Delay(out), out.Timed.Refusals || config.Refusals})
-	}
+	e.sends = t.flights(id, out)
 	if t.err == nil && len(p.causes) < maxCauses {
 		p.causes, p.effects = append(p.causes, c.key()), append(p.effects, e)
 	}
 	return e
+}
+
+func (t *tables) flights(from spec.ID, out spec.Output) (flights []flight) {
+	for _, send := range out.Send {
+		m := t.message(model.Flight{From: from, To: send.To, Message: send.Message})
+		flights = append(flights, flight{m, t.world.Delay(out), out.Timed.Refusals || t.world.Base.Config.Refusals, send.Stream})
+	}
+	return flights
+}
+
+// streams returns what is left of q after a cut or a heal.
+func (t *tables) streams(q *queue, cut bool) *queue {
+	flights := slices.DeleteFunc(slices.Clone(q.flights), flight.losable)
+	for i := range flights {
+		flights[i].latest = t.world.StreamDelay(cut)
+	}
+	return t.queue(q.link, flights)
 }

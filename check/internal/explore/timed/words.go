@@ -43,9 +43,37 @@ func (w world) Endless(loop []explore.State) string {
 	case !slices.ContainsFunc(loop, waits): // whatever is due is held up, so a disagreement says nothing
 		return "It never rests: these steps follow one another with no wait, so time cannot pass. If they are meant to repeat, put a timer between them."
 	case slices.ContainsFunc(loop, func(s explore.State) bool { return !w.model.Agreed(own(s)) }):
-		return cmp.Or(narrate.Disagreement(w.model.Base, loop), "Again and again, it is not as it should be.")
+		return cmp.Or(narrate.Disagreement(w.model.Base, loop), "Again and again, it is not as it should be.") + w.stuck(loop)
 	}
 	return ""
+}
+
+// stuck quotes the lines at which threads of the processes at fault wait throughout a loop.
+func (w world) stuck(loop []explore.State) (text string) {
+	for i, id := range w.model.Base.Config.IDs {
+		lines, blamed := own(loop[0]).Processes[i].At, false
+		for _, s := range loop {
+			blamed = blamed || slices.Contains(w.model.Base.Offenders(s.State, spec.Converges), id)
+			if p := own(s).Processes[i]; p.Ask == "" {
+				lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !slices.Contains(p.At, line) })
+			}
+		}
+		for _, line := range lines {
+			if blamed {
+				text += "\n" + narrate.Indented(fmt.Sprintf("A thread of %d keeps waiting at %s", id, line))
+			}
+		}
+	}
+	return text
+}
+
+var offers = map[spec.EventKind]string{
+	spec.Decline:   "%d goes on",
+	spec.Duplicate: "%d's next datagram will arrive twice",
+	spec.Reorder:   "%d's next datagram will be late, and may be overtaken",
+	spec.Join:      "%d's next write will be read together with the one after it",
+	spec.Split:     "%d's next write will be read in pieces",
+	spec.Stall:     "%d's thread is held just after a send",
 }
 
 func (w world) Tell(before explore.State, step spec.Step) string {
@@ -67,6 +95,8 @@ func (w world) Tell(before explore.State, step spec.Step) string {
 		cause = fmt.Sprintf("%d's clock shows %s", e.P, narrate.Duration(step.Input.Now))
 	case spec.Choose:
 		cause = fmt.Sprintf("%d draws %d", e.P, e.N)
+	case spec.Decline, spec.Duplicate, spec.Reorder, spec.Join, spec.Split, spec.Stall:
+		cause = fmt.Sprintf(offers[e.Kind], e.P)
 	case spec.Timeout:
 		cause = fmt.Sprintf("%d's timer %q fires", e.P, e.TimerName)
 	default:
@@ -79,6 +109,8 @@ func (w world) Tell(before explore.State, step spec.Step) string {
 	switch out := step.Output.Timed; {
 	case out.Error != "":
 		return cause + ". It throws an error."
+	case spec.EventKind(out.Ask).Offered():
+		return cause + "."
 	case out.Ask != "":
 		return cause + map[spec.Op]string{spec.OpTime: ". It reads the clock.", spec.OpChoice: ". It draws a random number."}[out.Ask]
 	case out.Crash:

@@ -103,6 +103,14 @@ func (p *Program) accept(line string) (spec.Output, error) {
 			p.parsed[line] = out
 		}
 	}
+	if out.Timed.Refuses != "" {
+		p.stop()
+		lines := strings.Split(out.Timed.Refuses, "\n")
+		for i, line := range lines {
+			lines[i] = printable(line)
+		}
+		return out, errors.New(strings.Join(lines, "\n"))
+	}
 	ids := p.life[0].IDs
 	const hint = `Ids are those that "start" lists. Is this a position in that list, an id plus one, or left from an earlier start?`
 	if leader, named := out.Leader.ID(); named && !slices.Contains(ids, leader) {

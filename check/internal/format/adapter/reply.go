@@ -28,13 +28,14 @@ func parse(line string, timed bool) (out spec.Output, err error) {
 		}
 		return out, err
 	}
-	if len(out.Send) > maxSends {
-		return out, fmt.Errorf("it sends %d messages, and the limit is %d", len(out.Send), maxSends)
+	if max(len(out.Send), len(out.Timed.OnCrash)) > maxSends {
+		return out, fmt.Errorf("it sends %d messages, and the limit is %d", max(len(out.Send), len(out.Timed.OnCrash)), maxSends)
 	}
 	// "send" may be left out, so a misspelling of it would lose messages in silence.
 	known := []string{"send", "leader", "timers", "state", "refusals"}
 	if timed {
-		known = []string{"send", "leader", "set", "cancel", "state", "refusals", "ask", "among", "error", "crash", "assumes"}
+		known = []string{"send", "leader", "set", "cancel", "state", "refusals", "ask", "among", "error", "crash", "assumes",
+			"on_crash", "survives", "at", "offers", "refuses", "kit"}
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if !slices.Contains(known, strings.ToLower(name)) {

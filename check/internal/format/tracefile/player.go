@@ -25,7 +25,7 @@ type player struct {
 func (p *player) play(recorded spec.Step, input []byte) (step spec.Step, err error) {
 	if recorded.Event.Kind == spec.Start {
 		p.starts++
-	} else if p.starts < len(p.state.Locals) && recorded.Event.Kind != spec.Clock && recorded.Event.Kind != spec.Choose {
+	} else if p.starts < len(p.state.Locals) && !recorded.Event.Kind.Answers() {
 		return step, fmt.Errorf("%v comes before all the processes have started", recorded.Event)
 	}
 	if p.state, step, err = explore.Follow(p.world, p.state, recorded); err != nil {

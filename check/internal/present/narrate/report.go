@@ -41,6 +41,10 @@ func Faults(c spec.Config) string {
 	add(c.Drops, "drop", "drops")
 	add(c.Timing.Cuts, "cut", "cuts")
 	add(c.Timing.Pauses, "pause", "pauses")
+	add(c.Timing.Offers.Duplicates, "duplicate", "duplicates")
+	add(c.Timing.Offers.Reorders, "reordering", "reorderings")
+	add(c.Timing.Offers.Framings, "join or split", "joins or splits")
+	add(c.Timing.Offers.Stalls, "stall", "stalls")
 	if parts == nil {
 		parts = []string{"no faults"}
 	}

@@ -114,7 +114,10 @@ func tell(run Run, size int) (*story, error) {
 	case end < len(run.Steps):
 		s.Ending = j.summary(s.Frames[0].Number) + "The run goes on."
 	case run.Fails != "":
-		wrong, _ := quotation(narrate.Wrong(w, run.Trace, states))
+		wrong, quote := quotation(narrate.Wrong(w, run.Trace, states))
+		if run.Fails == s.about.Liveness {
+			last.Quote = quote
+		}
 		s.Verdict = fmt.Sprintf("The property %s fails. %s", plain(string(run.Fails), 40), wrong)
 		if run.Loop == 0 {
 			last.Fault, last.Lasts = true, run.Fails == s.about.Liveness
