@@ -1,4 +1,4 @@
-// Package timeline tells one scenario in order: its faults, its changes of leader and its output.
+// Package timeline tells one scenario in order: its faults, its changes of leader, its messages and its output.
 package timeline
 
 import (
@@ -15,10 +15,11 @@ type Kind string
 
 // The kinds of entry.
 const (
-	Fault  Kind = "fault"
-	Leader Kind = "leader"
-	Output Kind = "output"
-	Note   Kind = "note"
+	Fault   Kind = "fault"
+	Leader  Kind = "leader"
+	Output  Kind = "output"
+	Note    Kind = "note"
+	Message Kind = "message"
 )
 
 // A Look is how a process is drawn from an entry on.
@@ -34,7 +35,8 @@ const (
 	Leads   Look = "leads"
 )
 
-// An Entry is one thing that was done or seen.
+// An Entry is one thing that was done or seen. For a message, Millis is when it was sent, Process
+// is the sender, and Text is what the packet said.
 type Entry struct {
 	Millis  float64   `json:"ms"`
 	Process spec.Name `json:"process"` // nobody for the network, and for a note
@@ -42,6 +44,10 @@ type Entry struct {
 	Text    string    `json:"text"`
 	Look    Look      `json:"-"` // "" if it stays
 	Named   spec.Name `json:"-"`
+
+	To      spec.Name `json:"to,omitzero"`
+	Arrived float64   `json:"arrived_ms,omitzero"` // 0 if it never arrived
+	Fate    string    `json:"fate,omitempty"`      // "", "lost", "refused", "repeated", "overtaken", "split" or "joined"
 }
 
 // Sort puts entries in order of time.
@@ -60,6 +66,11 @@ func (e Entry) String() string {
 		text = fmt.Sprintf("%v %s", e.Process, e.Text)
 	case Output:
 		text = fmt.Sprintf("  %v | %s", e.Process, e.Text)
+	case Message:
+		text = fmt.Sprintf("%v to %v: %s", e.Process, e.To, e.Text)
+		if e.Fate != "" {
+			text += " (" + e.Fate + ")"
+		}
 	case Note:
 		text = "-- " + e.Text
 	}
