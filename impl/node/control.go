@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/elect/elect/spec"
 )
-
-// ErrNotLeading is the error of Resign on a node that is not the leader.
-var ErrNotLeading = errors.New("this node does not lead")
 
 // Details is what an operator may want to know besides the Status.
 type Details struct {
@@ -25,6 +21,9 @@ type Details struct {
 	// A follower does not probe its links, so for them it has their last result.
 	Unfit   string `json:"unfit,omitempty"`
 	Drained bool   `json:"drained"`
+
+	// DiskError says why a fenced node's last trial write failed, as on a full disk.
+	DiskError string `json:"disk_error,omitempty"`
 
 	Term      uint64        `json:"term"`          // the highest that a fenced node has asked for or granted
 	LeaseLeft time.Duration `json:"lease_left_ns"` // zero unless it has a token
@@ -72,47 +71,6 @@ func (n *Node) resetDetails() {
 	n.controls.mu.Lock()
 	defer n.controls.mu.Unlock()
 	n.controls.details = details
-}
-
-// Resign makes a Fenced leader hand over, and returns when it has, or ctx ends.
-// The node stands again once its successor has gone, or nobody has led for five
-// timeouts. The handover waits for OnLeading, which therefore should not wait
-// for Resign.
-func (n *Node) Resign(ctx context.Context) error {
-	if !n.config.Fenced {
-		return errors.New("only a fenced node can resign, since any other would take over again at once: drain it instead")
-	} else if n.publisher.handover() == nil {
-		return ErrNotLeading
-	}
-	n.controls.resign.Store(true)
-	return n.awaitHandover(ctx)
-}
-
-// Drain keeps the node from leading until Undrain, even if nobody else can. It
-// still votes. Drain returns when the node does not lead, or ctx ends. It may
-// come before Run, and does not outlast the Node.
-func (n *Node) Drain(ctx context.Context) error {
-	n.controls.drained.Store(true)
-	return n.awaitHandover(ctx)
-}
-
-// Undrain undoes Drain.
-func (n *Node) Undrain() {
-	n.controls.drained.Store(false)
-	n.wake()
-}
-
-func (n *Node) awaitHandover(ctx context.Context) error {
-	done := n.publisher.handover()
-	if n.wake(); done == nil {
-		return nil
-	}
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // wake makes the loop look at its conditions.

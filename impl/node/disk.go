@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"sync"
 	"time"
@@ -13,18 +14,21 @@ import (
 	"github.com/elect/elect/spec/lease"
 )
 
+var errClosed = errors.New("the data folder is closed")
+
 // A disk is a fenced node's data file, and how fast it is.
 type disk struct {
 	*Node
-	turn chan struct{} // a lock on file, which is held through a write
-	file *leasefile.File
+	turn chan struct{}   // a lock on file, which is held through a write
+	file *leasefile.File // nil once closed
 
-	mu    sync.Mutex
-	began time.Time     // of the write under way, if there is one
-	took  time.Duration // by the last write
+	mu      sync.Mutex
+	began   time.Time     // of the write under way, if there is one
+	took    time.Duration // by the last write
+	trouble string        // why the last trial write failed
 }
 
-// openDisk takes the data folder. The caller must close the file.
+// openDisk takes the data folder. The caller must close it.
 func (n *Node) openDisk(ctx context.Context) (*disk, error) {
 	file, err := leasefile.Open(n.config.DataDir, n.config.ID, n.ids)
 	if err != nil {
@@ -38,7 +42,7 @@ func (n *Node) openDisk(ctx context.Context) (*disk, error) {
 	}
 	d := &disk{Node: n, file: file, turn: make(chan struct{}, 1)}
 	if err := d.recordTimeout(ctx); err != nil {
-		file.Close()
+		d.close()
 		return nil, err
 	}
 	n.mesh.Identify(file.Identity, maps.Clone(file.Peers), func(id spec.ID, known mesh.Known) error {
@@ -67,25 +71,54 @@ func (d *disk) recordTimeout(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return d.update(func() { d.file.TimeoutMS = timeoutMS })
+	return d.update(func() {
+		d.file.TimeoutMS = timeoutMS
+		d.restoreDrain()
+	})
+}
+
+// close waits for a write that is under way.
+func (d *disk) close() {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	d.file.Close()
+	d.file = nil
 }
 
 // update makes a change to the file durable, or else stops the node.
 func (d *disk) update(change func()) error {
-	d.turn <- struct{}{}
-	defer func() { <-d.turn }()
-	change()
-	d.mu.Lock()
-	d.began = time.Now()
-	d.mu.Unlock()
-	err := d.save(d.file)
-	d.mu.Lock()
-	d.began, d.took = time.Time{}, time.Since(d.began)
-	d.mu.Unlock()
+	err := d.write(func() error {
+		change()
+		return d.save(d.file)
+	})
 	if err != nil {
 		d.fail(err)
 	}
 	return err
+}
+
+// write runs one action on the file at a time, and times it.
+func (d *disk) write(action func() error) error {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	if d.file == nil {
+		return errClosed
+	}
+	d.mu.Lock()
+	d.began = time.Now()
+	d.mu.Unlock()
+	err := action()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.began, d.took = time.Time{}, time.Since(d.began)
+	return err
+}
+
+// problem says why a write would fail, if one would.
+func (d *disk) problem() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.trouble
 }
 
 // speed reports whether the last write took more than a timeout, and whether
@@ -96,12 +129,28 @@ func (d *disk) speed() (slow, stuck bool) {
 	return d.took > d.config.Timeout, !d.began.IsZero() && time.Since(d.began) > d.config.Timeout+2*d.took
 }
 
-// retest writes to a slow disk now and then, since nothing else may.
+// retest writes now and then, since in a calm cluster nothing else does. It
+// syncs only a slow disk, to see whether that still is.
 func (d *disk) retest(ctx context.Context) {
 	for pause(ctx, 5*d.config.Timeout) {
-		if slow, _ := d.speed(); slow {
-			d.update(func() {})
+		slow, _ := d.speed()
+		err := d.write(func() error {
+			if slow {
+				return d.save(d.file)
+			}
+			return d.file.Try()
+		})
+		var trouble string
+		if err != nil {
+			trouble = err.Error()
 		}
+		if err != nil && d.problem() == "" {
+			d.config.Logger.Error("the data folder takes no writes, so this node could not vote for a new leader", "reason", err)
+		}
+		d.mu.Lock()
+		d.trouble = trouble
+		d.mu.Unlock()
+		d.wake()
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/impl/internal/clock"
 	"github.com/elect/elect/impl/internal/leasefile"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -27,7 +28,7 @@ func newFence(ctx context.Context, d *disk) *fence {
 	f := &fence{disk: d, messages: make(chan lease.Input, 4*maxPeers), nominations: make(chan lease.Op, 1)}
 	var last lease.Term // token
 	f.driver = core.LeaseDriver{
-		Process: core.NewLease(), Timeout: d.config.Timeout, Now: time.Now,
+		Process: core.NewLease(), Timeout: d.config.Timeout, Now: clock.Now,
 		Save: func(term lease.Term) error {
 			d.term.Store(uint64(term))
 			return d.update(func() { d.file.Term = term })
@@ -58,8 +59,12 @@ func (f *fence) run(ctx context.Context) {
 		case in := <-f.messages:
 			inputs = append(inputs, in)
 		case op := <-f.nominations:
+			if op == lease.OpResign {
+				f.publisher.giveUp() // to the lease, this wait is a pause
+			}
 			inputs = append(inputs, lease.Input{Op: op})
 		case <-ctx.Done():
+			f.publisher.giveUp()
 			f.driver.Give(lease.Input{Op: lease.OpResign})
 			return
 		}

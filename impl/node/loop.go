@@ -168,9 +168,7 @@ func (l *loop) apply(out spec.Output) {
 		l.leader = out.Leader
 	}
 	for _, s := range out.Send {
-		if !l.peers[s.To].old || s.Message.Is(spec.Election) || s.Message.Is(spec.OK) || s.Message.Is(spec.Coordinator) {
-			l.send(s.To, electionTag, s.Message)
-		}
+		l.send(s.To, electionTag, s.Message)
 	}
 }
 

@@ -33,6 +33,7 @@ type Node struct {
 	publisher *publisher
 	metrics   metrics
 	controls  controls
+	orders    orders
 	started   atomic.Bool
 	term      atomic.Uint64
 	log       atomic.Pointer[steplog.Log] // nil unless it is open
@@ -86,7 +87,9 @@ func New(config Config) (*Node, error) {
 		},
 	})
 	n.config, n.ids, n.publisher = config, ids, newPublisher(config.ID, config.Fenced)
-	if n.resetDetails(); config.Health != nil {
+	n.orders.answers = make(chan handoverMessage, 1)
+	n.resetDetails()
+	if config.Health != nil {
 		n.controls.health.Store(new(unchecked))
 	}
 	return n, nil
@@ -134,7 +137,7 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		} else if err != nil {
 			return err
 		}
-		defer disk.file.Close()
+		defer disk.close()
 		fence = newFence(ctx, disk)
 	}
 	if n.config.LogFile != "" {

@@ -1,9 +1,9 @@
 package node
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/elect/elect/impl/internal/election"
@@ -16,7 +16,7 @@ type peer struct {
 	tried     bool // this node has dialled it
 	reachable bool // this node can send to it
 	connected bool // it has a connection open to this node
-	old       bool // it is of the first release
+	foreign   bool // as mesh.Foreign says, when it was last met
 
 	returnable []spec.Message // the ring's messages that may yet come back from it, oldest first
 }
@@ -34,6 +34,16 @@ func (l *loop) allTried() bool {
 	return true
 }
 
+// foreignPeer returns the lowest peer that is foreign.
+func (l *loop) foreignPeer() (spec.ID, bool) {
+	for _, id := range slices.Sorted(maps.Keys(l.peers)) {
+		if l.peers[id].foreign {
+			return id, true
+		}
+	}
+	return 0, false
+}
+
 func (l *loop) note(event mesh.Event) {
 	p := l.peers[event.Peer]
 	switch event.Kind {
@@ -45,13 +55,15 @@ func (l *loop) note(event mesh.Event) {
 		}
 		return
 	case mesh.Opened:
-		p.connected, p.old = true, event.Old
+		p.connected, p.foreign = true, false
 	case mesh.Closed:
 		p.connected = false
 	case mesh.Reachable:
-		p.tried, p.reachable, p.old = true, true, event.Old
+		p.tried, p.reachable, p.foreign = true, true, false
 	case mesh.Unreachable:
 		p.tried, p.reachable = true, false
+	case mesh.Foreign:
+		p.foreign = !p.reachable || !p.connected // or else the news is of a process that has gone
 	}
 	l.describePeers()
 	l.update()
@@ -60,11 +72,21 @@ func (l *loop) note(event mesh.Event) {
 // deliver ignores what comes back, except the messages of a ring's core: the
 // other protocols allow a message to be lost.
 func (l *loop) deliver(event mesh.Event) error {
-	received, ring := event.Kind == mesh.Received, l.config.algorithm().Ring
-	if data, ok := bytes.CutPrefix(event.Payload, []byte{leaseTag}); ok && l.fence != nil && received {
-		l.metrics.received.Add(1)
-		return l.fence.offer(event.Peer, data)
+	if event.Kind == mesh.Received && l.fence != nil && len(event.Payload) > 0 {
+		switch data := event.Payload[1:]; event.Payload[0] {
+		case leaseTag:
+			l.metrics.received.Add(1)
+			return l.fence.offer(event.Peer, data)
+		case handoverTag:
+			l.metrics.received.Add(1)
+			return l.hearHandover(event.Peer, data)
+		}
 	}
+	return l.deliverElection(event)
+}
+
+func (l *loop) deliverElection(event mesh.Event) error {
+	received, ring := event.Kind == mesh.Received, l.config.algorithm().Ring
 	if !received && !ring {
 		return nil
 	} else if received && !l.running {
@@ -108,7 +130,7 @@ func (l *loop) trackReturns(in spec.Input, out spec.Output) {
 }
 
 // A payload's first byte says which protocol the rest belongs to.
-const electionTag, leaseTag = 'e', 'l'
+const electionTag, leaseTag, handoverTag = 'e', 'l', 'h'
 
 func (n *Node) send(to spec.ID, tag byte, message any) {
 	n.metrics.sent.Add(1)

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,10 +19,12 @@ type standing struct {
 	lastLed   time.Duration // when it last named another node
 	successor spec.Name     // who has led since it resigned
 	resigned  bool
-	leased    bool // it leads, and has had a token since it began to
+	resigner  spec.ID // the leader that resigned: this node, or one for whose successor it stands aside
+	leased    bool    // it leads, and has had a token since it began to
 
 	stoppingSince time.Duration
 	isStopping    bool
+	lastInStep    time.Duration // when no call of OnLeading had outlived its context
 
 	excuse     string        // why it is excluded, if it is
 	lastFit    time.Duration // when its links were last good enough
@@ -33,8 +36,6 @@ func (l *loop) assess() (c election.Conditions) {
 	for _, id := range l.ids {
 		if p := l.peers[id]; p != nil && p.down() {
 			c.Down = append(c.Down, id)
-		} else if p != nil && p.old && l.fence != nil {
-			c.Mixed = true
 		}
 	}
 	l.excuse = l.findExcuse()
@@ -44,40 +45,89 @@ func (l *loop) assess() (c election.Conditions) {
 	return c
 }
 
+// The excuses that other code looks for.
+const (
+	hasResigned = "it has resigned"
+	stillCalled = "an earlier call of OnLeading has not returned"
+)
+
 func (l *loop) findExcuse() string {
-	self := l.leader.Is(l.config.ID)
-	// A leader that recovers while its work stops must not keep the place that it could not take back.
-	sick := l.config.NoPreempt && l.controls.health.Load() != nil
-	if (l.controls.resign.Swap(false) || sick) && self {
-		l.resigned, l.successor = true, spec.Name{}
-	}
-	if l.leader != (spec.Name{}) && (!self || l.resigned) {
-		l.lastLed = l.now
-	}
-	needed := l.now-l.lastLed >= lastResort*l.config.Timeout
-	if needed || l.successor != (spec.Name{}) && l.successor != l.leader {
-		l.resigned = false
-	}
-	if l.resigned && !self {
-		l.successor = l.leader
-	}
-	var slow, stuck bool
-	if l.fence != nil {
-		slow, stuck = l.fence.speed()
-	}
-	switch health := l.controls.health.Load(); {
+	needed := l.trackResignation()
+	lingers := l.lingers()
+	foreigner, foreign := l.foreignPeer()
+	switch health, disk := l.controls.health.Load(), l.diskExcuse(needed); {
 	case l.controls.drained.Load():
 		return "it is drained"
 	case health != nil:
 		return *health
+	case foreign && l.fence == nil:
+		return fmt.Sprintf("node %d is fenced, and this one is not: add --fenced (Config.Fenced)", foreigner)
+	case disk != "":
+		return disk
+	case lingers:
+		return stillCalled
 	case l.resigned:
-		return "it has resigned"
-	case stuck && !l.Status().Leading:
+		return hasResigned
+	}
+	return ""
+}
+
+// trackResignation reports whether this node is needed as a last resort.
+func (l *loop) trackResignation() (needed bool) {
+	self := l.leader.Is(l.config.ID)
+	asked := l.controls.resign.Swap(false)
+	// A leader that recovers while its work stops must not keep the place that it could not take back.
+	sick := l.config.NoPreempt && l.controls.health.Load() != nil
+	if (asked || sick) && self {
+		l.resign(l.config.ID)
+	}
+	if l.leader != (spec.Name{}) && (!self || l.resigned) {
+		l.lastLed = l.now
+	}
+	needed = l.now-l.lastLed >= lastResort*l.config.Timeout
+	if needed || l.successor != (spec.Name{}) && l.successor != l.leader {
+		l.resigned = false
+	}
+	if l.resigned && !l.leader.Is(l.resigner) {
+		l.successor = l.leader
+	}
+	return needed
+}
+
+// resign keeps this node from standing until the successor of leader has gone.
+func (l *loop) resign(leader spec.ID) {
+	l.resigned, l.resigner, l.successor = true, leader, spec.Name{}
+}
+
+// diskExcuse spares a holder, which writes nothing.
+func (l *loop) diskExcuse(needed bool) string {
+	if l.fence == nil || l.Status().Leading {
+		return ""
+	}
+	switch slow, stuck := l.fence.speed(); {
+	case l.fence.problem() != "":
+		return "its data folder takes no writes: " + l.fence.problem()
+	case stuck:
 		return "a write to its data folder has not finished"
-	case slow && !self && !needed: // a holder writes nothing
+	case slow && !l.leader.Is(l.config.ID) && !needed:
 		return "a write to its data folder takes longer than the timeout"
 	}
 	return ""
+}
+
+// lingers reports whether a call of OnLeading has outlived its context, so that
+// the next could not begin. Where an excuse would cost an election, the call
+// first gets a moment to return. A planned handover waits for it in any case.
+func (l *loop) lingers() bool {
+	if !l.publisher.outlived() {
+		l.lastInStep = l.now
+		return false
+	}
+	if l.fence != nil && !l.leader.Is(l.config.ID) {
+		return true
+	}
+	planned := l.isStopping && l.excuse != stillCalled
+	return !planned && l.now-l.lastInStep > l.config.Timeout/2
 }
 
 // stopping reports whether this node leads only until its work has stopped.
@@ -96,13 +146,19 @@ func (l *loop) working() bool {
 	return l.isStopping && l.publisher.working() && l.now-l.stoppingSince < l.config.Grace
 }
 
+// unfit says why this node does not stand, if it does not.
+func (l *loop) unfit() string {
+	if l.excuse == "" && !l.process.Fit() {
+		return "no majority answers it within a quarter of the timeout"
+	}
+	return l.excuse
+}
+
 // describe keeps Details up to date, and logs why this node does not stand.
 func (l *loop) describe() {
-	unfit := l.excuse
+	unfit := l.unfit()
 	if l.process.Fit() {
 		l.lastFit = l.now
-	} else if unfit == "" {
-		unfit = "no majority answers it within a quarter of the timeout"
 	}
 	starting := l.excuse == "" && l.now-l.lastFit < l.config.Timeout || l.excuse == unchecked
 	if unfit != l.lastLogged && unfit == "" {
@@ -114,15 +170,18 @@ func (l *loop) describe() {
 	}
 
 	ready := l.ctx.Err() == nil
+	var diskError string
 	if l.fence != nil {
 		id, named := l.leader.ID()
 		linked := named && (id == l.config.ID || l.peers[id].reachable && l.peers[id].connected)
 		_, stuck := l.fence.speed()
-		ready = ready && !stuck && !l.lastTick.Before(l.fence.votesFrom) && (linked || l.process.Fit() && !l.conditions.Mixed)
+		diskError = l.fence.problem()
+		ready = ready && !stuck && diskError == "" && !l.lastTick.Before(l.fence.votesFrom) && (linked || l.process.Fit())
 	}
 	l.controls.mu.Lock()
 	defer l.controls.mu.Unlock()
 	l.controls.details.Ready, l.controls.details.Unfit = ready, unfit
+	l.controls.details.DiskError = diskError
 }
 
 func (l *loop) describePeers() {
@@ -131,7 +190,8 @@ func (l *loop) describePeers() {
 	peers, reachable := slices.Clone(l.controls.details.Peers), int64(0)
 	for i, details := range peers {
 		p := l.peers[details.ID]
-		if peers[i].Reachable, peers[i].Connected = p.reachable, p.connected; p.reachable {
+		peers[i].Reachable, peers[i].Connected = p.reachable, p.connected
+		if p.reachable {
 			reachable++
 		}
 	}

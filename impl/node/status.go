@@ -29,11 +29,12 @@ type publisher struct {
 	mu       sync.Mutex
 	status   Status
 	token    uint64        // the last that was shown,
-	until    time.Time     // with its deadline
+	until    time.Time     // with its deadline, on the lease's clock
+	renewed  chan struct{} // closed when that changes
 	expiry   *time.Timer   // ends the lease on time, even if the driver is stuck in a write
 	elected  chan struct{} // nil unless the election names this node, and closed when it ceases to
 	stopping bool          // it does, and this node is handing over
-	calling  bool          // OnLeading runs
+	calling  *call         // nil unless OnLeading runs
 	endCall  context.CancelFunc
 	watchers map[chan Status]func() bool // each with the way to detach it from its context
 	closed   bool
@@ -45,6 +46,7 @@ func newPublisher(id spec.ID, fenced bool) *publisher {
 		fenced:   fenced,
 		status:   Status{ID: id, Since: time.Now()},
 		endCall:  func() {},
+		renewed:  make(chan struct{}),
 		watchers: map[chan Status]func() bool{},
 	}
 	b.expiry = time.AfterFunc(0, func() { b.current() })
@@ -84,24 +86,41 @@ func (b *publisher) handover() <-chan struct{} {
 	return b.elected
 }
 
+// A call is one of OnLeading.
+type call struct {
+	ctx      context.Context
+	returned chan struct{}
+}
+
 // call runs onLeading, unless ctx has ended.
 func (b *publisher) call(ctx context.Context, onLeading func(context.Context)) {
+	c := &call{ctx, make(chan struct{})}
+	defer close(c.returned)
 	b.mu.Lock()
-	calling := ctx.Err() == nil
-	b.calling = calling
-	b.mu.Unlock()
-	if calling {
-		onLeading(ctx)
+	if ctx.Err() != nil {
+		b.mu.Unlock()
+		return
 	}
+	b.calling = c
+	b.mu.Unlock()
+	onLeading(ctx)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.calling = false
+	b.calling = nil
 }
 
 func (b *publisher) working() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.calling
+	return b.calling != nil
+}
+
+// outlived reports whether OnLeading runs on after its context has ended.
+func (b *publisher) outlived() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lapse()
+	return b.calling != nil && b.calling.ctx.Err() != nil
 }
 
 // show ends any call of OnLeading, and tells the watchers. The caller holds the lock.

@@ -38,6 +38,8 @@ type cluster struct {
 	moved     sync.Map           // the addresses that now lead to another
 	linger    atomic.Int64       // how long OnLeading takes to stop
 
+	untilLeaseEnds atomic.Bool // OnLeading stops only when LeaseLeft says that it must
+
 	log         strings.Builder
 	mu          sync.Mutex
 	leaderships []*leadership // in order of their start
@@ -55,6 +57,7 @@ type leadership struct {
 	id       spec.ID
 	token    uint64
 	from, to time.Time
+	ctx      context.Context
 }
 
 func (s *leadership) String() string {
@@ -97,7 +100,7 @@ func (c *cluster) launch(id spec.ID, folder string, changes ...func(*node.Config
 		config.DataDir = folder
 	}
 	config.OnLeading = func(ctx context.Context) {
-		s := &leadership{id: id, from: time.Now()}
+		s := &leadership{id: id, from: time.Now(), ctx: ctx}
 		var held bool
 		if s.token, held = node.TokenFrom(ctx); !held && config.Fenced {
 			return
@@ -107,6 +110,9 @@ func (c *cluster) launch(id spec.ID, folder string, changes ...func(*node.Config
 		c.mu.Unlock()
 		<-ctx.Done()
 		time.Sleep(time.Duration(c.linger.Load()))
+		for left, _ := node.LeaseLeft(ctx); left > 0 && c.untilLeaseEnds.Load(); left, _ = node.LeaseLeft(ctx) {
+			time.Sleep(left)
+		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		s.to = time.Now()
@@ -198,6 +204,13 @@ func (c *cluster) history() (copies []*leadership) {
 		copies = append(copies, new(*l))
 	}
 	return copies
+}
+
+// forget hides the leaderships so far from the judge.
+func (c *cluster) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.leaderships = nil
 }
 
 func (c *cluster) Write(line []byte) (int, error) {

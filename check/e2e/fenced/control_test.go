@@ -49,8 +49,14 @@ func TestWorkThatOutlastsTheGraceIsNotWaitedFor(t *testing.T) {
 		c.linger.Store(int64(10 * timeout))
 		began := time.Now()
 		must(t, c.members[3].Drain(t.Context()))
-		if c.await(t, 2, timeout/8); time.Since(began) < 2*timeout || time.Since(began) > 5*timeout/2 {
-			t.Errorf("the handover took %v", time.Since(began))
+		left, _ := node.LeaseLeft(c.history()[0].ctx)
+		graceOver := time.Now()
+		c.await(t, 2, 3*timeout/2)
+		if took := graceOver.Sub(began); took < 2*timeout || took > 5*timeout/2 {
+			t.Errorf("the grace lasted for %v", took)
+		}
+		if left < timeout/2 || time.Since(graceOver) < left {
+			t.Errorf("the lease had %v left, and the next began after %v", left, time.Since(graceOver))
 		}
 	})), "two leaders")
 }

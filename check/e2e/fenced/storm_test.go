@@ -106,6 +106,9 @@ func (s storm) run(t *testing.T) (leaderships []*leadership, err error) {
 		}
 		c.split(s.Majority...)
 		c.start(s.IDs...)
+		for _, m := range c.members {
+			m.Undrain() // a restart may have come before the drain's end
+		}
 		time.Sleep(25 * timeout)
 		first := c.holders()
 		time.Sleep(3 * timeout)

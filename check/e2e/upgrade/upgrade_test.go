@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	release = "5041bb6"
+	release = "7146b70"
 	root    = "../../.."
 	timeout = 300 * time.Millisecond
 )

@@ -89,7 +89,7 @@ func (p *Process) hearClaim(from spec.ID, m spec.Message) {
 // node to find a majority would win each cold start.
 func (p *Process) yieldsTo(claim string) bool {
 	preempts := claim == challenge && !p.config.NoPreempt
-	return p.byMajority() && (preempts || p.conditions.Unleased && (claim == challenge || claim == offer))
+	return preempts || p.conditions.Unleased && (claim == challenge || claim == offer)
 }
 
 func (p *Process) answer(to spec.ID, bit string) {
@@ -155,15 +155,13 @@ func (p *Process) forgetBackers() {
 
 func (p *Process) judgeFitness() {
 	p.proven = p.proven || p.reachedMajority()
-	p.fit = p.fit || p.proven && p.probation == 0 || p.conditions.Mixed
+	p.fit = p.fit || p.proven && p.probation == 0
 }
 
 // updateClaim comes last in a step, when the core has had its say.
 func (p *Process) updateClaim() {
 	var successor spec.Name
-	if p.conditions.Mixed {
-		p.leading, p.successor = p.nominee.Is(p.self), nobody
-	} else if p.Stopping() && !p.conditions.Working {
+	if p.Stopping() && !p.conditions.Working {
 		successor = p.successor
 		p.stepDown()
 		p.passBacking(successor)
@@ -185,7 +183,8 @@ func (p *Process) updateClaim() {
 	changed := claim != p.claim && p.claim != ""
 	p.claim = claim
 	begin := wanted && (p.roundOver || !p.probing)
-	if p.roundOver = false; changed && (!begin || successor != nobody) {
+	p.roundOver = false
+	if changed && (!begin || successor != nobody) {
 		p.broadcast(spec.Message{Kind: claim, Winner: successor})
 	}
 	if begin {

@@ -68,9 +68,28 @@ func (p *Process) reachedMajority() bool { return p.majority(func(q *peer) bool 
 
 // endRound judges the round, and finish begins the next.
 func (p *Process) endRound() {
+	p.judgeRound()
+	for _, q := range p.peers {
+		q.missed = !q.timely
+	}
+	if p.reported != nobody {
+		p.reportAge++
+		if p.reportAge == rounds-1 {
+			p.report(nobody, 0)
+		}
+	}
+	// The ring may have bypassed this process just before it was seen to be back.
+	leader, _ := p.backs.ID()
+	bypassed := p.config.Algorithm.Ring && p.timer == spec.Result && p.following && leader < p.self && !p.busy
+	p.roundOver = true
+	if p.fit && (p.timer == spec.Heartbeat || bypassed) {
+		p.fire()
+	}
+}
+
+func (p *Process) judgeRound() {
 	p.proven = p.reachedMajority()
 	switch backed := p.majority(func(q *peer) bool { return q.timely && q.backer }); {
-	case p.conditions.Mixed:
 	case !p.fit && p.probation > 0 && p.proven:
 		p.probation--
 	case !p.fit && p.probation > 0:
@@ -78,26 +97,13 @@ func (p *Process) endRound() {
 	case !p.fit || backed || p.proven && !p.leading:
 		p.misses = 0
 	default:
-		if p.misses++; p.misses == rounds { // by now a lease has run out
+		p.misses++
+		if p.misses == rounds { // by now a lease has run out
 			if p.leading && !p.proven {
 				p.probation = rounds
 			}
 			p.misses, p.fit = 0, p.proven
 			p.stepDown()
 		}
-	}
-	for _, q := range p.peers {
-		q.missed = !q.timely && !p.conditions.Mixed
-	}
-	if p.reported != nobody {
-		if p.reportAge++; p.reportAge == rounds-1 {
-			p.report(nobody, 0)
-		}
-	}
-	// The ring may have bypassed this process just before it was seen to be back.
-	leader, _ := p.backs.ID()
-	bypassed := p.config.Algorithm.Ring && p.timer == spec.Result && p.following && leader < p.self && !p.busy
-	if p.roundOver = true; p.fit && (p.timer == spec.Heartbeat || bypassed) {
-		p.fire()
 	}
 }

@@ -30,7 +30,6 @@ type Conditions struct {
 	Excluded bool      // it must not lead: it is drained, say, or fails its health check
 	Working  bool      // the leader's work has yet to stop, so a handover must wait
 	Unleased bool      // it leads, and has yet to win the lease
-	Mixed    bool      // some peer is of a release that knows nothing of fitness
 }
 
 // A Process is a spec.Process of the timed world. Its Leader is the core's, or
@@ -148,13 +147,9 @@ func (p *Process) finish() spec.Output {
 	return out
 }
 
-// byMajority reports whether the leader is the node that a majority backs, and
-// not simply the core's.
-func (p *Process) byMajority() bool { return p.config.Fenced && !p.conditions.Mixed }
-
 func (p *Process) leader() spec.Name {
 	switch {
-	case !p.byMajority():
+	case !p.config.Fenced:
 		return p.nominee
 	case p.leading:
 		return spec.Named(p.self)

@@ -45,7 +45,7 @@ type schedule struct {
 // joinOrLeave runs the core only while this process may lead. To the others'
 // cores, one that leaves has crashed, and one that joins has restarted.
 func (p *Process) joinOrLeave() {
-	finishing := p.conditions.Working && !p.byMajority() && p.nominee.Is(p.self)
+	finishing := p.conditions.Working && !p.config.Fenced && p.nominee.Is(p.self)
 	switch wanted := p.Fit() && (!p.conditions.Excluded || finishing); {
 	case wanted && p.core == nil:
 		p.core, _ = core.New(p.config.Algorithm.Name)
@@ -94,7 +94,8 @@ func (p *Process) receive(from spec.ID, m spec.Message) error {
 			return err
 		}
 		if !m.Is(spec.Coordinator) {
-			if p.busy = true; p.armed == turnTimer && !p.leaderGone() {
+			p.busy = true
+			if p.armed == turnTimer && !p.leaderGone() {
 				p.awaitQuiet() // and then takes its turn again
 			}
 			p.set(quietTimer, p.config.Timeout*time.Duration(min(len(p.ids), 64))/64)
@@ -195,7 +196,8 @@ func (p *Process) arm(timer string, d time.Duration) {
 	if p.armed != "" && p.armed != timer {
 		p.cancel(p.armed)
 	}
-	if p.armed = timer; timer != "" {
+	p.armed = timer
+	if timer != "" {
 		p.set(timer, d)
 	}
 }
@@ -216,14 +218,17 @@ func (p *Process) waited() {
 // another election would only add to the backlog. The delay is bounded, so that
 // the retries of others cannot put it off for ever.
 func (p *Process) awaitQuiet() {
-	if p.arm("", 0); !p.overdue {
+	p.arm("", 0)
+	if !p.overdue {
 		p.overdue = true
 		p.set(overdueTimer, p.config.Timeout/4*time.Duration(len(p.ids)))
 	}
 }
 
 func (p *Process) quietened() {
-	if p.busy = false; !p.release() && p.overdue && p.armed == "" {
+	p.busy = false
+	released := p.release()
+	if !released && p.overdue && p.armed == "" {
 		p.waited()
 	}
 }
@@ -265,7 +270,8 @@ func (p *Process) skipWaits() {
 // A leader is suspected once for each time that it goes down: on a ring, one
 // that this process cannot reach may be alive, and elected again and again.
 func (p *Process) fire() {
-	if p.release() {
+	released := p.release()
+	if released {
 		return
 	}
 	if id, _ := p.nominee.ID(); p.timer == spec.Silence {
@@ -276,7 +282,8 @@ func (p *Process) fire() {
 
 func (p *Process) release() bool {
 	from, held := p.held.ID()
-	if p.held = nobody; held {
+	p.held = nobody
+	if held {
 		p.feed(spec.Input{Op: spec.OpReceive, From: from, Message: spec.Message{Kind: spec.Coordinator}})
 	}
 	return held

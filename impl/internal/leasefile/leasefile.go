@@ -43,6 +43,8 @@ type Record struct {
 	// that of each member that was met. A record without them starts afresh.
 	Identity string                 `json:"identity,omitempty"`
 	Peers    map[spec.ID]mesh.Known `json:"peers,omitempty"`
+
+	Drained bool `json:"drained,omitempty"`
 }
 
 // A File is one node's data file, which no other node can open until Close.
@@ -91,14 +93,21 @@ func (f *File) Close() error { return f.lock.Close() }
 
 // Save replaces the file with the Record, and returns once that is durable.
 func (f *File) Save() error {
-	line, err := json.Marshal(f.Record)
-	if err == nil {
-		err = replace(f.path, fmt.Appendf(nil, "%s\n%s\n", line, checksum(line)))
-	}
-	if err != nil {
+	if err := replace(f.path, f.encode()); err != nil {
 		return fmt.Errorf("cannot write the data file %s: %w", f.path, err)
 	}
 	return nil
+}
+
+// Try reports whether there is room for a Save. It changes and syncs nothing.
+func (f *File) Try() error {
+	defer os.Remove(f.path + ".new")
+	return os.WriteFile(f.path+".new", f.encode(), 0o600)
+}
+
+func (f *File) encode() []byte {
+	line, _ := json.Marshal(f.Record) // it is plain data
+	return fmt.Appendf(nil, "%s\n%s\n", line, checksum(line))
 }
 
 func (f *File) load(ours Record) error {

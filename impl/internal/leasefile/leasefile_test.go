@@ -82,7 +82,7 @@ func TestNoDamageGivesAnotherRecord(t *testing.T) {
 		for bit := range 8 {
 			flipped := bytes.Clone(data)
 			flipped[i] ^= 1 << bit
-			if r, err := parse(flipped); err == nil && fmt.Sprint(r) != "{1 0 [0 9 100] 200 41  map[]}" {
+			if r, err := parse(flipped); err == nil && string((&File{Record: r}).encode()) != frozen {
 				t.Errorf("%q gives %v", flipped, r)
 			}
 		}

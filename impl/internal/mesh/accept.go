@@ -69,9 +69,12 @@ func (m *Mesh) welcome(ctx context.Context, socket net.Conn) (*conn, spec.ID, er
 		return nil, 0, err
 	}
 	ours := m.hello()
-	err = ours.admits(theirs)
-	if secure, ok := stream.(*tls.Conn); ok && err == nil {
+	if secure, ok := stream.(*tls.Conn); ok {
 		err = vouchesFor(secure.ConnectionState().PeerCertificates[0], theirs.From)
+	}
+	if err == nil {
+		m.noteForeign(ctx, theirs)
+		err = ours.admits(theirs)
 	}
 	if err == nil && theirs.Query {
 		ours.Vouches = theirs.Question != nil && m.vouches(ctx, *theirs.Question)
@@ -128,7 +131,7 @@ func (m *Mesh) receive(ctx context.Context, c *conn, peer spec.ID, serial uint64
 	if !m.inbound[peer].replace(c, serial, done) {
 		return
 	}
-	m.emit(ctx, Event{Kind: Opened, Peer: peer, Old: c.process.run == ""})
+	m.emit(ctx, Event{Kind: Opened, Peer: peer})
 	defer m.emit(ctx, Event{Kind: Closed, Peer: peer})
 	for {
 		payload, err := readFrame(c.in)

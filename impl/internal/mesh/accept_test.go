@@ -13,7 +13,7 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-const helloFrom3 = `{"version":1,"algorithm":"ring","members":[1,2,3],"from":3}`
+const helloFrom3 = `{"version":1,"algorithm":"ring","members":[1,2,3],"run":"r","from":3}`
 
 func frames(payloads ...string) []byte {
 	var buffer bytes.Buffer
@@ -71,6 +71,7 @@ func TestABadCallerIsRefusedWithTheReason(t *testing.T) {
 		{frames(`{"version":2,"members":"of a new type","from":3}`), "the wire version differs: node 3 has 2, and node 1 has 1"},
 		{frames(strings.Replace(helloFrom3, ":3}", ":1}", 1)), "both ends have the id 1"},
 		{frames(strings.Replace(helloFrom3, ":3}", ":4}", 1)), "node 4 is not a member"},
+		{frames(strings.Replace(helloFrom3, `"run":"r",`, "", 1)), "node 3 is of a release that is too old"},
 		{frames("hello"), "its first frame is not a hello"},
 		{frames(""), "its first frame is not a hello"},
 		{frames(strings.Repeat(" ", MaxPayload+1)), "16385 bytes is over the limit of 16384"},

@@ -17,7 +17,7 @@ import (
 
 // Known is what a fenced member keeps on disk about an id.
 type Known struct {
-	Identity  string `json:"identity"`            // of the data folder; empty for an old release
+	Identity  string `json:"identity"`            // of the data folder
 	Replacing bool   `json:"replacing,omitempty"` // it has had another, and this one is yet to be confirmed
 }
 
@@ -119,8 +119,8 @@ func (l *link) remember(known Known) error {
 // confirm asks whether so many members have turned to the new data folder that
 // those which have not are no majority with the old one.
 func (l *link) confirm(ctx context.Context, identity string) error {
-	if err := l.outlastGrants(ctx); err != nil || identity == "" {
-		return err // nobody can vouch for an old release
+	if err := l.outlastGrants(ctx); err != nil {
+		return err
 	}
 	m := l.mesh
 	ctx, cancel := context.WithTimeout(ctx, 3*m.config.Retry)

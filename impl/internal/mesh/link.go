@@ -87,7 +87,7 @@ func (l *link) succeed(ctx context.Context, c *conn) {
 		l.mesh.config.Logger.Info("reached a peer", "peer", l.peer)
 	}
 	l.failed, l.reason = false, ""
-	l.mesh.emit(ctx, Event{Kind: Reachable, Peer: l.peer, Old: c.process.run == ""})
+	l.mesh.emit(ctx, Event{Kind: Reachable, Peer: l.peer})
 }
 
 func (l *link) fail(ctx context.Context, err error) {
@@ -189,7 +189,7 @@ func (l *link) open(ctx context.Context, ours hello) (c *conn, theirs hello, err
 	}
 	c = newConn(socket, stream)
 	defer context.AfterFunc(ctx, c.close)()
-	if theirs, err = l.introduce(c, ours); err != nil {
+	if theirs, err = l.introduce(ctx, c, ours); err != nil {
 		c.close()
 		if errors.Is(err, io.EOF) {
 			err = errors.New("it hung up, and its log may say why")
@@ -199,11 +199,13 @@ func (l *link) open(ctx context.Context, ours hello) (c *conn, theirs hello, err
 	return c, theirs, nil
 }
 
-func (l *link) introduce(c *conn, ours hello) (theirs hello, err error) {
-	if err = c.writeHello(ours); err == nil {
+func (l *link) introduce(ctx context.Context, c *conn, ours hello) (theirs hello, err error) {
+	err = c.writeHello(ours)
+	if err == nil {
 		theirs, err = readHello(c.in)
 	}
 	if err == nil {
+		l.mesh.noteForeign(ctx, theirs)
 		err = ours.admits(theirs)
 	}
 	if err == nil && theirs.From != l.peer {

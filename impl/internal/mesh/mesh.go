@@ -45,7 +45,7 @@ type Config struct {
 }
 
 // An EventKind is something that a mesh tells its owner. The first three come
-// in their true order for each peer, and so do the last three.
+// in their true order for each peer, and so do the next three.
 type EventKind int
 
 const (
@@ -56,6 +56,10 @@ const (
 	Reachable   // this member has connected to the peer
 	Unreachable // the peer refuses connections, or does not answer
 	Returned    // the peer did not acknowledge Payload
+
+	// Foreign says that the peer is a fenced node of this cluster, and that this
+	// one is not fenced or has other members. It precedes the first Unreachable.
+	Foreign
 )
 
 // An Event is news of one peer.
@@ -63,7 +67,6 @@ type Event struct {
 	Kind    EventKind
 	Peer    spec.ID
 	Payload []byte
-	Old     bool // with Opened and Reachable: the peer is of the first release
 }
 
 // A Mesh is one member's links.

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -69,15 +70,13 @@ type hello struct {
 	From      spec.ID   `json:"from"`
 	Refusal   string    `json:"refusal,omitempty"` // why the listener will go no further
 
-	Lease time.Duration `json:"lease_ns,omitempty"`
-
-	// The first release sends none of these, and ignores them.
-	Cluster  string    `json:"cluster,omitempty"`
-	Run      string    `json:"run,omitempty"`      // new at each start
-	Identity string    `json:"identity,omitempty"` // of a fenced node's data folder
-	Query    bool      `json:"query,omitempty"`
-	Question *question `json:"question,omitempty"`
-	Vouches  bool      `json:"vouches,omitempty"` // the answer to Question
+	Lease    time.Duration `json:"lease_ns,omitempty"`
+	Cluster  string        `json:"cluster,omitempty"`
+	Run      string        `json:"run,omitempty"`      // new at each start
+	Identity string        `json:"identity,omitempty"` // of a fenced node's data folder
+	Query    bool          `json:"query,omitempty"`
+	Question *question     `json:"question,omitempty"`
+	Vouches  bool          `json:"vouches,omitempty"` // the answer to Question
 }
 
 // A question asks whether a member takes a data folder for that of an id.
@@ -117,6 +116,20 @@ func readHello(r io.Reader) (h hello, err error) {
 	return h, nil
 }
 
+// noteForeign tells the owner if the sender of theirs is Foreign.
+func (m *Mesh) noteForeign(ctx context.Context, theirs hello) {
+	if m.links[theirs.From] == nil || theirs.Lease == 0 || theirs.Cluster != m.config.Cluster {
+		return
+	}
+	if m.config.Lease == 0 || !sameSet(theirs.Members, m.config.Members) {
+		m.emit(ctx, Event{Kind: Foreign, Peer: theirs.From})
+	}
+}
+
+func sameSet(a, b []spec.ID) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
 // admits names the difference that keeps the sender of theirs from being a peer.
 func (ours hello) admits(theirs hello) error {
 	differ := func(what string, their, our any) error {
@@ -125,6 +138,8 @@ func (ours hello) admits(theirs hello) error {
 	switch {
 	case theirs.Version != ours.Version:
 		return differ("wire version", theirs.Version, ours.Version)
+	case theirs.Run == "":
+		return fmt.Errorf("node %d is of a release that is too old to be a peer: CHANGELOG.md has the steps to upgrade it", theirs.From)
 	case theirs.Cluster != ours.Cluster:
 		return differ("cluster", strconv.Quote(theirs.Cluster), strconv.Quote(ours.Cluster))
 	case theirs.Algorithm != ours.Algorithm:
