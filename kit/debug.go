@@ -34,8 +34,8 @@ func save(t *testing.T, trace spec.Trace) string {
 		shellescape.Quote(file.Name()), last, shellescape.Quote(file.Name()+":"+last.String()), shellescape.Quote(only(t.Name())))
 }
 
-// debug gives one member its inputs from a saved run, which is FILE:ID, and prints each step.
-func debug(t *testing.T, create creator, seed uint64, run string) error {
+// stepThrough gives one member its inputs from a saved run, which is FILE:ID, and prints each step.
+func stepThrough(t *testing.T, create creator, seed uint64, run string) error {
 	colon := strings.LastIndex(run, ":")
 	id, err := strconv.Atoi(run[colon+1:])
 	if err != nil || colon < 0 {
@@ -57,17 +57,29 @@ func debug(t *testing.T, create creator, seed uint64, run string) error {
 	if len(steps) < 2 {
 		return fmt.Errorf("%s has no step of a member %d", file.Name(), id)
 	}
-	play(t, create, seed, func() (e event, more bool) {
-		if len(steps) < 2 {
-			return e, false
+	p := &player{create: create, seed: seed}
+	p.next = func() (in spec.Input) {
+		if len(steps) == 0 {
+			return in
 		}
-		e = event{steps[0].Input, steps[1].Input.Now} // each input is followed by the time
-		line, _ := e.Input.MarshalJSON()
-		fmt.Printf("%d <- at %v %s\n", id, e.Now, line)
-		steps = steps[2:]
-		return e, true
-	}, func(out spec.Output) {
-		fmt.Printf("%d -> names %v, sends %v\n", id, out.Leader, out.Send)
-	})
+		in, steps = steps[0].Input, steps[1:]
+		if in.Op == spec.OpTime {
+			return in
+		}
+		line, _ := in.MarshalJSON() // it was read from a file
+		if len(steps) > 0 && steps[0].Input.Op == spec.OpTime {
+			line = fmt.Appendf(nil, "at %v %s", steps[0].Input.Now, line)
+		}
+		fmt.Printf("%d <- %s\n", id, line)
+		return in
+	}
+	p.give = func(out spec.Output) {
+		if out.Timed.Ask == "" {
+			fmt.Printf("%d -> names %v, sends %v\n", id, out.Leader, out.Send)
+		} else if out.Timed.Ask != spec.OpTime {
+			fmt.Printf("%d -> offers a %s\n", id, out.Timed.Ask)
+		}
+	}
+	p.play(t)
 	return nil
 }

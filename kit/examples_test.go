@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
 // The examples' tests are behind a build tag, since each takes seconds. An overlay plants the mistake.
 func TestEachExampleFailsOnlyWithItsMistake(t *testing.T) {
-	deep(t)
+	testenv.NeedsDeep(t)
 	for _, c := range []struct{ file, right, wrong, breaks string }{
 		{"calls/bully.go", "case <-time.After(resultWait):", "", "converges"},
 		{"channels/bully.go", `m.Kind == "election":`, `m.Kind == "election" && !candidate:`, "highest-wins"},
@@ -39,7 +41,6 @@ func TestEachExampleFailsOnlyWithItsMistake(t *testing.T) {
 				t.Fatal("the overlay could not be written")
 			}
 			text, _ := test("-overlay", overlay)
-			t.Log(text)
 			contains(t, text, "--- FAIL", "ELECT_DEBUG=", "breaks "+c.breaks+".")
 		})
 	}

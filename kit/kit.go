@@ -33,7 +33,7 @@ type Program[T any] struct {
 	// Create makes a member. It must also reset any global variables of the program.
 	Create func(*Member) T
 
-	// Start, if set, runs it. It may block for ever.
+	// Start, if set, runs it. It may block for ever. If it returns, the member lives on.
 	Start func(T)
 
 	// Leader returns the id that it names, without waiting. Any number that is no member's id means nobody.
@@ -51,7 +51,12 @@ type Options struct {
 	IDs    []spec.ID   // the one membership to search
 	Faults spec.Budget // the faults allowed to it
 	Cuts   int         // how often a link may be cut
-	Winner spec.Winner // who should lead; by default the highest id
+
+	Stalls   int // how often a goroutine may be held just after a send, so that the reply comes first
+	Framings int // how often a write may be read in pieces, or together with the next
+
+	OneShot bool        // a member is meant to end with os.Exit(0), which is then no failure
+	Winner  spec.Winner // who should lead; by default the highest id
 
 	Latency time.Duration // the longest delay of a message; by default an eighth of the shortest timer
 
@@ -89,17 +94,18 @@ func Check[T any](t *testing.T, p Program[T], o Options) (check.Result, error) {
 	create := func(m *Member) (start func(), leader func() int) {
 		m.address = p.Address
 		node := p.Create(m)
-		if start = func() {}; p.Start != nil {
+		start = func() {}
+		if p.Start != nil {
 			start = func() { p.Start(node) }
 		}
 		return start, func() int { return p.Leader(node) }
 	}
 	if name := os.Getenv(childVariable); name == t.Name() {
-		serve(t, create)
+		serve(t, create, p.Crashes || o.OneShot)
 	} else if name != "" { // this test only encloses the one that was meant
 		return check.Result{Verdict: spec.Unknown}, nil
 	} else if run := os.Getenv("ELECT_DEBUG"); run != "" {
-		if err := debug(t, create, o.Seed, run); err != nil {
+		if err := stepThrough(t, create, o.Seed, run); err != nil {
 			return check.Result{}, fmt.Errorf("ELECT_DEBUG takes a saved run and an id, as FILE:ID: %w", err)
 		}
 		t.Skip("ELECT_DEBUG is set, so nothing was searched")
@@ -108,15 +114,18 @@ func Check[T any](t *testing.T, p Program[T], o Options) (check.Result, error) {
 		return check.Result{}, errors.New("a test can check only one program: give each its own t.Run")
 	}
 
-	s := &session{test: t.Name(), dir: t.TempDir(), crashes: p.Crashes, seed: o.Seed}
+	s := &session{ctx: t.Context(), test: t.Name(), dir: t.TempDir(), crashes: p.Crashes, oneShot: o.OneShot, seed: o.Seed}
 	defer s.close()
 	timing := spec.Timing{Latency: o.Latency, Cuts: o.Cuts, Within: o.Within, Punctual: true, Clock: true}
+	timing.Offers = spec.Offers{Stalls: o.Stalls, Framings: o.Framings}
 	config := spec.Config{IDs: o.IDs, Budget: o.Faults, Winner: o.Winner, Timing: timing}
-	result, err := check.VerifyTimed(t.Context(), s.process, check.VerifyOptions{Config: config, Require: o.Require, Seed: o.Seed})
+	process := func() spec.Process { return s.process() }
+	result, err := check.VerifyTimed(t.Context(), process, check.VerifyOptions{Config: config, Require: o.Require, Seed: o.Seed})
 	if s.err != nil || err != nil {
 		return result, cmp.Or(s.err, err)
-	} else if result.Verdict == spec.Fails {
-		result.Text += save(t, *result.Trace)
+	}
+	if result.Verdict == spec.Fails {
+		result.Text += s.locate(result.Trace) + save(t, *result.Trace)
 	}
 	return result, nil
 }

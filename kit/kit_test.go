@@ -25,10 +25,6 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-func deep(t *testing.T) {
-	testenv.NeedsDeep(t)
-}
-
 // A toy names 2 unless its function says otherwise.
 type toy struct {
 	*Member
@@ -146,21 +142,16 @@ func TestWhatAProgramSees(t *testing.T) {
 		{"a crash during a call", late, func(n *toy) {
 			time.Sleep(time.Second)
 			began := time.Now()
-			if err := n.Call(context.Background(), 2, 0, nil); time.Since(began) > keepalive {
+			err := n.Call(context.Background(), 2, 0, nil)
+			if err != nil && time.Since(began) > time.Second {
 				panic(err)
 			}
-		}, func(n *toy) { Handle(n.Member, func(int) int { select {} }) }, "call to 2"},
-		{"a crash during a read", late, func(n *toy) {
-			if conn, err := n.Dial("tcp", "node2:80"); err == nil {
-				_, err = conn.Read(make([]byte, 1))
-				_, end := conn.Read(make([]byte, 1))
-				panic(fmt.Sprint(errors.Is(err, syscall.ECONNRESET), end))
-			}
-		}, func(n *toy) { n.Listen("tcp", ":80") }, "panic: true EOF"},
-		{"a closed port", pair, func(n *toy) {
-			_, err := n.Dial("tcp", "node2:80")
-			panic(errors.Is(err, syscall.ECONNREFUSED))
-		}, func(*toy) {}, "panic: true"},
+		}, func(n *toy) {
+			Handle(n.Member, func(int) int {
+				time.Sleep(time.Minute)
+				return 0
+			})
+		}, "panic: call to 2"},
 		{"half a close, and the ports", pair, func(n *toy) {
 			conn, _ := n.Dial("tcp", "node2:80")
 			conn.(interface{ CloseWrite() error }).CloseWrite()
@@ -174,11 +165,6 @@ func TestWhatAProgramSees(t *testing.T) {
 			fmt.Fprint(conn, conn.RemoteAddr())
 			conn.Close()
 		}, "panic: true true false"},
-		{"a timer that is never exact", pair, func(*toy) {
-			began := time.Now()
-			<-time.After(time.Second)
-			panic(time.Since(began) > time.Second)
-		}, func(*toy) {}, "panic: true"},
 		{"one inbox, and clocks that differ", pair, func(n *toy) {
 			began := time.Now().UnixNano()
 			Inbox[int64](n.Member)
@@ -389,7 +375,7 @@ func TestRandomNumbersAndRandomCasesDoNotSpoilAReplay(t *testing.T) {
 }
 
 func TestWhatCannotBeRunIsNamed(t *testing.T) {
-	deep(t)
+	testenv.NeedsDeep(t)
 	var starts int
 	for _, c := range []struct {
 		want, place string

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/elect/elect/spec"
 )
@@ -24,26 +23,33 @@ type Member struct {
 
 	ids     []int
 	life    int
+	faults  []spec.EventKind // that it may offer
 	address func(id int) string
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced whenever something that is waited for may have come
-	outbox    []packet
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced whenever something that is waited for may have come
+	onChange func()        // if set, it is called at those times too
+	arriving packet        // that of this step, until it is received
+	outbox   []packet
+	hasSent  bool // a goroutine has, in this step
+
+	// Goroutines wait on these channels just after a send: until the checker has been asked, or during a stall.
+	undecided, stalled []chan struct{}
+
 	inbox     []packet
 	messages  any         // the channel that Inbox has returned
 	numbers   map[int]int // of calls and connections so far, by peer
 	handle    func(packet) any
 	calls     map[callKey]chan packet // that it has made
-	handling  map[callKey]bool
-	conns     map[connKey]*conn
+	handling  []callKey
+	conns     []*conn
 	listeners map[string]*listener
 }
 
 func newMember(start spec.Input, seed uint64) *Member {
 	m := &Member{
-		ID: int(start.ID), Rand: rand.New(rand.NewPCG(seed, uint64(start.ID)<<16+uint64(start.Life))), life: start.Life,
-		changed: make(chan struct{}), numbers: map[int]int{}, calls: map[callKey]chan packet{}, handling: map[callKey]bool{},
-		conns: map[connKey]*conn{}, listeners: map[string]*listener{},
+		ID: int(start.ID), Rand: rand.New(rand.NewPCG(seed, uint64(start.ID)<<16+uint64(start.Life))), life: start.Life, faults: start.Faults,
+		changed: make(chan struct{}), numbers: map[int]int{}, calls: map[callKey]chan packet{}, listeners: map[string]*listener{},
 	}
 	for _, id := range start.IDs {
 		m.ids = append(m.ids, int(id))
@@ -52,39 +58,20 @@ func newMember(start spec.Input, seed uint64) *Member {
 	return m
 }
 
-// keepalive is how often a wait with no deadline finds out whether its peer has crashed, as TCP would.
-const keepalive = 5 * time.Second
-
 type callKey struct {
 	peer int
 	name string
 }
 
-// A packet is a message between two kits. Its kind is a type's name if it has a Body.
-type packet struct {
-	peer int
-	kind string
-
-	Body    json.RawMessage `json:"body,omitempty"`
-	Call    string          `json:"call,omitempty"`
-	Answers string          `json:"answers,omitempty"`
-
-	Dialer   string `json:"dialer,omitempty"`   // names a connection that the sender dialled
-	Acceptor string `json:"acceptor,omitempty"` // or one that it accepted
-	Port     string `json:"port,omitempty"`
-	Offset   int    `json:"offset,omitempty"` // how many bytes came before
-	Text     string `json:"text,omitempty"`
-	Bytes    []byte `json:"bytes,omitempty"` // in place of a Text that is not UTF-8
-}
-
 // Send sends a message to a member's Inbox, and returns at once. It is lost if
 // that member is down. The check ends with an error if there is no such member, or JSON cannot hold the message.
-func (m *Member) Send(to int, message any) { m.post(m.pack(to, message)) }
+func (m *Member) Send(to int, message any) {
+	m.post(m.pack(to, message))
+	m.afterSend()
+}
 
 func (m *Member) post(p packet) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.outbox = append(m.outbox, p)
+	m.change(func() { m.outbox = append(m.outbox, p) })
 }
 
 // Inbox returns the messages that are sent to m, in order. Each call returns the same channel.
@@ -114,29 +101,22 @@ func Inbox[Message any](m *Member) <-chan Message {
 }
 
 // Call has a member Handle a request, and stores the result in reply unless that is nil.
-// Its error is that of ctx, or syscall.ECONNREFUSED if the member is down or has no handler.
-// A crash after the request has arrived is noticed by the deadline of ctx, or with none by a keepalive.
+// Its error is that of ctx, or syscall.ECONNREFUSED if the member is down, has no
+// handler, or crashes before it has answered. As over TCP, nothing else loses a call.
 func (m *Member) Call(ctx context.Context, to int, request, reply any) error {
 	p, answer := m.pack(to, request), make(chan packet, 1)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	m.mu.Lock()
-	p.Call = m.number(to)
-	m.outbox, m.calls[callKey{to, p.Call}] = append(m.outbox, p), answer
-	m.mu.Unlock()
-	var probes <-chan time.Time
-	if _, bounded := ctx.Deadline(); !bounded {
-		probes = time.Tick(keepalive)
-	}
-	for p.Answers == "" {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-probes:
-			m.post(packet{peer: to, kind: "keepalive", Call: p.Call})
-		case p = <-answer:
-		}
+	m.change(func() {
+		p.Call = m.number(to)
+		m.calls[callKey{to, p.Call}] = answer
+		m.outbox = append(m.outbox, p)
+	})
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case p = <-answer:
 	}
 	if p.Body == nil {
 		return fmt.Errorf("call to %d: %w", to, syscall.ECONNREFUSED)
@@ -151,6 +131,15 @@ func Handle[Request, Reply any](m *Member, handler func(Request) Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.handle = func(p packet) any { return handler(unpack[Request](p)) }
+}
+
+func (m *Member) serveCall(handle func(packet) any, call packet) {
+	answer := m.pack(call.peer, handle(call))
+	answer.kind, answer.Answers = "reply", call.Call
+	m.change(func() {
+		m.outbox = append(m.outbox, answer)
+		m.handling = slices.DeleteFunc(m.handling, func(key callKey) bool { return key == callKey{call.peer, call.Call} })
+	})
 }
 
 func (m *Member) pack(to int, value any) packet {
@@ -180,7 +169,8 @@ func unpack[T any](p packet) (value T) {
 // number returns a new name for a call or a connection. It counts for each peer,
 // so that the order of goroutines that call different peers does not show.
 func (m *Member) number(peer int) string {
-	if m.numbers[peer]++; m.life > 0 {
+	m.numbers[peer]++
+	if m.life > 0 {
 		return fmt.Sprint(m.life, ".", m.numbers[peer])
 	}
 	return fmt.Sprint(m.numbers[peer])
@@ -197,64 +187,79 @@ func (m *Member) wait(done <-chan struct{}) {
 	}
 }
 
+// change calls f under the lock, and then wakes all who wait.
+func (m *Member) change(f func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	f()
+	m.wake()
+}
+
 func (m *Member) wake() {
 	close(m.changed)
 	m.changed = make(chan struct{})
-}
-
-// flush returns what has been sent since it was last called.
-func (m *Member) flush() (sends []spec.Send) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, p := range m.outbox {
-		extra, _ := json.Marshal(p.readable()) // its Body came from Marshal
-		sends = append(sends, spec.Send{To: spec.ID(p.peer), Message: spec.Message{Kind: p.kind, Extra: string(extra)}})
+	if m.onChange != nil {
+		m.onChange()
 	}
-	m.outbox = nil
-	return sends
 }
 
-func packetOf(peer int, message spec.Message) packet {
-	p := packet{peer: peer, kind: message.Kind}
-	_ = json.Unmarshal([]byte(message.Extra), &p) // flush wrote it
-	return p
+// afterSend is where a goroutine can be stalled, so that the reply comes before it goes on.
+func (m *Member) afterSend() {
+	m.mu.Lock()
+	m.hasSent = true
+	if !slices.Contains(m.faults, spec.Stall) {
+		m.mu.Unlock()
+		return
+	}
+	released := make(chan struct{})
+	m.undecided = append(m.undecided, released)
+	m.mu.Unlock()
+	<-released
 }
 
-func (m *Member) receive(from int, message spec.Message) {
+// holding reports whether a goroutine is held after a send, or data is held for a join.
+func (m *Member) holding() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch p, handle := packetOf(from, message), m.handle; {
+	return len(m.undecided)+len(m.stalled) > 0 || slices.ContainsFunc(m.conns, func(c *conn) bool { return c.joining })
+}
+
+// The methods below are called under the lock.
+
+// release lets go of all that is held.
+func (m *Member) release() {
+	for _, sender := range slices.Concat(m.stalled, m.undecided) {
+		close(sender)
+	}
+	m.stalled, m.undecided = nil, nil
+	for _, c := range m.conns {
+		c.joining = false
+	}
+}
+
+func (m *Member) receive() {
+	p := m.arriving
+	m.arriving = packet{}
+	switch {
+	case p.onConnection():
+		m.receiveSegment(p)
 	case p.Answers != "":
 		m.answer(p)
-	case p.Call != "" && p.Body == nil && m.handling[callKey{from, p.Call}]: // a keepalive
-	case p.Call != "" && (p.Body == nil || handle == nil):
-		m.outbox = append(m.outbox, packet{peer: from, kind: "refuse", Answers: p.Call})
-	case p.Call != "":
-		m.handling[callKey{from, p.Call}] = true
-		go func() {
-			answer := m.pack(from, handle(p))
-			answer.kind, answer.Answers = "reply", p.Call
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			m.outbox = append(m.outbox, answer)
-			delete(m.handling, callKey{from, p.Call})
-		}()
-	case p.Body != nil:
+	case p.Call == "":
 		m.inbox = append(m.inbox, p)
-		m.wake()
+	case m.handle == nil:
+		m.outbox = append(m.outbox, p.rejection()...)
 	default:
-		m.receiveSegment(p)
+		m.handling = append(m.handling, callKey{p.peer, p.Call})
+		go m.serveCall(m.handle, p)
 	}
 }
 
-// refused takes back a message that met a member that is down.
-func (m *Member) refused(to int, message spec.Message) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if p := packetOf(to, message); p.Call != "" {
-		m.answer(packet{peer: to, Answers: p.Call})
-	} else if p.Dialer != "" || p.Acceptor != "" {
-		m.receiveSegment(packet{peer: to, kind: "reset", Dialer: p.Acceptor, Acceptor: p.Dialer})
+// refused takes back a packet that met a member that is down.
+func (m *Member) refused(p packet) {
+	for _, rejection := range p.rejection() {
+		m.arriving = rejection
+		m.receive()
 	}
 }
 
@@ -263,4 +268,15 @@ func (m *Member) answer(p packet) {
 		m.calls[key] <- p
 		delete(m.calls, key)
 	}
+}
+
+// closings returns what the system sends for a process that ends now.
+func (m *Member) closings() (packets []packet) {
+	for _, call := range m.handling {
+		packets = append(packets, packet{peer: call.peer, Call: call.name}.rejection()...)
+	}
+	for _, c := range m.conns {
+		packets = append(packets, c.closing()...)
+	}
+	return append(packets, m.arriving.rejection()...)
 }

@@ -1,9 +1,11 @@
 package kit
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/elect/elect/spec"
 )
@@ -11,21 +13,15 @@ import (
 // maxReplays bounds the tries to make the program repeat a history.
 const maxReplays = 1000
 
-// An event is an input with its time. Nobody can tell whether the program reads
-// its clock, so the checker is always asked.
-type event struct {
-	Input spec.Input
-	Now   time.Duration
-}
-
 // A history is a run of one member that has really happened, in one piece.
 // Go picks at random among ready cases, so a replay may part from it. It is
 // then tried again, and never continued: no counterexample mixes two runs.
 type history struct {
-	before *history // nil for the empty history
-	event  event
-	out    spec.Output
-	next   map[string]*history
+	before   *history // nil for the empty history
+	requests string   // the lines of its last step: an input and the time, or the answer to an offer
+	reply    string   // to the last of them
+	out      spec.Output
+	next     map[string]*history
 }
 
 func (h *history) steps() (steps []*history) {
@@ -36,129 +32,187 @@ func (h *history) steps() (steps []*history) {
 	return steps
 }
 
-// A session is one check: all that the program has done, and the processes that did it.
-type session struct {
-	test, dir string
-	crashes   bool
-	seed      uint64
-	empty     history
-	processes []*process
-	err       error // says more without the inputs that the checker would add
+// repeatedBy reports whether a reply does what h's did.
+func (h *history) repeatedBy(reply string) bool {
+	var out spec.Output
+	return reply == h.reply || out.UnmarshalTimed([]byte(reply)) == nil && out.Matches(h.out)
 }
 
-func (s *session) process() spec.Process {
-	s.processes = append(s.processes, &process{session: s})
-	return s.processes[len(s.processes)-1]
+// A session is one check: all that the program has done, and the processes that did it.
+type session struct {
+	ctx              context.Context
+	test, dir        string
+	crashes, oneShot bool
+	seed             uint64
+	empty            history
+	processes        []*process
+	err              error // says more without the inputs that the checker would add
+}
+
+func (s *session) process(env ...string) *process {
+	p := &process{session: s, env: env}
+	s.processes = append(s.processes, p)
+	return p
 }
 
 func (s *session) close() {
 	for _, p := range s.processes {
-		p.child.stop()
+		p.dismiss()
 	}
 }
 
 // A process answers the checker from the known histories, and asks its child only for new steps.
 type process struct {
 	*session
-	input  spec.Input
-	at     *history
-	child  *child
-	played *history // where the child is
+	env     []string
+	pending string // the requests of the step that has begun
+	at      *history
+	child   *child
+	played  *history // where the child is
+}
+
+func (p *process) dismiss() {
+	if p.child != nil {
+		p.child.stop()
+	}
+	p.child, p.played = nil, nil
 }
 
 func (p *process) Step(in spec.Input) (spec.Output, error) {
-	if in.Op == spec.OpStart {
-		p.at = &p.empty
-	}
-	if in.Op != spec.OpTime {
-		p.input = in
-		return spec.Output{Timed: spec.Timed{Ask: spec.OpTime}}, nil
-	}
-	line, err := p.input.MarshalJSON()
+	line, err := in.MarshalJSON()
 	if err != nil {
 		return spec.Output{}, err
 	}
-	key := string(line) + in.Now.String()
-	if p.at.next[key] == nil {
-		h := &history{before: p.at, event: event{p.input, in.Now}}
-		if h.out, err = p.learn(h.event); err != nil {
+	if in.Op == spec.OpStart {
+		p.at, p.pending = &p.empty, ""
+	}
+	p.pending += string(line) + "\n"
+	if in.Op != spec.OpTime && in.Op != spec.OpChoice { // the child would ask the same
+		return spec.Output{Timed: spec.Timed{Ask: spec.OpTime}}, nil
+	}
+	requests := p.pending
+	p.pending = ""
+	if p.at.next[requests] == nil {
+		if err := p.learn(requests); err != nil {
 			p.err = err
 			return spec.Output{}, err
 		}
-		if p.at.next == nil {
-			p.at.next = map[string]*history{}
-		}
-		p.at.next[key], p.played = h, h
 	}
-	p.at = p.at.next[key]
+	p.at = p.at.next[requests]
 	return p.at.out, nil
 }
 
-// learn has the child take a new step.
-func (p *process) learn(e event) (out spec.Output, err error) {
-	if p.played != p.at || p.child == nil {
-		if err := p.replay(); err != nil {
-			return out, err
+// learn has the child take a new step, and adds that to the present history.
+func (p *process) learn(requests string) error {
+	if p.played != p.at {
+		if _, err := p.replay(); err != nil {
+			return err
 		}
 	}
-	outputs, end, err := p.child.play([]event{e})
-	switch {
-	case err != nil:
-		return out, err
-	case end == "":
-		out = outputs[0]
-	case p.crashes:
-		out.Timed.Crash = true
-	default:
-		out.Timed.Error = end
+	h := &history{before: p.at, requests: requests}
+	replies, end := p.child.play(requests)
+	if end == nil {
+		h.reply, p.played = replies[len(replies)-1], h
+	} else {
+		p.dismiss()
+		if end.text == retirement {
+			return p.learn(requests)
+		}
+		if err := end.fault(); err != nil {
+			return err
+		}
+		if p.crashes || p.oneShot && end.normal {
+			h.reply = end.journal
+		} else {
+			h.out.Timed.Error = end.text
+		}
 	}
-	if e.Input.Op == spec.OpStart {
-		out.Timed.Assumes = append(out.Timed.Assumes,
-			"Go cannot show its goroutines' stacks, so the kit gives no state.",
-			"Races inside one process were not searched: of the orders of its goroutines, cases and map keys, each step took one.",
-			"No timer fired late, but for rounding up to a tick.",
-			"A crash closed no connection: peers learned of it when they next sent, or by a keepalive after 5 s.",
-			fmt.Sprintf("Random numbers came from the seed %d.", p.seed),
-		)
+	if p.at.next == nil {
+		p.at.next = map[string]*history{}
 	}
-	return out, nil
+	p.at.next[requests] = h
+	if h.out.Timed.Error != "" {
+		return nil
+	}
+	return h.out.UnmarshalTimed([]byte(h.reply))
 }
 
-// replay brings the child to the end of the present history.
-func (p *process) replay() (err error) {
+// replay brings the child to the end of the present history, and returns its replies on the way.
+func (p *process) replay() (replies []string, err error) {
 	steps := p.at.steps()
-	events := make([]event, len(steps))
-	for i, h := range steps {
-		events[i] = h.event
+	var requests strings.Builder
+	for _, h := range steps {
+		requests.WriteString(h.requests)
 	}
 	var first string
 	for range maxReplays {
-		if p.child.spent() {
-			p.child.stop()
-			if p.child, err = startChild(p.test, p.dir, p.seed); err != nil {
-				return err
+		if p.child == nil {
+			p.child, err = p.startChild(p.env...)
+			if err != nil {
+				return nil, err
 			}
 		}
-		outputs, end, err := p.child.play(events)
-		if err != nil {
-			return err
-		} else if end != "" {
-			return fmt.Errorf("the program ended in a run that it had survived before, so it has a race or keeps global state:\n%s", end)
+		replies, end := p.child.play(requests.String())
+		if end != nil {
+			p.dismiss()
+			if end.text == retirement {
+				continue
+			}
+			return nil, cmp.Or(end.fault(), fmt.Errorf("the program ended in a run that it had survived before, so it has a race or keeps global state:\n%s", end.text))
 		}
-		same := 0
-		for same < len(steps) && steps[same].out.Matches(outputs[same]) {
-			same++
+		parting := partingOf(steps, replies)
+		if parting == "" {
+			return replies, nil
 		}
-		if same == len(steps) {
-			return nil
-		} else if first == "" {
-			input, _ := events[same].Input.MarshalJSON()
-			was, _ := steps[same].out.MarshalTimed()
-			is, _ := outputs[same].MarshalTimed()
-			first = fmt.Sprintf("At %v, member %d was given %s\nand did    %s\nand later  %s", events[same].Now, events[0].Input.ID, input, was, is)
-		}
+		first = cmp.Or(first, parting)
 	}
-	return fmt.Errorf(`the program did not repeat one of its runs in %d tries. %s
+	return nil, fmt.Errorf(`the program did not repeat one of its runs in %d tries. %s
 Look for a global variable that Create does not reset, math/rand/v2 or crypto/rand in place of Member.Rand,
 blocking calls in the order of a map's keys, or gob with several types: encode one value of each before the check`, maxReplays, first)
+}
+
+// partingOf tells the first step that the replies do not repeat, if there is one.
+func partingOf(steps []*history, replies []string) string {
+	answered := 0
+	for _, h := range steps {
+		answered += strings.Count(h.requests, "\n")
+		if reply := replies[answered-1]; !h.repeatedBy(reply) {
+			start, _, _ := strings.Cut(steps[0].requests, "\n")
+			return fmt.Sprintf("Some time after %s, it was given\n%sand did    %sand later  %s", start, h.requests, h.reply, strings.TrimSpace(reply))
+		}
+	}
+	return ""
+}
+
+// locate finds where each member's goroutines wait at the end of a run. It adds the lines
+// to the trace, and returns them as text. Stacks are too dear to look at in every step of the search.
+func (s *session) locate(trace *spec.Trace) (text string) {
+	p := s.process(placesVariable + "=1")
+	for _, id := range trace.Config.IDs {
+		var last *spec.Step
+		for i, step := range trace.Steps {
+			if step.Process.Is(id) {
+				_, _ = p.Step(step.Input) // the history is known
+				last = &trace.Steps[i]
+			} else if step.Event.Kind == spec.Crash && step.Event.P == id {
+				last = nil
+			}
+		}
+		if last == nil || last.Output.Timed.Crash || last.Output.Timed.Ask != "" {
+			continue
+		}
+		replies, err := p.replay()
+		var out spec.Output
+		if err != nil || out.UnmarshalTimed([]byte(replies[len(replies)-1])) != nil {
+			continue // the counterexample stands without its lines
+		}
+		last.Output.Timed.At = out.Timed.At
+		for _, line := range out.Timed.At {
+			text += fmt.Sprintf("  %d at %s\n", id, line)
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "\nIn the end, goroutines wait:\n" + text
 }
