@@ -67,6 +67,7 @@ ELECT_TLS_CA, or else from the file of --config.`,
 	flags.DurationVar(&f.command.grace, "grace", time.Second, "how long COMMAND has to stop, between SIGTERM and SIGKILL")
 	flags.StringVar(&f.health, "health", "", "lead only while this command `LINE` succeeds; every member runs it")
 	flags.DurationVar(&f.config.HealthInterval, "health-interval", 0, "how often that runs, and how long it may take (default 5 timeouts)")
+	flags.IntVar(&f.config.HealthFailures, "health-failures", node.DefaultHealthFailures, "how many checks in a row must fail to make the node unfit")
 	flags.BoolVar(&f.drained, "drained", false, "start drained: vote, but do not lead")
 	flags.StringVar(&f.config.Listen, "listen", "", "listen at `HOST:PORT`, if not at this node's address in --peers")
 	flags.StringVar(&f.http, "http", "", "serve /status, /leader, /ready and /metrics at `HOST:PORT`")
@@ -75,7 +76,7 @@ ELECT_TLS_CA, or else from the file of --config.`,
 	flags.StringVar(&f.tls.cert, "tls-cert", "", "PEM `FILE` with this node's certificate, for the DNS name elect-ID")
 	flags.StringVar(&f.tls.key, "tls-key", "", "PEM `FILE` with that certificate's key")
 	flags.StringVar(&f.tls.ca, "tls-ca", "", "PEM `FILE` with the authority that signs all members' certificates")
-	flags.BoolVar(&f.config.Insecure, "insecure", false, "allow listening beyond loopback without TLS")
+	flags.BoolVar(&f.config.Insecure, "insecure", false, "without TLS, trust other hosts and other users of this one")
 	flags.String("config", "", "a YAML `FILE` of flags, with lines such as \"timeout: 1s\"")
 	cmd.MarkFlagRequired("id")
 	cmd.MarkFlagRequired("peers")
@@ -115,6 +116,9 @@ func (f *nodeFlags) complete(cmd *cobra.Command) (err error) {
 	}
 	if f.config.HealthInterval != 0 && f.config.HealthInterval < minHealthInterval {
 		return fmt.Errorf("--health-interval must be at least %v", minHealthInterval)
+	}
+	if f.config.HealthFailures < 1 {
+		return errors.New("--health-failures must be at least 1")
 	}
 	f.command.attach(&f.config)
 	if cmd.Flags().Changed("tls-cert") {

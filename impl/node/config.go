@@ -79,10 +79,16 @@ type Config struct {
 	Grace time.Duration
 
 	// Health is called on every member, leader or not, once in each
-	// HealthInterval, which is five timeouts if zero. A node leads only while its
-	// last call returned nil within that interval. Calls never overlap.
+	// HealthInterval, which is five timeouts if zero. Calls never overlap. A node
+	// stands for leader from the first call that returns nil within the interval,
+	// until HealthFailures intervals in a row, three if zero, have had no such call.
 	Health         func(ctx context.Context) error
 	HealthInterval time.Duration
+	HealthFailures int
+
+	// Backoff is for a Fenced node that restarts because its work failed. For this
+	// long after its start, it stands only if nobody has led for five timeouts.
+	Backoff time.Duration
 
 	// OnChange is called with each change of leader or token, in order, from a
 	// goroutine of its own. If it falls 1,024 changes behind, it misses the oldest.
@@ -96,8 +102,8 @@ type Config struct {
 	// the DNS name "elect-ID", such as elect-2, for both client and server use.
 	TLS *tls.Config
 
-	// Insecure allows TCP beyond loopback without TLS. Anyone who can connect
-	// can then choose the leader.
+	// Insecure allows TCP without TLS beyond loopback, and with other users of this
+	// machine. Anyone who can connect can then choose the leader.
 	Insecure bool
 
 	// LogFile is a file to which every step is appended, for "elect audit".
@@ -125,13 +131,16 @@ func (c *Config) complete() ([]spec.ID, error) {
 		return nil, err
 	}
 	c.Grace, c.HealthInterval = cmp.Or(c.Grace, 5*c.Timeout), cmp.Or(c.HealthInterval, 5*c.Timeout)
+	c.HealthFailures = cmp.Or(c.HealthFailures, DefaultHealthFailures)
 	c.Cluster = strings.TrimSpace(c.Cluster)
 	c.Logger = cmp.Or(c.Logger, slog.Default()).With("node", c.ID)
 	switch {
-	case c.Grace < 0 || c.HealthInterval < 0:
-		return nil, errors.New("neither Grace nor HealthInterval can be negative")
+	case min(c.Grace, c.HealthInterval, c.Backoff) < 0 || c.HealthFailures < 0:
+		return nil, errors.New("none of Grace, HealthInterval, HealthFailures and Backoff can be negative")
 	case len(c.Cluster) > maxCluster || !utf8.ValidString(c.Cluster):
 		return nil, fmt.Errorf("a cluster's name is UTF-8 of at most %d bytes, not %.80q", maxCluster, c.Cluster)
+	case !c.Fenced && c.Backoff > 0:
+		return nil, errors.New("only a fenced node can back off, since any other sees no leader while it does not stand")
 	case c.Fenced && c.DataDir == "":
 		return nil, errors.New("a fenced node needs a folder for its term: give --data DIR (Config.DataDir)")
 	case !c.Fenced && c.DataDir != "":
@@ -155,7 +164,9 @@ func (c *Config) complete() ([]spec.ID, error) {
 		slices.Sort(ids) // the order means nothing, so members need not agree on it
 	}
 	if c.Transport == nil {
-		c.Transport = newTCP(c.Timeout)
+		transport := newTCP(c.Timeout)
+		transport.sameUser = c.TLS == nil && !c.Insecure
+		c.Transport = transport
 		return ids, c.checkTCP()
 	}
 	return ids, nil

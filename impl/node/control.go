@@ -1,8 +1,6 @@
 package node
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -78,32 +76,5 @@ func (n *Node) wake() {
 	select {
 	case n.woken <- struct{}{}:
 	default:
-	}
-}
-
-// checkHealth counts a call that is late as failed, even if it never returns.
-func (n *Node) checkHealth(ctx context.Context) {
-	report := func(err error) {
-		var reason *string
-		if err != nil {
-			reason = new(fmt.Sprint("its health check fails: ", err))
-		}
-		if ctx.Err() == nil {
-			n.controls.health.Store(reason)
-			n.wake()
-		}
-	}
-	late := fmt.Errorf("it took longer than %v", n.config.HealthInterval)
-	for ctx.Err() == nil {
-		call, cancel := context.WithTimeout(ctx, n.config.HealthInterval)
-		reported := make(chan struct{})
-		inTime := context.AfterFunc(call, func() { report(late); close(reported) })
-		if err := n.config.Health(call); inTime() {
-			report(err)
-			<-call.Done()
-		} else {
-			<-reported
-		}
-		cancel()
 	}
 }

@@ -86,7 +86,7 @@ func New(config Config) (*Node, error) {
 			return config.Transport.Dial(ctx, addresses[peer])
 		},
 	})
-	n.config, n.ids, n.publisher = config, ids, newPublisher(config.ID, config.Fenced)
+	n.config, n.ids, n.publisher = config, ids, newPublisher(config.ID, addresses, config.Fenced)
 	n.orders.answers = make(chan handoverMessage, 1)
 	n.resetDetails()
 	if config.Health != nil {
@@ -151,6 +151,9 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	address := n.config.Listen
 	if tcp, ok := n.config.Transport.(*tcp); ok {
 		defer tcp.close()
+		if !tcp.awaitName(ctx, address, n.config.Logger) {
+			return nil
+		}
 		if n.ownEntry {
 			address = tcp.listenAddress(ctx, address, n.config.Peers)
 		}
@@ -191,6 +194,9 @@ func (n *Node) serve(ctx context.Context, listener net.Listener, fence *fence) e
 		checking, stop := context.WithCancel(ctx)
 		defer stop()
 		callbacks.Go(func() { n.checkHealth(checking) })
+	}
+	if n.config.TLS != nil {
+		defer spawn(n.warnOfExpiry)()
 	}
 	l := n.newLoop(ctx, fence)
 	defer l.steps.queue.wait(flushLimit)

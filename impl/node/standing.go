@@ -68,6 +68,8 @@ func (l *loop) findExcuse() string {
 		return stillCalled
 	case l.resigned:
 		return hasResigned
+	case l.now < l.config.Backoff && !needed:
+		return "it backs off, since its work failed"
 	}
 	return ""
 }

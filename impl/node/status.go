@@ -19,12 +19,17 @@ type Status struct {
 	// To a fenced node, Leader is the node that a majority backs, which holds the
 	// lease or is asking for it.
 	Token uint64 `json:"token,omitempty"`
+
+	// LeaderAddress is the leader's address in this node's Config.Peers.
+	LeaderAddress string `json:"leader_address,omitempty"`
 }
 
 // A publisher shows the status to the application, and never waits for it.
 type publisher struct {
 	leading chan context.Context // holds the context for the next call of OnLeading
 	fenced  bool
+
+	addresses map[spec.ID]string
 
 	mu       sync.Mutex
 	status   Status
@@ -40,7 +45,7 @@ type publisher struct {
 	closed   bool
 }
 
-func newPublisher(id spec.ID, fenced bool) *publisher {
+func newPublisher(id spec.ID, addresses map[spec.ID]string, fenced bool) *publisher {
 	b := &publisher{
 		leading:  make(chan context.Context, 1),
 		fenced:   fenced,
@@ -48,6 +53,8 @@ func newPublisher(id spec.ID, fenced bool) *publisher {
 		endCall:  func() {},
 		renewed:  make(chan struct{}),
 		watchers: map[chan Status]func() bool{},
+
+		addresses: addresses,
 	}
 	b.expiry = time.AfterFunc(0, func() { b.current() })
 	return b
@@ -129,6 +136,10 @@ func (b *publisher) show(ctx context.Context, leader spec.Name, token uint64) {
 	b.expiry.Stop()
 	leading := leader.Is(b.status.ID) && (token != 0 || !b.fenced)
 	b.status.Leader, b.status.Leading, b.status.Token, b.status.Since = leader, leading, token, time.Now()
+	b.status.LeaderAddress = ""
+	if id, named := leader.ID(); named {
+		b.status.LeaderAddress = b.addresses[id]
+	}
 	if leading {
 		ctx, b.endCall = context.WithCancel(ctx)
 		push(b.leading, ctx)

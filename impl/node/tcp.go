@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"net/netip"
 	"slices"
@@ -17,8 +18,9 @@ const maxFirstLookup = 5 * time.Second
 // tcp is the default Transport. It looks a host up at each dial, but while the
 // answer is slow to come it uses the last, and the lookup outlasts the dial.
 type tcp struct {
-	timeout time.Duration
-	lookup  func(ctx context.Context, host string) ([]string, error)
+	timeout  time.Duration
+	sameUser bool // it deals with no other user of this machine
+	lookup   func(ctx context.Context, host string) ([]string, error)
 
 	life    context.Context // of the lookups
 	end     context.CancelFunc
@@ -45,7 +47,13 @@ func (t *tcp) close() {
 	t.lookups.Wait()
 }
 
-func (t *tcp) Listen(address string) (net.Listener, error) { return net.Listen("tcp", address) }
+func (t *tcp) Listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err == nil && t.sameUser {
+		return sameUserListener{listener}, nil
+	}
+	return listener, err
+}
 
 func (t *tcp) Dial(ctx context.Context, address string) (conn net.Conn, err error) {
 	host, port, _ := net.SplitHostPort(address)
@@ -55,11 +63,33 @@ func (t *tcp) Dial(ctx context.Context, address string) (conn net.Conn, err erro
 		if i < len(ips)-1 {
 			dialer.Timeout = t.timeout
 		}
-		if conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(ip, port)); err == nil {
+		conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(ip, port))
+		if err == nil {
 			break
 		}
 	}
+	if err == nil && t.sameUser {
+		return &sameUserConn{Conn: conn, dialled: true}, nil
+	}
 	return conn, err
+}
+
+// awaitName waits until the host of an address resolves, as the name of a new
+// container may only after a while. It reports false if ctx ends first.
+func (t *tcp) awaitName(ctx context.Context, address string, logger *slog.Logger) bool {
+	host, _, _ := net.SplitHostPort(address)
+	for tries := 1; ; tries++ {
+		_, err := t.resolve(ctx, host)
+		if err == nil {
+			return true
+		}
+		if tries%60 == 1 && ctx.Err() == nil {
+			logger.Warn("this node waits for its own name to resolve", "reason", err)
+		}
+		if !pause(ctx, time.Second) {
+			return false
+		}
+	}
 }
 
 func isName(host string) bool {

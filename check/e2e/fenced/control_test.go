@@ -153,7 +153,7 @@ func TestANodeLeadsOnlyWhileItsHealthCheckPasses(t *testing.T) {
 			sick.Store(false)
 			c.await(t, 3, 5*timeout)
 			sick.Store(true)
-			c.await(t, 2, 3*timeout)
+			c.await(t, 2, 5*timeout)
 			c.expectLogged(t, want)
 		})
 	}
@@ -163,6 +163,7 @@ func TestWithoutPreemptionAFailedCheckCostsTheLeaseThoughItPassesAgain(t *testin
 	tell(t, func(t *testing.T, c *cluster) {
 		var failures atomic.Int64
 		c.restart(3, func(config *node.Config) {
+			config.HealthFailures = 1
 			config.NoPreempt, config.HealthInterval, config.Health = true, timeout, func(context.Context) error {
 				if failures.Swap(0) > 0 {
 					return errors.New("it hangs")
