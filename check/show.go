@@ -28,7 +28,7 @@ type ShowOptions struct {
 // Show draws a result's Trace, with what the result found wrong in it. After a
 // search, the page also offers the counterexample to each other property that fails.
 func Show(w io.Writer, result Result, options ShowOptions) error {
-	draw := map[string]func(io.Writer, picture.Run) error{
+	draw := map[string]func(io.Writer, picture.Source) error{
 		"": picture.HTML, "html": picture.HTML, "svg": picture.SVG, "mermaid": picture.Mermaid, "markdown": picture.Markdown,
 	}[options.Format]
 	if draw == nil {

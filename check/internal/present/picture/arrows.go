@@ -43,7 +43,7 @@ func (d *diagram) layArrows() {
 }
 
 func (d *diagram) arrow(m *message, ahead float64) *arrow {
-	a := &arrow{Sent: m.sent, Ended: m.ended, Hint: fmt.Sprintf("%s from %d to %d", m.text, m.from, m.to), text: m.text}
+	a := &arrow{Sent: m.sent, Ended: m.ended, Hint: fmt.Sprintf("%s from %d to %d", m.text, m.from, m.to), text: m.label()}
 	a.Style = map[string]string{"OK": "light", "COORDINATOR": "heavy"}[m.kind()]
 	a.from, a.to = d.at(m.from, m.sent), point{d.x(m.to), d.Height - 6}
 	if m.fate != flying {
@@ -72,6 +72,9 @@ func (d *diagram) arrow(m *message, ahead float64) *arrow {
 	case refused:
 		a.to = a.to.toward(a.from, 13, 0)
 		a.add(a.from, a.to, crossedOut(a.from, a.to))
+	case rejected:
+		a.to = a.to.toward(a.from, 9, 0)
+		a.add(a.from, a.to, barred(a.from, a.to))
 	case dropped:
 		a.to.X = a.to.toward(point{a.from.X, a.to.Y}, d.gap*0.3, 0).X
 		a.add(a.from, a.to, crossedOut(a.from, a.to))

@@ -27,9 +27,9 @@ type lasting[T comparable] struct {
 }
 
 type node struct {
-	Head, Tag     badge
-	Acts, Offends bool
-	Paused        bool
+	Head, Tag      badge
+	Acts, Offends  bool
+	Paused, Tagged bool
 }
 
 // A link is the messages from one process to another, or a cut between them. Its
@@ -51,15 +51,14 @@ func circle(s *story) cluster {
 	}
 	nodes := func(i int) (nodes []node) {
 		f := &s.Frames[i]
-		p, some := f.place()
 		for place, id := range s.ids {
-			style, tag := s.look(f, place)
-			head, tagged := plate(at(id), fmt.Sprint(id), 14, 2*nodeRadius, style), plate(point{}, tag, 10, 16, style)
+			l := f.looks[place]
+			head, tagged := plate(at(id), fmt.Sprint(id), 14, 2*nodeRadius, l.style), plate(point{}, l.tag, 10, 16, l.style)
 			tagged.At = at(id).toward(c.Centre, -nodeRadius-11, 0)
 			if tagged.Width > 24 { // it would hide the id if it stood at its side
 				tagged.At = point{at(id).X, at(id).Y + math.Copysign(nodeRadius+11, at(id).Y-c.Centre.Y)}
 			}
-			nodes = append(nodes, node{head, tagged, some && p == id, slices.Contains(f.offenders, id), slices.Contains(f.scene.Paused, id)})
+			nodes = append(nodes, node{head, tagged, f.acts(id), slices.Contains(f.offenders, id), l.paused, l.tagged()})
 		}
 		return nodes
 	}
@@ -67,7 +66,7 @@ func circle(s *story) cluster {
 	initials := s.initials()
 	c.Links = overTime(s, func(i int) []link {
 		var ways []way
-		for _, ends := range s.Frames[i].scene.Cut {
+		for _, ends := range s.Frames[i].cuts {
 			from, to := at(ends[0]).toward(at(ends[1]), nodeRadius, 0), at(ends[1]).toward(at(ends[0]), nodeRadius, 0)
 			ways = append(ways, way{stroke{Line: path(from, to), Style: "cut"}, from, to, [3]string{"cut", "cut", "cut"}})
 		}
@@ -112,8 +111,9 @@ func linking(p, q point, messages []*message, frame int, initials map[string]str
 	} else {
 		w.stroke = crossedOut(from, to.toward(from, 7, 0))
 	}
-	for i, name := range []string{messages[0].text, messages[0].kind(), initials[messages[0].kind()]} {
-		if w.names[i] = name; len(messages) > 1 {
+	for i, name := range []string{messages[0].label(), messages[0].kind(), initials[messages[0].kind()]} {
+		w.names[i] = name
+		if len(messages) > 1 {
 			w.names[i] += fmt.Sprint(" +", len(messages)-1)
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	margin       = 40  // right of the last
 	rowHeight    = 38
 	roomyRow     = 48 // beside a sentence
+	denseRow     = 32
+	captionWidth = 280 // the least
 	tickRow      = 30
 	lineHeight   = 15
 	sentenceSize = 12.5
@@ -49,13 +51,14 @@ type row struct {
 	Top, Height, Y float64
 	Lines          []line
 	X              float64 // where its event is
-	Tick           bool
+	Passes         bool    // its time is later than that of the row before
 }
 
 // A line is of text.
 type line struct {
 	Y    float64
 	Text string
+	Bold bool
 }
 
 // A life is a stretch of a lifeline in which the process names the same.
@@ -83,24 +86,8 @@ type loop struct {
 }
 
 func layOut(s *story) *diagram {
-	n := float64(len(s.ids))
-	d := &diagram{story: s, Sentences: n <= fewProcesses, left: gutter, gap: 150, pace: roomyRow, used: map[string]bool{}}
-	if n > 3 {
-		d.gap = 116
-	}
-	if n > fewProcesses {
-		d.pace = rowHeight
-		d.gap = max(100, min(170, float64(int((pageWidth-gutter-margin-ruleWidth)/(n-1)))))
-	}
-	if s.Frames[0].Time != "" {
-		d.left += timeWidth
-	}
-	d.RuleX = d.left + (n-1)*d.gap + margin
-	d.TextX, d.Narrow = d.RuleX+ruleWidth-12, d.RuleX+ruleWidth-12
-	if !slices.ContainsFunc(s.Frames, func(f frame) bool { return f.Rule != "" }) {
-		d.TextX, d.Narrow = d.RuleX, d.RuleX
-	}
-	d.Width = max(pageWidth-gutter+d.left, d.RuleX+ruleWidth)
+	d := &diagram{story: s, used: map[string]bool{}}
+	d.layColumns()
 	d.layRows()
 	for _, id := range s.ids {
 		d.Heads = append(d.Heads, plate(point{d.x(id), 20}, fmt.Sprint(id), 14, 28, ""))
@@ -110,6 +97,39 @@ func layOut(s *story) *diagram {
 	d.layArrows()
 	d.layLoop()
 	return d
+}
+
+func (d *diagram) layColumns() {
+	n := len(d.ids)
+	d.Sentences = d.Dense || n <= fewProcesses
+	d.gap, d.pace = d.spacing()
+	d.left = gutter
+	if d.Frames[0].Time != "" {
+		d.left += timeWidth
+	}
+	d.RuleX = d.left + float64(n-1)*d.gap + margin
+	d.TextX = d.RuleX
+	if slices.ContainsFunc(d.Frames, func(f frame) bool { return f.Rule != "" }) {
+		d.TextX += ruleWidth - 12
+	}
+	d.Narrow = d.TextX
+	d.Width = max(pageWidth-gutter+d.left, d.RuleX+ruleWidth)
+	if d.Dense {
+		d.Width = max(pageWidth, d.TextX+captionWidth)
+	}
+}
+
+// spacing returns the gap between lifelines, and the height of a plain row.
+func (s *story) spacing() (gap, pace float64) {
+	switch n := len(s.ids); {
+	case s.Dense:
+		return float64(max(110, min(180, 440/max(1, n-1)))), denseRow
+	case n > fewProcesses:
+		return float64(max(100, min(170, (pageWidth-gutter-margin-ruleWidth)/(n-1)))), rowHeight
+	case n == fewProcesses:
+		return 116, roomyRow
+	}
+	return 150, roomyRow
 }
 
 func (d *diagram) layLoop() {
@@ -131,31 +151,9 @@ func (d *diagram) at(id spec.ID, frame int) point { return point{d.x(id), d.Rows
 
 func (d *diagram) layRows() {
 	for i := range d.Frames {
-		r := row{frame: &d.Frames[i], Top: d.Height, Height: d.pace, X: d.left}
-		if r.Tick = r.step.Event.Kind == spec.Tick; r.Tick {
-			r.Height = tickRow
-		} else if i == 0 {
-			r.Height = rowHeight
-		}
-		if p, some := r.place(); some {
-			r.X = d.x(p)
-		}
-		var lines []string
-		if d.Sentences {
-			lines = wrap(r.Sentence, sentenceSize*bold, d.Width-d.TextX-12)
-			r.Height = max(r.Height, float64(len(lines)*lineHeight+14))
-		}
-		r.Y = r.Top + r.Height/2
-		// A message that comes back at once needs time for both ways.
-		if slices.ContainsFunc(d.messages, func(m *message) bool {
-			return m.sent == i-1 && (m.fate == returned && m.ended == i || slices.Contains(m.skips, i))
-		}) {
-			r.Height, r.Y = r.Height+rowHeight*3/4, r.Y+rowHeight*3/4
-		}
-		for k, text := range lines {
-			r.Lines = append(r.Lines, line{r.Y + (float64(k)-float64(len(lines)-1)/2)*lineHeight, text})
-		}
-		d.Rows, d.Height = append(d.Rows, r), d.Height+r.Height
+		r := d.row(i)
+		d.Rows = append(d.Rows, r)
+		d.Height += r.Height
 	}
 	d.Height += 14
 	if d.Rows[d.Last()].Lasts || slices.ContainsFunc(d.messages, func(m *message) bool { return m.fate == flying || m.sent == d.Last() }) {
@@ -163,69 +161,74 @@ func (d *diagram) layRows() {
 	}
 }
 
+// row lays out the ith frame under those before it.
+func (d *diagram) row(i int) row {
+	r := row{frame: &d.Frames[i], Top: d.Height, Height: d.pace, X: d.left}
+	if r.Tick {
+		r.Height = tickRow
+	} else if i == 0 {
+		r.Height = rowHeight
+	}
+	r.Passes = i > 0 && r.Time != d.Frames[i-1].Time
+	if r.events != nil {
+		r.X = d.x(r.events[0].at)
+	}
+	if d.Sentences {
+		room := d.Width - d.TextX - 12
+		for _, text := range wrap(r.injected, sentenceSize*bold, room) {
+			r.Lines = append(r.Lines, line{Text: text, Bold: true})
+		}
+		for _, text := range wrap(r.caption, sentenceSize*bold, room) {
+			r.Lines = append(r.Lines, line{Text: text})
+		}
+		r.Height = max(r.Height, float64(len(r.Lines)*lineHeight+14))
+	}
+	r.Y = r.Top + r.Height/2
+	// A message that comes back at once needs time for both ways.
+	if slices.ContainsFunc(d.messages, func(m *message) bool {
+		return m.sent == i-1 && (m.fate == returned && m.ended == i || slices.Contains(m.skips, i))
+	}) {
+		r.Height += rowHeight * 3 / 4
+		r.Y += rowHeight * 3 / 4
+	}
+	for k := range r.Lines {
+		r.Lines[k].Y = r.Y + (float64(k)-float64(len(r.Lines)-1)/2)*lineHeight
+	}
+	return r
+}
+
 // layLife draws one process's line, with a tag wherever it names another. The
 // tag is repeated now and then, so that nobody has to go by the colour.
 func (d *diagram) layLife(id spec.ID) {
 	const reminder = 16 // rows
 	place := slices.Index(d.ids, id)
-	var from point
-	var style, tag string
-	var tagged int
+	from, was, tagged := point{d.x(id), 0}, d.Rows[0].looks[place], 0
 	for i, r := range d.Rows {
-		at, wasStyle, wasTag := d.at(id, i), style, tag
-		style, tag = d.look(r.frame, place)
-		changed := style != wasStyle || tag != wasTag
-		if i == 0 {
-			from = point{at.X, 0}
-		} else {
-			if changed {
-				d.Lives, from = append(d.Lives, life{path(from, at), wasStyle}), at
-			}
+		at, l := d.at(id, i), r.looks[place]
+		changed := l.style != was.style || l.tag != was.tag
+		if changed {
+			d.Lives = append(d.Lives, life{path(from, at), was.style})
+			from = at
+		}
+		if i > 0 && was.paused {
+			d.Spans = append(d.Spans, life{path(d.at(id, i-1), at), "paused"})
+		}
+		if i > 0 && !r.recaps {
 			at.Y += d.pace / 2
 		}
-		if i > 0 && slices.Contains(d.Rows[i-1].scene.Paused, id) || i == d.Last() && slices.Contains(r.scene.Paused, id) {
-			d.layPause(id, i)
+		due := role(l.style) == "follows" && i%reminder == 0 && i-tagged >= reminder && i < d.Last()-reminder/2
+		if l.tagged() && (i == 0 || changed || due || r.recaps) {
+			d.Tags = append(d.Tags, plate(at, l.tag, 10, 16, l.style))
+			d.used[role(l.style)] = true
+			tagged = i
 		}
-		due := role(style) == "follows" && i%reminder == 0 && i-tagged >= reminder && i < d.Last()-reminder/2
-		if (changed || due) && style != "down" && style != "unstarted" {
-			d.Tags, d.used[role(style)], tagged = append(d.Tags, plate(at, tag, 10, 16, style)), true, i
-		}
+		was = l
 	}
-	d.Lives = append(d.Lives, life{path(from, point{from.X, d.Height}), style})
-}
-
-// layPause shades a lifeline from the row before, if it was paused there, and past the last row.
-func (d *diagram) layPause(id spec.ID, i int) {
-	from, to := d.at(id, i), d.at(id, i)
-	if i > 0 && slices.Contains(d.Rows[i-1].scene.Paused, id) {
-		from = d.at(id, i-1)
+	end := point{from.X, d.Height}
+	d.Lives = append(d.Lives, life{path(from, end), was.style})
+	if was.paused {
+		d.Spans = append(d.Spans, life{path(d.at(id, d.Last()), end), "paused"})
 	}
-	if i == d.Last() && slices.Contains(d.Rows[i].scene.Paused, id) {
-		to.Y = d.Height
-	}
-	d.Spans = append(d.Spans, life{path(from, to), "paused"})
-}
-
-// look returns the classes and the tag that show whom a process names. The
-// colours go by rank, so that the highest has the same one in every picture.
-func (s *story) look(f *frame, place int) (style, tag string) {
-	const colours = 8
-	id, l := s.ids[place], f.state.Locals[place]
-	leader, names := l.Leader.ID()
-	rank := len(s.ids) - 1 - slices.Index(slices.Sorted(slices.Values(s.ids)), leader)
-	switch {
-	case !l.Up:
-		return "down", ""
-	case l == s.unstarted:
-		return "unstarted", ""
-	case !names:
-		return "nobody", "?"
-	case f.scene.Tokens[id] != 0:
-		return fmt.Sprint("leads c", rank%colours), fmt.Sprint("token ", f.scene.Tokens[id])
-	case leader == id:
-		return fmt.Sprint("leads c", rank%colours), ""
-	}
-	return fmt.Sprint("follows c", rank%colours), fmt.Sprint(leader)
 }
 
 func plate(at point, text string, size, least float64, style string) badge {

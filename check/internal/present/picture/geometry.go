@@ -67,3 +67,8 @@ func pointing(p, q point, gap float64, style string) stroke {
 func crossedOut(p, q point) stroke {
 	return stroke{path(p, q), path(point{q.X - 4, q.Y - 4}, point{q.X + 4, q.Y + 4}) + path(point{q.X - 4, q.Y + 4}, point{q.X + 4, q.Y - 4}), "lost"}
 }
+
+// barred returns a line from p that ends at a bar across it, at q.
+func barred(p, q point) stroke {
+	return stroke{path(p, q), path(q.toward(p, 0, 5), q.toward(p, 0, -5)), "refused"}
+}

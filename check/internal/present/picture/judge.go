@@ -34,15 +34,16 @@ func newJudge(w explore.World, run Run) *judge {
 }
 
 // safety notes in the next frame what its state breaks.
-func (j *judge) safety(f *frame) {
+func (j *judge) safety(f *frame, state explore.State) {
 	for _, property := range j.properties {
-		offenders, clause := j.world.Breach(f.state, property)
+		offenders, clause := j.world.Breach(state, property)
 		if clause == "" {
 			delete(j.since, property)
 			continue
 		}
 		sentence, quote := quotation(clause)
-		if f.Quote = append(f.Quote, quote...); slices.Contains(j.blamed, property) {
+		f.Quote = append(f.Quote, quote...)
+		if slices.Contains(j.blamed, property) {
 			f.offenders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.offenders, offenders))))
 		}
 		if since, broken := j.since[property]; broken {
@@ -83,9 +84,13 @@ func quotation(text string) (sentence string, lines []string) {
 	for line := range strings.Lines(strings.ReplaceAll(quoted, "\t", "  ")) {
 		lines = append(lines, plain(strings.TrimRight(strings.TrimPrefix(line, indent), "\r\n"), 200))
 	}
-	const ends = 12 // the cause may be at either end of a stack
-	if len(lines) > 2*ends {
-		lines = slices.Replace(lines, ends, len(lines)-ends, "…")
+	return sentence, abridge(lines, 60)
+}
+
+// abridge leaves out the middle of too many lines: the cause may be at either end of a stack.
+func abridge(lines []string, most int) []string {
+	if len(lines) <= most {
+		return lines
 	}
-	return sentence, lines
+	return slices.Concat(lines[:most/2], []string{"…"}, lines[len(lines)-most/2:])
 }

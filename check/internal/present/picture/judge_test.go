@@ -15,7 +15,7 @@ func TestABreachIsDatedFromBeforeTheWindow(t *testing.T) {
 		7: "Step 4 breaks single-coordinator", // it is over by then
 	} {
 		run.From = from
-		s := must(tell(run, Window))
+		s := must(run.tell(Window))
 		if wantAll(t, s.Ending, want); s.Frames[1].Number != from || s.Total != 7 {
 			t.Errorf("from %d, it counts step %d of %d", from, s.Frames[1].Number, s.Total)
 		}
@@ -27,7 +27,7 @@ func TestABreachIsDatedFromBeforeTheWindow(t *testing.T) {
 	}
 
 	again := play("algorithm bully; ids 1 2" + strings.Repeat("; crash 2; settle; recover 2; settle", 2))
-	if frames := must(tell(again, Window)).Frames; !strings.HasPrefix(frames[9].Breaks[0], "Breaks single-coordinator") {
+	if frames := must(again.tell(Window)).Frames; !strings.HasPrefix(frames[9].Breaks[0], "Breaks single-coordinator") {
 		t.Errorf("a second breach is told as %q", frames[9].Breaks)
 	}
 }
@@ -39,7 +39,7 @@ func TestBlameIsOnThoseThatBreakTheProperty(t *testing.T) {
 		"bully/counterexample-1_2_3-e1d1-converges.jsonl":          "[[] [] [] [] [1 2]]",
 	} {
 		var blamed []any
-		for _, f := range must(tell(Run{Trace: published(name)[0]}, Window)).Frames {
+		for _, f := range must(Run{Trace: published(name)[0]}.tell(Window)).Frames {
 			blamed = append(blamed, f.offenders)
 		}
 		if got := fmt.Sprint(blamed); got != want {
@@ -47,7 +47,7 @@ func TestBlameIsOnThoseThatBreakTheProperty(t *testing.T) {
 		}
 	}
 	// With no verdict, those that break any: 2 and 3 lead, and 1 names 2.
-	s := must(tell(play("algorithm bully; ids 0 1 2 3; crash 3; timeout 2; timeout 2; deliver 2->1; recover 3"), Window))
+	s := must(play("algorithm bully; ids 0 1 2 3; crash 3; timeout 2; timeout 2; deliver 2->1; recover 3").tell(Window))
 	if got := fmt.Sprint(s.Frames[5].offenders); got != "[1 2 3]" {
 		t.Errorf("it blames %s", got)
 	}
@@ -62,7 +62,7 @@ func TestALastStateThatStaysSaysSo(t *testing.T) {
 
 func TestChipsKeepClear(t *testing.T) {
 	for _, run := range []Run{scenario("bully-classic"), scenario("ring-two-initiators"), busy(1)} {
-		s := must(tell(run, Window))
+		s := must(run.tell(Window))
 		c := circle(s)
 		for frame := range s.Frames {
 			var taken []box

@@ -24,9 +24,10 @@ func (d *diagram) key() (entries []entry) {
 		sign string
 		entry
 	}{
-		{"leads", entry{Text: d.about.Leads, Tag: tag(leads.Text, leads.Style)}},
+		{"leads", entry{Text: d.leads, Tag: tag(leads.Text, leads.Style)}},
 		{"follows", entry{Text: "names " + example.Text, Tag: tag(example.Text, example.Style)}},
-		{"nobody", entry{Text: d.about.Waits, Tag: tag("?", "nobody")}},
+		{"nobody", entry{Text: d.waits, Tag: tag("?", "nobody")}},
+		{"silent", entry{Text: "does not answer", Tag: tag(silent.tag, silent.style)}},
 		{"crash", entry{Text: "crash", Mark: &mark{Kind: "crash"}}},
 		{"start", entry{Text: "start", Mark: &mark{Kind: "start"}}},
 		{"restart", entry{Text: "restart", Mark: &mark{Kind: "restart"}}},
@@ -35,9 +36,11 @@ func (d *diagram) key() (entries []entry) {
 		{"nominate", entry{Text: "nominated", Mark: &mark{Kind: "nominate"}}},
 		{"resign", entry{Text: "resigns", Mark: &mark{Kind: "resign"}}},
 		{"pause", entry{Text: "pause", Mark: &mark{Kind: "pause"}}},
+		{"stall", entry{Text: "stall", Mark: &mark{Kind: "stall"}}},
 		{"resume", entry{Text: "resume", Mark: &mark{Kind: "resume"}}},
 		{"error", entry{Text: "error", Mark: &mark{Kind: "error"}}},
 		{"lost", entry{Text: "lost", Stroke: new(crossedOut(left, point{7, 0}))}},
+		{"refused", entry{Text: "refused", Stroke: new(barred(left, point{9, 0}))}},
 		{"returned", entry{Text: "comes back", Stroke: new(pointing(left, right, 0, "returned"))}},
 		{"flying", entry{Text: "in flight", Stroke: new(pointing(left, right, 0, "flying"))}},
 		{"breach", entry{Text: "unsafe state", Mark: &mark{Kind: "breach"}}},
@@ -54,8 +57,8 @@ func (d *diagram) key() (entries []entry) {
 		}
 		entries = append(entries, e.entry)
 	}
-	if d.about.Notation != "" {
-		entries = append(entries, entry{Text: d.about.Notation, Left: 3})
+	if d.notation != "" {
+		entries = append(entries, entry{Text: d.notation, Left: 3})
 	}
 	for i, e := range entries {
 		entries[i].Width = float64(int(2*e.Left + width(e.Text, 11)*bold + 8))

@@ -82,9 +82,9 @@ func (p *grid) place(a *arrow) label {
 	const above, below, stride, tries = -7.5, 8, 6, 48
 	length := a.from.distance(a.to)
 	text := plain(a.text, 40)
-	shapes := map[int][]line{0: {{above, text}}, 40: {{below, text}}} // by what they cost
+	shapes := map[int][]line{0: {{Y: above, Text: text}}, 40: {{Y: below, Text: text}}} // by what they cost
 	if kind, rest, ok := strings.Cut(text, "("); ok && len(rest) > 3 {
-		shapes[20] = []line{{above, kind}, {below, "(" + rest}}
+		shapes[20] = []line{{Y: above, Text: kind}, {Y: below, Text: "(" + rest}}
 	}
 
 	best, least := label{}, math.MaxInt
@@ -106,7 +106,8 @@ func (p *grid) place(a *arrow) label {
 		}
 	}
 	p.chargeArrow(a, lineCost)
-	if best.Crowded = least >= 4*plateCost; !best.Crowded {
+	best.Crowded = least >= 4*plateCost
+	if !best.Crowded {
 		p.under(best, a, func(cost *int32) { *cost += plateCost })
 	}
 	return best

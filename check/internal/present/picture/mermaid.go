@@ -14,9 +14,9 @@ const mermaidLimit = 50_000
 
 // Mermaid writes a sequence diagram. Its arrows are level, so each stands at the
 // step where its message arrives or is lost.
-func Mermaid(w io.Writer, run Run) error {
+func Mermaid(w io.Writer, source Source) error {
 	for size := Window; ; size = size * 2 / 3 {
-		s, err := tell(run, size)
+		s, err := source.tell(size)
 		if err != nil {
 			return err
 		}
@@ -28,9 +28,9 @@ func Mermaid(w io.Writer, run Run) error {
 }
 
 // Markdown writes the same as a block to paste into an issue.
-func Markdown(w io.Writer, run Run) error {
+func Markdown(w io.Writer, source Source) error {
 	var text strings.Builder
-	if err := Mermaid(&text, run); err != nil {
+	if err := Mermaid(&text, source); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(w, "```mermaid\n%s```\n", &text)
@@ -89,11 +89,11 @@ func (q *sequence) say(format string, args ...any) { fmt.Fprintf(&q.text, "  "+f
 func (q *sequence) step(i int) {
 	f := q.Frames[i]
 	q.arrows(i, func(m *message) bool { return m.sent < i })
-	at, acted := f.step.Process.ID()
-	if !acted && slices.Contains(q.ids, f.step.Event.P) {
-		at = f.step.Event.P
-	} else if !acted {
-		at = q.ids[0]
+	at := q.ids[0]
+	if f.events != nil {
+		at = f.events[0].at
+	} else if f.network != nil {
+		at = f.network[0].from
 	}
 	heading := fmt.Sprint("Step ", f.Number)
 	if f.Time != "" {
@@ -102,10 +102,10 @@ func (q *sequence) step(i int) {
 	if f.Rule != "" {
 		heading += " [" + f.Rule + "]"
 	}
-	if f.step.Event.Kind == spec.Tick {
+	if f.Tick {
 		q.banner(heading, f.Sentence)
-	} else {
-		q.say("Note over p%d: %s", at, note(240, heading, f.Sentence))
+	} else if caption := strings.TrimSpace(f.injected + " " + f.caption); caption != "" {
+		q.say("Note over p%d: %s", at, note(240, heading, caption))
 	}
 	q.arrows(i, func(m *message) bool { return m.sent == i })
 	if !f.Fault && f.fresh != nil {
@@ -117,7 +117,7 @@ func (q *sequence) step(i int) {
 func (q *sequence) arrows(frame int, chosen func(*message) bool) {
 	for _, m := range q.messages {
 		arrow := func(from spec.ID, shape string, to spec.ID, remark string) {
-			q.say("p%d%sp%d: %s%s", from, shape, to, inert(plain(m.text, 40)), remark)
+			q.say("p%d%sp%d: %s%s", from, shape, to, inert(plain(m.label(), 40)), remark)
 		}
 		switch {
 		case !chosen(m):
@@ -128,6 +128,8 @@ func (q *sequence) arrows(frame int, chosen func(*message) bool) {
 			arrow(m.from, "->>", m.to, "")
 		case m.fate == flying:
 			arrow(m.from, "--)", m.to, " in flight")
+		case m.fate == rejected:
+			arrow(m.from, "-x", m.to, " refused")
 		default:
 			arrow(m.from, "-x", m.to, " lost")
 		}

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,8 @@ import (
 type message struct {
 	from, to    spec.ID
 	text        string
-	sent, ended int // sent is 0 for a send before the window
+	brief       string // its label, if that is not its text
+	sent, ended int    // sent is 0 for a send before the window
 	fate        fate
 	skips       []int // when a copy came back
 }
@@ -25,47 +27,48 @@ const (
 	returned             // to its sender
 	refused              // lost at a receiver that is down
 	dropped              // lost on the way
+	rejected             // at a closed port, of which its sender is told
 )
 
 func (m *message) kind() string {
-	kind, _, _ := strings.Cut(m.text, "(")
+	kind, _, _ := strings.Cut(m.label(), "(")
 	return kind
 }
 
-func (m *message) lost() bool { return m.fate == refused || m.fate == dropped }
+func (m *message) label() string { return cmp.Or(m.brief, m.text) }
+
+func (m *message) lost() bool { return m.fate == refused || m.fate == dropped || m.fate == rejected }
 
 // follow finds each message's way through the frames.
-func (s *story) follow() {
+func (p *playback) follow() {
 	known := map[*model.Flight]*message{}
-	add := func(from, to spec.ID, m spec.Message, sent int) *message {
-		s.messages = append(s.messages, &message{from: from, to: to, text: plain(s.about.Label(m), 200), sent: sent, ended: len(s.Frames)})
-		return s.messages[len(s.messages)-1]
-	}
-	for i, frame := range s.Frames {
-		state, step := frame.state, frame.step
-		present := map[*model.Flight]bool{}
+	for i := range p.Frames {
+		state := p.states[p.first+i]
 		for _, f := range state.Flights {
-			if present[f] = true; known[f] == nil {
-				known[f] = add(f.From, f.To, f.Message, i)
+			if known[f] == nil {
+				known[f] = p.send(f.From, f.To, f.Message, i)
 			}
 		}
 		if i == 0 {
 			continue
 		}
+		step := p.run.Steps[p.first+i-1]
+		sender, _ := step.Process.ID()
 		for _, send := range step.Output.Send {
-			if p, _ := step.Process.ID(); !slices.ContainsFunc(state.Flights, func(f *model.Flight) bool {
-				return f.From == p && f.To == send.To && known[f].sent == i
-			}) {
-				m := add(p, send.To, send.Message, i)
-				if m.fate, m.ended = refused, i; frame.cut(p, send.To) {
-					m.fate = dropped
-				}
+			onItsWay := func(f *model.Flight) bool { return f.From == sender && f.To == send.To && known[f].sent == i }
+			if slices.ContainsFunc(state.Flights, onItsWay) {
+				continue
+			}
+			m := p.send(sender, send.To, send.Message, i)
+			m.fate, m.ended = refused, i
+			if p.Frames[i].cut(sender, send.To) {
+				m.fate = dropped
 			}
 		}
 		oldest := true
-		for _, f := range s.Frames[i-1].state.Flights {
+		for _, f := range p.states[p.first+i-1].Flights {
 			chosen := oldest && step.Event.Kind.OnLink() && f.From == step.Event.P && f.To == step.Event.Q
-			if m := known[f]; !present[f] {
+			if m := known[f]; !slices.Contains(state.Flights, f) {
 				m.fate, m.ended = fateIn(step, chosen), i
 			} else if chosen && step.Event.Kind == spec.Skip {
 				m.skips = append(m.skips, i)
@@ -73,6 +76,12 @@ func (s *story) follow() {
 			oldest = oldest && !chosen
 		}
 	}
+}
+
+func (p *playback) send(from, to spec.ID, content spec.Message, frame int) *message {
+	m := &message{from: from, to: to, text: plain(p.about.Label(content), 200), sent: frame, ended: len(p.Frames)}
+	p.messages = append(p.messages, m)
+	return m
 }
 
 // fateIn says what became of a message that left the links in a step. Chosen is
@@ -90,5 +99,5 @@ func fateIn(step spec.Step, chosen bool) fate {
 }
 
 func (f *frame) cut(p, q spec.ID) bool {
-	return slices.Contains(f.scene.Cut, [2]spec.ID{p, q}) || slices.Contains(f.scene.Cut, [2]spec.ID{q, p})
+	return slices.Contains(f.cuts, [2]spec.ID{p, q}) || slices.Contains(f.cuts, [2]spec.ID{q, p})
 }

@@ -1,9 +1,6 @@
 package picture
 
-import (
-	"io"
-	"slices"
-)
+import "io"
 
 // A page has an article for each run, and shows one of them.
 type page struct {
@@ -23,15 +20,22 @@ type article struct {
 type sheet struct{ Top, Height float64 }
 
 // HTML writes a page that needs no other file.
-func HTML(w io.Writer, run Run) error {
-	p := page{Controls: run.Controls}
-	for _, run := range slices.Insert(slices.Clone(run.Others), 0, run) {
-		s, err := tell(run, Window)
+func HTML(w io.Writer, source Source) error {
+	var p page
+	sources := []Source{source}
+	if run, ok := source.(Run); ok {
+		p.Controls = run.Controls
+		for _, other := range run.Others {
+			sources = append(sources, other)
+		}
+	}
+	for _, source := range sources {
+		s, err := source.tell(Window)
 		if err != nil {
 			return err
 		}
 		d := layOut(s)
-		p.Articles = append(p.Articles, article{d, plain(string(run.Fails), 40), d.key(), circle(s), d.sheets()})
+		p.Articles = append(p.Articles, article{d, s.name, d.key(), circle(s), d.sheets()})
 	}
 	return templates().ExecuteTemplate(w, "page", p)
 }

@@ -27,7 +27,7 @@ func TestPage(t *testing.T) {
 	})
 }
 
-func open(b *browser.Browser, run Run, fragment string) {
+func open(b *browser.Browser, run Source, fragment string) {
 	name := filepath.Join(b.T.TempDir(), "run.html")
 	must(0, os.WriteFile(name, []byte(drawn(HTML, run)), 0o644))
 	b.Open("file://" + name + fragment)
@@ -226,7 +226,7 @@ func testPrint(t *testing.T, b *browser.Browser) {
 		return r.height > 0 && sheet.top <= r.top && r.bottom <= sheet.bottom;
 	})).map(e => e.textContent).join(" ")`
 	var want []string
-	for n := range must(tell(scenario("ring-two-initiators"), Window)).Total {
+	for n := range must(scenario("ring-two-initiators").tell(Window)).Total {
 		want = append(want, fmt.Sprint(n+1))
 	}
 	if got := b.Eval(printed); got != strings.Join(want, " ") || b.Eval(`getComputedStyle(document.body).backgroundColor`) != "rgb(255, 255, 255)" {

@@ -16,6 +16,12 @@ import (
 	"github.com/elect/elect/spec"
 )
 
+// A Source is what can be drawn: a Run or a Timeline.
+type Source interface {
+	// tell returns the story of at most size steps.
+	tell(size int) (*story, error)
+}
+
 // A Run is a trace, with what only its source knows of it.
 type Run struct {
 	spec.Trace
@@ -92,8 +98,8 @@ type tableRow struct {
 }
 
 // SVG writes the page's diagram alone.
-func SVG(w io.Writer, run Run) error {
-	s, err := tell(run, Window)
+func SVG(w io.Writer, source Source) error {
+	s, err := source.tell(Window)
 	if err != nil {
 		return err
 	}
@@ -106,8 +112,11 @@ func SVG(w io.Writer, run Run) error {
 	f.Closing, y = paragraph(s.Verdict+s.Ending, 14, room, 18)
 	for _, text := range s.Frames[s.Last()].Quote {
 		var lines []line
-		lines, y = paragraph(text, 13, room-20, y)
-		f.Quoted = append(f.Quoted, lines...)
+		indent := strings.Repeat("\u00a0", len(text)-len(strings.TrimLeft(text, " ")))
+		lines, y = paragraph(text, 13*bold, room-20-width(indent, 6), y)
+		for _, l := range lines {
+			f.Quoted = append(f.Quoted, line{Y: l.Y, Text: indent + l.Text})
+		}
 	}
 	f.KeyY = f.ClosingY + f.tabulate(y) + 4
 	f.Key = f.key()
@@ -134,7 +143,7 @@ func (s *figure) tabulate(y float64) float64 {
 // paragraph sets a text with its first line at y, and returns the next line's y.
 func paragraph(text string, size, room, y float64) (lines []line, next float64) {
 	for _, text := range wrap(strings.TrimSpace(text), size, room) {
-		lines, y = append(lines, line{y, text}), y+float64(int(size)+4)
+		lines, y = append(lines, line{Y: y, Text: text}), y+float64(int(size)+4)
 	}
 	return lines, y
 }

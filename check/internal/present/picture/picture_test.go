@@ -59,7 +59,7 @@ func busy(rounds int) Run {
 	return play("algorithm bully; ids 0 1 2 3 4 5 6 7" + strings.Repeat("; crash 7; timeout 0; settle; recover 7; settle", rounds))
 }
 
-func drawn(format func(io.Writer, Run) error, run Run) string {
+func drawn(format func(io.Writer, Source) error, run Source) string {
 	var text strings.Builder
 	must(0, format(&text, run))
 	return text.String()
@@ -101,7 +101,7 @@ func TestEachMessageMeetsItsFate(t *testing.T) {
 		"algorithm bully; ids 1 2 3; crash 3; timeout 1; crash 2": {"1->2 at 2, refused at 3", "1->3 at 2, refused at 2"},
 	} {
 		var got []string
-		for _, m := range must(tell(play(text), Window)).messages {
+		for _, m := range must(play(text).tell(Window)).messages {
 			fate := []string{"flying", "received", "returned", "refused", "dropped"}[m.fate]
 			got = append(got, strings.TrimSuffix(fmt.Sprintf("%d->%d at %d, %s at %d, back at %v", m.from, m.to, m.sent, fate, m.ended, m.skips), ", back at []"))
 		}
@@ -122,14 +122,15 @@ func TestPublishedTracesAreDrawnInFull(t *testing.T) {
 	}
 	for _, name := range names {
 		for _, trace := range published(name) {
-			d := layOut(must(tell(Run{Trace: trace}, Window)))
+			d := layOut(must(Run{Trace: trace}.tell(Window)))
 			for i, f := range d.Frames[1:] {
 				sent := slices.DeleteFunc(slices.Clone(d.messages), func(m *message) bool { return m.sent != i+1 })
-				in := f.step.Input
+				step := trace.Steps[len(trace.Steps)-d.Last()+i]
+				in := step.Input
 				arrives := slices.ContainsFunc(d.messages, func(m *message) bool {
-					return m.ended == i+1 && m.fate == received && m.from == in.From && f.step.Process.Is(m.to) && m.text == in.Message.String()
+					return m.ended == i+1 && m.fate == received && m.from == in.From && step.Process.Is(m.to) && m.text == in.Message.String()
 				})
-				if len(sent) != len(f.step.Output.Send) || arrives != (in.Op == spec.OpReceive) {
+				if len(sent) != len(step.Output.Send) || arrives != (in.Op == spec.OpReceive) {
 					t.Errorf("%s: the arrows are wrong for step %d: %s", name, f.Number, f.Sentence)
 				}
 			}
@@ -141,7 +142,7 @@ func TestPublishedTracesAreDrawnInFull(t *testing.T) {
 }
 
 func TestWhatIsWrongStandsOut(t *testing.T) {
-	d := layOut(must(tell(twoCoordinators(), Window)))
+	d := layOut(must(twoCoordinators().tell(Window)))
 	var ringed []point
 	for _, m := range d.Marks {
 		if m.Kind == "offender" {
@@ -153,13 +154,13 @@ func TestWhatIsWrongStandsOut(t *testing.T) {
 	}
 
 	run := endless()
-	d = layOut(must(tell(run, Window)))
+	d = layOut(must(run.tell(Window)))
 	if start := d.Last() - run.Loop + 1; d.Loop == nil || d.Loop.Top != d.Rows[start].Top || d.Opening() != start {
 		t.Errorf("the loop is %v, and should begin at step %d", d.Loop, start)
 	}
 	wantAll(t, drawn(SVG, run), "repeats for ever", "It never settles")
 	wantAll(t, drawn(Mermaid, run), "loop for ever\n  p2->>p3: ELECTION(2)\n  Note over p3: Step 11 [Record]", "  end\n")
-	if part := must(tell(run, run.Loop-1)); layOut(part).Loop != nil {
+	if part := must(run.tell(run.Loop - 1)); layOut(part).Loop != nil {
 		t.Error("a part of the loop is drawn as the whole")
 	}
 
@@ -184,7 +185,7 @@ func TestExpectedStandsBesideGot(t *testing.T) {
 	} {
 		run := play("algorithm bully; ids 1 2 3; crash 3; timeout 1")
 		run.Fault = &Fault{Text: "Wrong.", Expected: send("ok", 1, 2), Got: got}
-		if d := must(tell(run, Window)).Differences[2]; !strings.HasPrefix(d.Got, want) || (d.Expected == d.Got) != (want == "OK to 1, 2") {
+		if d := must(run.tell(Window)).Differences[2]; !strings.HasPrefix(d.Got, want) || (d.Expected == d.Got) != (want == "OK to 1, 2") {
 			t.Errorf("%+v, want %s", d, want)
 		}
 	}
@@ -193,18 +194,18 @@ func TestExpectedStandsBesideGot(t *testing.T) {
 func TestALongRunIsAWindow(t *testing.T) {
 	run := busy(6)
 	total := len(run.Steps) - run.Boot
-	s := must(tell(run, Window))
+	s := must(run.tell(Window))
 	if len(s.Frames) != Window+1 || s.Frames[Window].Number != total {
 		t.Errorf("%d frames, up to step %d of %d", len(s.Frames), s.Frames[s.Last()].Number, total)
 	}
 	run.From = 20
-	s = must(tell(run, Window))
+	s = must(run.tell(Window))
 	wantAll(t, s.Subtitle+s.Ending, fmt.Sprint("steps 20 to 319 of ", total), "goes on")
 	if s.messages[0].sent != 0 {
 		t.Error("what was in flight before the window is missing")
 	}
 	for _, run.From = range []int{-1, total + 1} {
-		if _, err := tell(run, Window); err == nil {
+		if _, err := run.tell(Window); err == nil {
 			t.Errorf("it begins at step %d", run.From)
 		}
 	}

@@ -42,7 +42,7 @@ func TestATimedRunShowsItsTimesAndFaults(t *testing.T) {
 		spec.Step{Event: spec.Event{Kind: spec.Pause, P: 3}},
 		spec.Step{Event: spec.Event{Kind: spec.Deliver, P: 1, Q: 2}, Output: spec.Output{Timed: spec.Timed{Crash: true}}},
 	)
-	d := layOut(must(tell(run, Window)))
+	d := layOut(must(run.tell(Window)))
 	var fates, marks []string
 	for _, m := range d.messages {
 		fates = append(fates, fmt.Sprint(m.from, "->", m.to, " ", []string{"flying", "received", "returned", "refused", "dropped"}[m.fate]))
