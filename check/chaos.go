@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 
 	"github.com/elect/elect/check/internal/chaos"
 )
@@ -36,5 +37,9 @@ func Chaos(ctx context.Context, options ChaosOptions, progress func(outcome stri
 	if err != nil && err != chaos.ErrNeverWorked {
 		return Result{}, err
 	}
-	return Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}, err
+	result := Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}
+	if i := slices.IndexFunc(report.Scenarios, func(o chaos.Outcome) bool { return o.Result == chaos.Failed }); i >= 0 {
+		result.timeline = new(report.Scenarios[i].Picture(report.IDs))
+	}
+	return result, err
 }

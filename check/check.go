@@ -10,6 +10,7 @@ import (
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/lease"
 	"github.com/elect/elect/check/internal/present/narrate"
+	"github.com/elect/elect/check/internal/present/picture"
 	"github.com/elect/elect/model"
 	leasemodel "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
@@ -53,6 +54,8 @@ type Result struct {
 	world explore.World     // of Trace, if its configuration may not say
 	found *explore.Findings // with a counterexample to each property that fails; a map would make Result incomparable
 	unmet error             // what a script expected in vain
+
+	timeline *picture.Timeline // of real processes, which have no Trace
 }
 
 // Explore covers every run of a reference algorithm in one configuration.

@@ -25,16 +25,23 @@ type ShowOptions struct {
 	From int
 }
 
-// Show draws a result's Trace, with what the result found wrong in it. After a
-// search, the page also offers the counterexample to each other property that fails.
+// HasRun reports whether the result has a run for Show to draw.
+func (r Result) HasRun() bool { return r.Trace != nil || r.timeline != nil }
+
+// Show draws a result's Trace, or the failure that Chaos found, with what is wrong in it.
+// After a search, the page also offers the counterexample to each other property that fails.
 func Show(w io.Writer, result Result, options ShowOptions) error {
 	draw := map[string]func(io.Writer, picture.Source) error{
 		"": picture.HTML, "html": picture.HTML, "svg": picture.SVG, "mermaid": picture.Mermaid, "markdown": picture.Markdown,
 	}[options.Format]
 	if draw == nil {
 		return fmt.Errorf("unknown format %.40q: the formats are html, svg, mermaid and markdown", options.Format)
-	} else if result.Trace == nil {
+	} else if !result.HasRun() {
 		return errors.New("there is no run to draw")
+	} else if result.timeline != nil {
+		timeline := *result.timeline
+		timeline.From = options.From
+		return draw(w, timeline)
 	}
 	run, err := result.runs(options)
 	if err != nil {

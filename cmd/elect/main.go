@@ -84,7 +84,7 @@ Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
 		kitCommand(),
 		nodeCommand(),
 		demoCommand(),
-		chaosCommand(),
+		withShowFlag(chaosCommand()),
 	)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -125,7 +125,7 @@ func showIfAsked(cmd *cobra.Command, result check.Result) error {
 		return nil
 	}
 	f := cmd.Flags().Lookup("show").Value.(*showFlag)
-	if result.Trace == nil {
+	if !result.HasRun() {
 		fmt.Fprintf(cmd.ErrOrStderr(), "There is no run to draw, so %s was not written.\n", f.path)
 		return nil
 	}

@@ -249,7 +249,7 @@ func TestAFailureIsSavedAndPlaysAgain(t *testing.T) {
 		again := run(t, own(o, read(first.Saved.Schedule))).Scenarios[0]
 		return cmp.Or(lacks(again.Reason, "no lasting agreement on 2"), lacks(again.Reason, first.Reason),
 			lacks(read(first.Saved.Text), "== kill 3", "2 names 3", "1 | <b>1 wakes"),
-			lacks(read(first.Saved.Page), "kill 3", "&lt;b&gt;1 wakes"))
+			lacks(read(first.Saved.Page), "Kill 3", "&lt;b&gt;1 wakes"))
 	})
 }
 

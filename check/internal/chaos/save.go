@@ -9,6 +9,7 @@ import (
 
 	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/timeline"
+	"github.com/elect/elect/check/internal/present/picture"
 	"github.com/elect/elect/spec"
 )
 
@@ -17,6 +18,11 @@ type Saved struct {
 	Text     string `json:"text"`
 	Page     string `json:"page"`
 	Schedule string `json:"schedule"`
+}
+
+// Picture returns the outcome's timeline, to be drawn.
+func (o Outcome) Picture(ids []spec.ID) picture.Timeline {
+	return picture.Timeline{Title: o.label() + ": " + string(o.Result), Problem: o.Reason, IDs: ids, Entries: o.Timeline}
 }
 
 // save writes the timeline and the schedule. If it cannot, the failure is still worth its report.
@@ -31,7 +37,7 @@ func (o *Outcome) save(dir string, ids []spec.ID, steps string) {
 	}
 	var page strings.Builder
 	err := cmp.Or(
-		timeline.WritePage(&page, o.label()+": "+string(o.Result), strings.Join(o.findings(), "\n"), ids, o.Timeline),
+		picture.HTML(&page, o.Picture(ids)),
 		os.MkdirAll(dir, 0o777),
 		os.WriteFile(saved.Page, []byte(page.String()), 0o666),
 		os.WriteFile(saved.Text, []byte(strings.Join(o.findings(), "\n")+"\n\n"+timeline.Text(o.Timeline)), 0o666),

@@ -164,7 +164,8 @@ func (s step) together(i int, process func(timeline.Moment) spec.Name) (ids []sp
 		id, _ := process(other).ID()
 		ids = append(ids, id)
 	}
-	return ids
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func (s step) sending(i int) string {

@@ -83,14 +83,12 @@ func (t Timeline) known() []timeline.Entry {
 func splitAtFirstFault(entries []timeline.Entry, ids []spec.ID) (coldStart, rest []timeline.Entry) {
 	named := map[spec.Name]spec.Name{}
 	for _, burst := range timeline.Bursts(entries) {
-		if slices.ContainsFunc(burst, func(m timeline.Moment) bool {
-			return m.Kind == timeline.Fault && verb(m.Text) != "start" && verb(m.Text) != "nudge"
-		}) {
+		if slices.ContainsFunc(burst, disturbs) {
 			leader := named[spec.Named(ids[0])]
 			if leader == (spec.Name{}) || slices.ContainsFunc(ids, func(id spec.ID) bool { return named[spec.Named(id)] != leader }) {
 				break
 			}
-			i := slices.IndexFunc(entries, func(e timeline.Entry) bool { return e.Millis >= burst[0].At })
+			i := slices.IndexFunc(entries, func(e timeline.Entry) bool { return e.Millis >= burst[0].At && e.Kind != timeline.Note })
 			return entries[:i], entries[i:]
 		}
 		for _, m := range burst {
