@@ -127,7 +127,7 @@ func (n *narrator) step(s step) {
 			captioned = append(captioned, s.changing(i))
 			f.happen(p, map[timeline.Look]string{timeline.Down: "crash"}[m.Look])
 		case m.Arrival:
-			told = append(told, fmt.Sprintf("%d receives %s from %v.", p, spoken(m.Text), m.Process))
+			told = append(told, s.receiving(i))
 			n.arrive(m.Entry)
 			f.happen(p, "")
 		case m.Kind == timeline.Message:
@@ -156,7 +156,7 @@ func (s step) together(i int, process func(timeline.Moment) spec.Name) (ids []sp
 	m := s[i]
 	for k, other := range s {
 		sameSender := m.Kind != timeline.Message || other.Process == m.Process
-		if other.Kind != m.Kind || other.Arrival || other.Text != m.Text || other.Fate != m.Fate || !sameSender {
+		if other.Kind != m.Kind || other.Arrival != m.Arrival || other.Text != m.Text || other.Fate != m.Fate || !sameSender {
 			continue
 		} else if k < i {
 			return nil
@@ -174,6 +174,14 @@ func (s step) sending(i int) string {
 		return ""
 	}
 	return fmt.Sprintf("%v sends %s to %s%s.", s[i].Process, spoken(s[i].Text), listed(receivers), bracketed(s[i].Fate))
+}
+
+func (s step) receiving(i int) string {
+	receivers := s.together(i, where)
+	if receivers == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s %s from %v.", clause(receivers, "receives"), spoken(brief(s[i].Text)), s[i].Process)
 }
 
 func (s step) changing(i int) string {

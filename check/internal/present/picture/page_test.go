@@ -18,6 +18,7 @@ func TestPage(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *browser.Browser){
 			"steps": testStepping, "long run": testLongRun, "text": testForeignText, "themes": testThemes,
 			"address": testAddress, "phone": testPhone, "circle": testCircle, "print": testPrint,
+			"timeline": testTimeline, "keyboard": testKeyboard,
 		} {
 			parent.Run(name, func(t *testing.T) {
 				b.T = t
@@ -211,6 +212,67 @@ func testCircle(t *testing.T, b *browser.Browser) {
 		if open(b, scenario(name), ""); b.Eval(faults) != "" {
 			t.Errorf("%s: a label is missing or covered at the steps %v", name, b.Eval(faults))
 		}
+	}
+}
+
+// overlaps lists the texts of the diagram, other than labels of arrows, that lie on each other or past its edge.
+const overlaps = `(() => {
+	const edge = document.querySelector(".diagram").getBoundingClientRect();
+	const texts = [...document.querySelectorAll(".row text, .diagram .badge text")].map(e => [e.textContent, e.getBoundingClientRect()]);
+	const meet = (a, b) => a !== b && a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 5 && b.top < a.bottom - 5;
+	return texts.filter(([, a]) => a.right > edge.right || texts.some(([, b]) => meet(a, b))).map(([text]) => text).join("; ");
+})()`
+
+func testTimeline(t *testing.T, b *browser.Browser) {
+	defer b.Resize(1280, 800)
+	for _, width := range []int{1280, 390} {
+		b.Resize(width, 720)
+		for _, timeline := range []Timeline{overHTTP(), faultUponFault(), lostAnnouncement()} {
+			open(b, timeline, "")
+			if texts, labels := b.Eval(overlaps), b.Eval(collisions); texts != "" || labels != 0.0 {
+				t.Errorf("at %d px, %v pairs of labels collide, and these texts: %v", width, labels, texts)
+			}
+			if !b.Shows("header .alarm") || !b.Shows(".told .now p") || b.Eval(`document.documentElement.scrollWidth <= innerWidth`) != true {
+				t.Errorf("at %d px, the verdict or the last step is out of view, or the page is too wide", width)
+			}
+		}
+		wantAll(t, b.Reads(".told"), "In the end, 1 names 3", "thread 1 in recvfrom <port 9001>")
+		open(b, lostAnnouncement(), "#3")
+		wantAll(t, b.Reads(".told"), "Drop the message from 2 to 1.", `2 sends ["coordinator", 2] to 1 (lost).`, "2 | leader is 2")
+	}
+}
+
+// testKeyboard reads the end of a long quotation, and works each control, without the mouse.
+func testKeyboard(t *testing.T, b *browser.Browser) {
+	const lastLineInView = `(r => r.bottom <= Math.min(innerHeight, document.querySelector(".told").getBoundingClientRect().bottom) + 1)
+		(document.querySelector(".told .now pre").getBoundingClientRect())`
+	timeline := lostAnnouncement()
+	timeline.Problem += strings.Repeat("\n  another thread", 40)
+	defer b.Resize(1280, 800)
+	for _, width := range []int{1280, 390} {
+		b.Resize(width, 720)
+		open(b, timeline, "")
+		b.TabTo(".previous")
+		b.Press("Enter")
+		wantAll(t, b.Reads(".told"), "Step 6 of 7")
+		b.TabTo(".next")
+		b.Press(" ")
+		b.TabTo(".told")
+		for presses := 0; b.Eval(lastLineInView) != true; presses++ {
+			if presses == 100 {
+				t.Fatalf("at %d px, the end of the quotation does not come into view", width)
+			}
+			b.Press("PageDown")
+			b.Eval(`new Promise(requestAnimationFrame)`)
+		}
+		b.Press("ArrowLeft")
+		wantAll(t, b.Reads(".told"), "Step 6 of 7")
+	}
+	open(b, timeline, "")
+	b.TabTo(".circle")
+	b.Press(" ")
+	if !b.Shows(".cluster") {
+		t.Error("the circle does not open")
 	}
 }
 

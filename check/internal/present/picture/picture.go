@@ -43,6 +43,7 @@ type Run struct {
 type Controls struct {
 	Header, Panel template.HTML
 	Style         template.CSS
+	Script        template.JS // runs after the page's own
 }
 
 // A Fault is what is wrong with the last step of a run.
@@ -73,8 +74,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"diagramStyle": func() template.CSS { return template.CSS(diagramStyle) },
 		"pageStyle":    func() template.CSS { return template.CSS(pageStyle) },
 		"script":       func() template.JS { return template.JS(pageScript) },
-		"scriptHash": func() string {
-			sum := sha256.Sum256([]byte(pageScript))
+		"hash": func(script template.JS) string {
+			sum := sha256.Sum256([]byte(script))
 			return base64.StdEncoding.EncodeToString(sum[:])
 		},
 	}).ParseFS(markup, "assets/*.tmpl"))

@@ -134,6 +134,26 @@ func overHTTP() Timeline {
 	return r.Timeline
 }
 
+// faultUponFault has a dozen faults within a few milliseconds, a minute into the run.
+func faultUponFault() Timeline {
+	r := started(1, 2, 3)
+	r.now += 60_000
+	for range 2 {
+		r.fault("kill", 3)
+		r.fault("pause", 2)
+		r.add(timeline.Entry{Kind: timeline.Fault, Text: "cut [1] from [2 3]"})
+		r.names(1, 1)
+		r.now += 1.5
+		r.add(timeline.Entry{Kind: timeline.Fault, Text: "heal"})
+		r.fault("start", 3)
+		r.names(3, 3)
+		r.fault("resume", 2)
+		r.names(1, 3)
+	}
+	r.Problem = "1 and 3 both led"
+	return r.Timeline
+}
+
 func captions(s *story) (all []string) {
 	for _, f := range s.Frames {
 		all = append(all, strings.TrimSpace(f.injected+" "+f.caption))

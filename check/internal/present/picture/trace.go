@@ -183,8 +183,10 @@ func (p *playback) conclude(breaches string, toEnd bool) {
 		p.Ending = breaches + "The run goes on."
 	case run.Fails != "":
 		wrong, quote := quotation(narrate.Wrong(p.world, run.Trace, p.states))
-		if run.Fails == p.about.Liveness {
-			last.Quote = quote
+		for i, f := range p.Frames {
+			if run.Fails == p.about.Liveness && (f.Repeats || i == p.Last()) {
+				p.Frames[i].Quote = quote
+			}
 		}
 		p.Verdict = fmt.Sprintf("The property %s fails. %s", p.name, wrong)
 		if run.Loop == 0 {

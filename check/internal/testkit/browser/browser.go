@@ -37,7 +37,7 @@ type driver interface {
 
 	navigate(address string)
 	evaluate(expression string) (json string)
-	clickAt(x, y float64)
+	clickAt(x, y float64, count int) // count is 2 for the second click of a double one
 }
 
 type fields = map[string]any
@@ -133,8 +133,48 @@ func Find(selector string) string {
 // Click moves the mouse to the middle of an element, and clicks whatever is there.
 func (b *Browser) Click(selector string) {
 	b.T.Helper()
+	x, y := b.middle(selector)
+	b.clickAt(x, y, 1)
+}
+
+// DoubleClick clicks twice in one place, and calls between after the first click.
+// Firefox counts the clicks itself, and takes them for two if between is slow.
+func (b *Browser) DoubleClick(selector string, between func()) {
+	b.T.Helper()
+	x, y := b.middle(selector)
+	b.clickAt(x, y, 1)
+	between()
+	b.clickAt(x, y, 2)
+}
+
+func (b *Browser) middle(selector string) (x, y float64) {
+	b.T.Helper()
 	at := b.Eval(`(r => [r.x + r.width / 2, r.y + r.height / 2])(` + Find(selector) + `.getBoundingClientRect())`).([]any)
-	b.clickAt(at[0].(float64), at[1].(float64))
+	return at[0].(float64), at[1].(float64)
+}
+
+// Shows reports whether the middle of an element is on the screen, with nothing on top of it.
+func (b *Browser) Shows(selector string) bool {
+	b.T.Helper()
+	x, y := b.middle(selector)
+	return b.Eval(fmt.Sprintf(`%s.contains(document.elementFromPoint(%g, %g))`, Find(selector), x, y)) == true
+}
+
+// Focused reports whether what has the focus matches a selector.
+func (b *Browser) Focused(selector string) bool {
+	b.T.Helper()
+	return b.Eval(fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) == true
+}
+
+// TabTo presses Tab until the focus is on an element of a selector.
+func (b *Browser) TabTo(selector string) {
+	b.T.Helper()
+	for presses := 0; !b.Focused(selector); presses++ {
+		if presses == 50 {
+			b.T.Fatalf("Tab does not reach %s", selector)
+		}
+		b.Press("Tab")
+	}
 }
 
 // Reads returns the text that can be seen in an element.

@@ -57,8 +57,14 @@ func (c chromium) Resize(width, height int) {
 }
 
 func (c chromium) Press(key string) {
-	c.b.call("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": key})
-	c.b.call("Input.dispatchKeyEvent", fields{"type": "keyUp", "key": key})
+	// The browser's own response to a key goes by its code, or by the text that it types.
+	code := map[string]int{
+		"Tab": 9, "Enter": 13, " ": 32, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
+		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,
+	}[key]
+	text := map[string]string{"Enter": "\r", " ": " "}[key]
+	c.b.call("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text})
+	c.b.call("Input.dispatchKeyEvent", fields{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
 }
 
 func (c chromium) Emulate(medium, scheme string) bool {
@@ -72,8 +78,8 @@ func (c chromium) evaluate(expression string) string {
 	return c.b.call("Runtime.evaluate", fields{"expression": expression, "awaitPromise": true})["result"].(fields)["value"].(string)
 }
 
-func (c chromium) clickAt(x, y float64) {
+func (c chromium) clickAt(x, y float64, count int) {
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		c.b.call("Input.dispatchMouseEvent", fields{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+		c.b.call("Input.dispatchMouseEvent", fields{"type": kind, "x": x, "y": y, "button": "left", "clickCount": count})
 	}
 }

@@ -64,7 +64,7 @@ func (f firefox) perform(device string, actions ...fields) {
 
 func (f firefox) Press(key string) {
 	code := map[string]string{
-		"Shift": "\ue008", "PageUp": "\ue00e", "PageDown": "\ue00f", "End": "\ue010", "Home": "\ue011",
+		"Tab": "\ue004", "Enter": "\ue006", " ": " ", "Shift": "\ue008", "PageUp": "\ue00e", "PageDown": "\ue00f", "End": "\ue010", "Home": "\ue011",
 		"ArrowLeft": "\ue012", "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015",
 	}[key]
 	f.perform("key", fields{"type": "keyDown", "value": code}, fields{"type": "keyUp", "value": code})
@@ -80,6 +80,6 @@ func (f firefox) evaluate(expression string) string {
 	return f.b.call("script.evaluate", fields{"expression": expression, "target": fields{"context": f.tab}, "awaitPromise": true})["result"].(fields)["value"].(string)
 }
 
-func (f firefox) clickAt(x, y float64) {
+func (f firefox) clickAt(x, y float64, _ int) {
 	f.perform("pointer", fields{"type": "pointerMove", "x": int(x), "y": int(y)}, fields{"type": "pointerDown", "button": 0}, fields{"type": "pointerUp", "button": 0})
 }

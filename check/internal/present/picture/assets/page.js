@@ -53,10 +53,20 @@ const moves = {
   PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity,
 };
 
+/**
+ * Tells whether what has the focus needs a key for itself: a field does, and so does a text that is too long for its place.
+ * @param {KeyboardEvent} event
+ */
+function isTaken({ target, key, defaultPrevented }) {
+  if (!(target instanceof Element)) return false;
+  const overflows = [target, target.closest("aside")].some((e) => e && e.scrollHeight > e.clientHeight + 1);
+  const scrolls = target.matches("header, .told, .flights") && overflows && /Up|Down/.test(key);
+  return defaultPrevented || scrolls || target.matches("form :is(input, select)");
+}
+
 document.addEventListener("keydown", (event) => {
   const move = moves[event.key];
-  const typing = event.target instanceof Element && event.target.matches("form :is(input, select)");
-  if (move && !typing && !event.altKey && !event.ctrlKey && !event.metaKey) {
+  if (move && !isTaken(event) && !event.altKey && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     show(current + move);
   }
