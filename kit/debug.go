@@ -2,7 +2,10 @@ package kit
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +35,28 @@ func save(t *testing.T, trace spec.Trace) string {
 	}
 	return fmt.Sprintf("\nTo draw it: elect show %s\nTo step through the part of %v, or of another id:\n  ELECT_DEBUG=%s dlv test -- -test.run %s\n",
 		shellescape.Quote(file.Name()), last, shellescape.Quote(file.Name()+":"+last.String()), shellescape.Quote(only(t.Name())))
+}
+
+var strictComparison = regexp.MustCompile(`(\.Since|\.Sub)\(.*\) > |\.After\(.*\.Add\(|\.Add\(.*\)\.Before\(`)
+
+// strictComparisons points to the lines of the test's package that may rely on a timer's being late.
+func strictComparisons(broken spec.Property) (text string) {
+	if broken != spec.Converges && broken != spec.ConvergesInTime {
+		return ""
+	}
+	files, _ := fs.Glob(os.DirFS(startDir), "*.go") // the pattern is right
+	for _, file := range files {
+		source, _ := os.ReadFile(filepath.Join(startDir, file)) // this is only a hint
+		for i, line := range strings.Split(string(source), "\n") {
+			if strictComparison.MatchString(line) {
+				text += fmt.Sprintf("  %s:%d: %s\n", file, i+1, strings.TrimSpace(line))
+			}
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "\nThe kit's timers are exact, as Go allows: after a wait of d, no more than d has passed. If one of these lines expects more, use >=:\n" + text
 }
 
 // stepThrough gives one member its inputs from a saved run, which is FILE:ID, and prints each step.

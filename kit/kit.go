@@ -46,6 +46,18 @@ type Program[T any] struct {
 	Crashes bool
 }
 
+// create is a creator.
+func (p Program[T]) create(m *Member) (start func(), leader func() int) {
+	m.address = p.Address
+	node := p.Create(m)
+	start = func() {
+		if p.Start != nil {
+			p.Start(node)
+		}
+	}
+	return start, func() int { return p.Leader(node) }
+}
+
 // Options say what is searched. With none it is a ladder of configurations.
 type Options struct {
 	IDs    []spec.ID   // the one membership to search
@@ -91,21 +103,12 @@ func Check[T any](t *testing.T, p Program[T], o Options) (check.Result, error) {
 	if p.Create == nil || p.Leader == nil {
 		return check.Result{}, errors.New("a kit.Program needs Create and Leader")
 	}
-	create := func(m *Member) (start func(), leader func() int) {
-		m.address = p.Address
-		node := p.Create(m)
-		start = func() {}
-		if p.Start != nil {
-			start = func() { p.Start(node) }
-		}
-		return start, func() int { return p.Leader(node) }
-	}
 	if name := os.Getenv(childVariable); name == t.Name() {
-		serve(t, create, p.Crashes || o.OneShot)
+		serve(t, p.create, p.Crashes || o.OneShot)
 	} else if name != "" { // this test only encloses the one that was meant
 		return check.Result{Verdict: spec.Unknown}, nil
 	} else if run := os.Getenv("ELECT_DEBUG"); run != "" {
-		if err := stepThrough(t, create, o.Seed, run); err != nil {
+		if err := stepThrough(t, p.create, o.Seed, run); err != nil {
 			return check.Result{}, fmt.Errorf("ELECT_DEBUG takes a saved run and an id, as FILE:ID: %w", err)
 		}
 		t.Skip("ELECT_DEBUG is set, so nothing was searched")
@@ -125,7 +128,7 @@ func Check[T any](t *testing.T, p Program[T], o Options) (check.Result, error) {
 		return result, cmp.Or(s.err, err)
 	}
 	if result.Verdict == spec.Fails {
-		result.Text += s.locate(result.Trace) + save(t, *result.Trace)
+		result.Text += s.locate(result.Trace) + strictComparisons(result.Trace.Fails) + save(t, *result.Trace)
 	}
 	return result, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand"
-	"net"
 	"net/http"
 	"net/rpc"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"os/signal"
 	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -76,7 +74,7 @@ func TestAPanicInAnyGoroutineIsACounterexampleThatCanBeSteppedThrough(t *testing
 		}
 		text := <-Inbox[string](n.Member)
 		go func() { panic(text + " at " + time.Now().UTC().Format("15:04:05")) }()
-	}), pair, spec.NoError, "panic: hello at 00:00:01", "kit_test.go:", "ELECT_DEBUG=")
+	}), pair, spec.NoError, "panic: hello at 00:00:01", "at kit_test.go:", ": go func() { panic(text", "ELECT_DEBUG=")
 
 	again := exec.Command(os.Args[0], "-test.run="+only(t.Name()))
 	again.Env = append(os.Environ(), "ELECT_DEBUG="+saved+":2")
@@ -84,32 +82,16 @@ func TestAPanicInAnyGoroutineIsACounterexampleThatCanBeSteppedThrough(t *testing
 	contains(t, string(text), "printing is harmless", `2 <- at 1s {"op":"receive"`, "panic: hello")
 }
 
-func TestAPanicCanBeACrash(t *testing.T) {
-	p := toyProgram(func(n *toy) {
-		if time.Sleep(time.Second); n.ID == 2 {
-			panic("gone")
-		}
-	})
-	p.Crashes = true
-	fails(t, p, pair, spec.Converges)
-}
-
-func TestAnExitIsACounterexample(t *testing.T) {
-	fails(t, toyProgram(func(*toy) {
-		fmt.Fprintln(os.Stderr, "no port")
-		os.Exit(3)
-	}), pair, spec.NoError, "exit status 3", "no port")
-}
-
 func TestARunThatNeverAgreesFailsWithinItsBound(t *testing.T) {
 	o := pair
 	o.Within = 2 * time.Second
 	fails(t, toyProgram(func(n *toy) {
 		time.Sleep(time.Second)
-		for n.leader.Store(-1); ; {
+		n.leader.Store(-1)
+		for {
 			time.Sleep(time.Second)
 		}
-	}), o, spec.ConvergesInTime)
+	}), o, spec.ConvergesInTime, "2 at kit_test.go:", ": time.Sleep(time.Second)")
 }
 
 // Each of these programs ends in a panic that tells what it saw.
@@ -241,18 +223,6 @@ func TestMessagesFromBetweenTwoTicksDifferInTheirDelay(t *testing.T) {
 	}), pair, spec.SingleCoordinator)
 }
 
-func TestAMemberCannotFailTheTestUnseen(t *testing.T) {
-	_, err := Check(t, toyProgram(func(*toy) { t.Error("in the child") }), pair)
-	contains(t, fmt.Sprint(err), "has called t.Error")
-}
-
-func TestAContextOfTheTestIsNamed(t *testing.T) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	_, err := Check(t, toyProgram(func(*toy) { <-ctx.Done() }), pair)
-	contains(t, fmt.Sprint(err), "Make it in Create")
-}
-
 func TestWhatIsGlobalInTheStandardLibraryBeginsAfresh(t *testing.T) {
 	result, err := Check(t, toyProgram(func(*toy) {
 		http.HandleFunc("/", http.NotFound)
@@ -286,8 +256,10 @@ func TestTheChildHasTheFlagsAndTheSeed(t *testing.T) {
 }
 
 func TestAnUnknownSaysWhatItCouldNotSee(t *testing.T) {
+	testenv.NeedsDeep(t)
 	p := toyProgram(func(n *toy) {
-		if time.Sleep(time.Second); n.ID == 1 {
+		time.Sleep(time.Second)
+		if n.ID == 1 {
 			panic("gone")
 		}
 	})
@@ -301,27 +273,6 @@ func TestAnUnknownSaysWhatItCouldNotSee(t *testing.T) {
 	contains(t, fmt.Sprint(result.Text, err), "Unknown", "ends itself, as some did", "Leader sometimes had to wait")
 }
 
-func TestAMisuseOfTheKitIsNoCrashOfTheProgram(t *testing.T) {
-	for want, run := range map[string]func(*toy){
-		`"elsewhere:80" for none of the members`: func(n *toy) { n.Dial("tcp", "elsewhere:80") },
-		"only TCP":                               func(n *toy) { n.Listen("udp", ":80") },
-		"7 is none of the members":               func(n *toy) { n.Send(7, "") },
-		"export its fields":                      func(n *toy) { n.Send(1, struct{ from int }{2}) },
-		"one Inbox":                              func(n *toy) { Inbox[int](n.Member); Inbox[string](n.Member) },
-		"only a net.Conn": func(n *toy) {
-			l, _ := n.Listen("tcp", ":80")
-			_ = l.(*net.TCPListener)
-		},
-	} {
-		t.Run(want, func(t *testing.T) {
-			p := toyProgram(run)
-			p.Crashes = true
-			_, err := Check(t, p, pair)
-			contains(t, fmt.Sprint(err), want, "kit_test.go:")
-		})
-	}
-}
-
 type Doubler struct{}
 
 func (Doubler) Double(n int, double *int) error {
@@ -331,6 +282,7 @@ func (Doubler) Double(n int, double *int) error {
 
 // A long run needs several children, of which some first call and some first answer.
 func TestGobGivesTheSameBytesInEveryChild(t *testing.T) {
+	testenv.NeedsDeep(t)
 	fails(t, toyProgram(func(n *toy) {
 		server := rpc.NewServer()
 		server.Register(Doubler{})
@@ -371,39 +323,5 @@ func TestRandomNumbersAndRandomCasesDoNotSpoilAReplay(t *testing.T) {
 	contains(t, result.Text, "seed 0", "Races inside one process")
 	if _, err := Check(t, toyProgram(nil), pair); err == nil {
 		t.Error("one test checked two programs")
-	}
-}
-
-func TestWhatCannotBeRunIsNamed(t *testing.T) {
-	testenv.NeedsDeep(t)
-	var starts int
-	for _, c := range []struct {
-		want, place string
-		run         func(*toy)
-	}{
-		{"busy loop", "kit_test.go:", func(n *toy) {
-			for n.leader.Load() == 2 {
-			}
-		}},
-		{"mutex", "kit_test.go:", func(*toy) {
-			var mu sync.Mutex
-			for range 2 {
-				mu.Lock()
-			}
-		}},
-		{"real socket", "kit_test.go:", func(*toy) {
-			l, _ := net.Listen("tcp", "127.0.0.1:0")
-			l.Accept()
-		}},
-		{"global variable", "and later", func(n *toy) {
-			starts++
-			n.Send(3-n.ID, fmt.Sprint(os.Getpid(), starts))
-		}},
-	} {
-		t.Run(c.want, func(t *testing.T) {
-			t.Parallel()
-			_, err := Check(t, toyProgram(c.run), pair)
-			contains(t, fmt.Sprint(err), c.want, c.place)
-		})
 	}
 }

@@ -44,8 +44,9 @@ type fields = map[string]any
 
 // Each runs a test in each browser, in a deep run.
 func Each(t *testing.T, test func(*Browser)) {
-	if !testenv.Deep() || runtime.GOOS == "windows" {
-		t.Skip("browsers are started only with ELECT_DEEP=1, and not on Windows")
+	testenv.NeedsDeep(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("browsers are not started on Windows")
 	}
 	for _, kind := range []struct {
 		programs []string
@@ -67,7 +68,7 @@ func Each(t *testing.T, test func(*Browser)) {
 					return
 				}
 			}
-			t.Skipf("none of %v is on the PATH", kind.programs)
+			testenv.Missing(t, "one of %v on the PATH", kind.programs)
 		})
 	}
 }

@@ -1,0 +1,103 @@
+package kit
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/elect/elect/internal/testenv"
+)
+
+// refused checks a program that the kit cannot run. With Crashes, a death that went unnoticed would be no error.
+func refused(t *testing.T, run func(*toy), want ...string) {
+	t.Helper()
+	p := toyProgram(run)
+	p.Crashes = true
+	_, err := Check(t, p, pair)
+	contains(t, fmt.Sprint(err), want...)
+}
+
+func TestARealSocketIsRefusedWithItsLine(t *testing.T) {
+	closed := freeAddresses(t)[0]
+	for line, run := range map[string]func(*toy){
+		"net.Dial(": func(*toy) {
+			time.Sleep(time.Second)
+			conn, _ := net.Dial("tcp", closed)
+			conn.Close()
+		},
+		"l.Accept(": func(*toy) {
+			l, _ := net.Listen("tcp", "127.0.0.1:0")
+			l.Accept()
+		},
+		"conn.ReadFrom(": func(*toy) {
+			conn, _ := net.ListenPacket("udp", "127.0.0.1:0")
+			conn.ReadFrom(make([]byte, 1))
+		},
+		"client.Get(": func(*toy) {
+			client := http.Client{Transport: &http.Transport{}}
+			client.Get("http://" + closed)
+		},
+	} {
+		t.Run(line, func(t *testing.T) { refused(t, run, "real socket", "at refusals_test.go:", line, "elect chaos") })
+	}
+}
+
+func TestAMisuseOfTheKitIsNoCrashOfTheProgram(t *testing.T) {
+	for want, run := range map[string]func(*toy){
+		`"elsewhere:80" for none of the members`: func(n *toy) { n.Dial("tcp", "elsewhere:80") },
+		"only TCP":                               func(n *toy) { n.Listen("udp", ":80") },
+		"7 is none of the members":               func(n *toy) { n.Send(7, "") },
+		"export its fields":                      func(n *toy) { n.Send(1, struct{ from int }{2}) },
+		"one Inbox":                              func(n *toy) { Inbox[int](n.Member); Inbox[string](n.Member) },
+		"only a net.Conn": func(n *toy) {
+			l, _ := n.Listen("tcp", ":80")
+			_ = l.(*net.TCPListener)
+		},
+	} {
+		t.Run(want, func(t *testing.T) { refused(t, run, want, "at refusals_test.go:", "elect chaos") })
+	}
+}
+
+func TestAMemberCannotFailTheTestUnseen(t *testing.T) {
+	refused(t, func(*toy) { t.Error("in the child") }, "has called t.Error")
+}
+
+func TestAContextOfTheTestIsNamed(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	refused(t, func(*toy) { <-ctx.Done() }, "Make it in Create")
+}
+
+func TestAGlobalVariableIsSuspected(t *testing.T) {
+	var starts int
+	refused(t, func(n *toy) {
+		starts++
+		n.Send(3-n.ID, fmt.Sprint(os.Getpid(), starts))
+	}, "global variable", "and later")
+}
+
+func TestAStepThatDoesNotEndIsNamed(t *testing.T) {
+	testenv.NeedsDeep(t)
+	for want, run := range map[string]func(*toy){
+		"busy loop": func(n *toy) {
+			for n.leader.Load() == 2 {
+			}
+		},
+		"mutex": func(*toy) {
+			var mu sync.Mutex
+			for range 2 {
+				mu.Lock()
+			}
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			refused(t, run, want, "at refusals_test.go:", "elect chaos")
+		})
+	}
+}
