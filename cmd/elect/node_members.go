@@ -16,48 +16,66 @@ import (
 func setMembersCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set-members ID,... ID=DIR...",
-		Short: "Change the membership in a stopped fenced cluster's data folders",
-		Long: `Change the membership in a stopped fenced cluster's data folders. Give the new
-members, and then the folder of each node: those that stay, join and leave.
-All get the highest term among them, so that no token is issued twice.
+		Short: "Give stopped fenced nodes a new list of members",
+		Long: `Give a stopped fenced node a new list of members, while the others run on. Do it
+for every node that stays, joins or leaves, in any order, and start each again:
+with the new --peers, or with the old if it leaves. The new members lead once a
+majority of the old have taken the list. Several folders may be given at once.
 
-If the folders are on several hosts, run it on each. It then changes nothing,
-and says the highest term there. Run it again on each, with the highest of all
-as --term. See docs/guide/fencing.md.`,
-		Example: `  elect node set-members 1,2,4 1=data/1 2=data/2 3=data/3 4=data/4
-  elect node set-members 1,2,4 4=/var/lib/elect --term 17`,
+--force is for a cluster that has lost its majority for good. It is your word that
+every old member is stopped, and will not run with the old list again.
+See docs/guide/fencing.md.`,
+		Example: `  elect node set-members 1,2,4 2=/var/lib/elect
+  elect node set-members 1,2,4 1=data/1 2=data/2 3=data/3 4=data/4`,
 		Args: wantArgs(2, math.MaxInt, "give the new members and the folders, as in: elect node set-members 1,2 1=data/1 2=data/2"),
 	}
-	floor := cmd.Flags().Uint64("term", 0, "the highest `TERM` of the old members, if some of their folders are elsewhere")
+	floor := cmd.Flags().Uint64("term", 0, "make all later tokens higher than `TERM`")
+	force := cmd.Flags().Bool("force", false, "do not wait for the old members, which must all be stopped")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var members []spec.ID
-		for text := range strings.SplitSeq(args[0], ",") {
-			id, err := parseNodeID(text)
-			if err != nil {
-				return fmt.Errorf("the new members: %w", err)
-			}
-			members = append(members, id)
-		}
-		folders := map[spec.ID]string{}
-		for _, arg := range args[1:] {
-			text, dir, _ := strings.Cut(arg, "=")
-			id, err := parseNodeID(text)
-			if err != nil || dir == "" {
-				return fmt.Errorf("%.80q is not ID=DIR", arg)
-			} else if folders[id] != "" || slices.Contains(slices.Collect(maps.Values(folders)), dir) {
-				return fmt.Errorf("%.80q repeats an id or a folder", arg)
-			}
-			folders[id] = dir
-		}
-		term, err := node.SetMembers(members, folders, *floor)
+		members, folders, err := parseMembers(args[0], args[1:])
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "The folders of %v are now for the members %v, at term %d.\n", slices.Sorted(maps.Keys(folders)), members, term)
-		if rest := slices.DeleteFunc(members, func(id spec.ID) bool { return folders[id] != "" }); len(rest) > 0 {
-			fmt.Fprintf(cmd.OutOrStdout(), "Before any node starts, see that the same is done for %v, with --term %d.\n", rest, max(term, 1))
+		set := node.SetMembers
+		if *force {
+			set = node.ForceMembers
+		}
+		term, err := set(members, folders, *floor)
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "The folders of %v are now for the members %v, at term %d.\n", slices.Sorted(maps.Keys(folders)), members, term)
+		for _, id := range slices.Sorted(maps.Keys(folders)) {
+			if slices.Contains(members, id) {
+				fmt.Fprintf(out, "Start node %d with the new --peers.\n", id)
+			} else if !*force {
+				fmt.Fprintf(out, "Start node %d with its old --peers. It exits once the change is complete.\n", id)
+			}
 		}
 		return nil
 	}
 	return cmd
+}
+
+func parseMembers(list string, pairs []string) (members []spec.ID, folders map[spec.ID]string, err error) {
+	for text := range strings.SplitSeq(list, ",") {
+		id, err := parseNodeID(text)
+		if err != nil {
+			return nil, nil, fmt.Errorf("the new members: %w", err)
+		}
+		members = append(members, id)
+	}
+	folders = map[spec.ID]string{}
+	for _, pair := range pairs {
+		text, dir, _ := strings.Cut(pair, "=")
+		id, err := parseNodeID(text)
+		if err != nil || dir == "" {
+			return nil, nil, fmt.Errorf("%.80q is not ID=DIR", pair)
+		} else if folders[id] != "" || slices.Contains(slices.Collect(maps.Values(folders)), dir) {
+			return nil, nil, fmt.Errorf("%.80q repeats an id or a folder", pair)
+		}
+		folders[id] = dir
+	}
+	return members, folders, nil
 }

@@ -96,11 +96,11 @@ func TestSetMembers(t *testing.T) {
 		status int
 		want   string
 	}{
-		{"1,2 1=a 2=b", 2, "none of these folders has a data file"},
-		{"1,2 1=a --term 7", 0, "the same is done for [2], with --term 7"},
-		{"1,3 1=a 3=c", 2, "the highest term here is 7, but the data files of [2] are not here"},
-		{"1,2 2=b --term 8", 0, "at term 8"},
+		{"1,2 1=a --term 7", 0, "at term 7.\nStart node 1 with the new --peers.\n"},
+		{"1,2 2=b --term 8 --force", 0, "at term 8"},
 		{"1,3 1=a 2=b 3=c", 0, "The folders of [1 2 3] are now for the members [1 3], at term 8.\n"},
+		{"1,3 2=b", 0, "Start node 2 with its old --peers."},
+		{"1,3 4=d", 2, "node 4 is not among the members [1 3], and has no data file"},
 		{"1,3 1=c", 2, "belongs to node 3"},
 		{"1,3 1=a 3=a", 2, "repeats"},
 		{"1,1 1=a", 2, "given twice"},

@@ -62,7 +62,11 @@ func TestSteps(t *testing.T) {
 		p, _ := New(algorithm)
 		for i, step := range steps {
 			out, err := p.Step(step.in)
-			if got := fmt.Sprint(out.State, " ", out.Send); err != nil || got != step.want {
+			var sent []string
+			for _, s := range out.Send {
+				sent = append(sent, fmt.Sprintf("{%d %s}", s.To, s.Message))
+			}
+			if got := fmt.Sprint(out.State, " ", sent); err != nil || got != step.want {
 				t.Errorf("%s, step %d: got %q, %v; want %q", algorithm, i, got, err, step.want)
 			}
 		}

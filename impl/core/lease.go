@@ -19,6 +19,7 @@ type leaser struct {
 
 	term    lease.Term // the highest asked for or granted
 	fence   lease.Term // the highest granted or won
+	floor   lease.Term // no new term is asked for or granted unless it is above
 	running lease.Timers
 
 	grantee spec.Name
@@ -41,7 +42,7 @@ func (p *leaser) Step(in lease.Input) lease.Output {
 	p.fresh, p.out = in.Fresh, lease.Output{}
 	switch {
 	case in.Op == lease.OpStart:
-		*p = leaser{self: in.ID, ids: slices.Clone(in.IDs), term: in.Term, fence: in.Term}
+		*p = leaser{self: in.ID, ids: slices.Clone(in.IDs), term: in.Term, fence: in.Term, floor: in.Floor}
 		p.start(lease.GrantTimer) // it may have granted just before it stopped
 	case in.Op == lease.OpNominate && !p.nominee():
 		p.campaign(p.term)
@@ -58,7 +59,7 @@ func (p *leaser) Step(in lease.Input) lease.Output {
 	if p.leading() {
 		p.out.Token = p.term
 	}
-	p.out.State = fmt.Sprint(p.fence, p.grantee, p.granted, p.round, p.votes)
+	p.out.State = fmt.Sprint(p.floor, p.fence, p.grantee, p.granted, p.round, p.votes)
 	return p.out
 }
 
@@ -79,10 +80,10 @@ func (p *leaser) receive(q spec.ID, m lease.Message) {
 		if !p.openTo(q) {
 			return
 		}
-		if m.Term > p.term || p.grantee.Is(q) && p.granted == m.Term {
+		if m.Term > max(p.term, p.floor) || p.grantee.Is(q) && p.granted == m.Term {
 			p.grant(q, m)
 		} else {
-			p.send(q, lease.Message{Kind: lease.Refuse, Term: p.term})
+			p.send(q, lease.Message{Kind: lease.Refuse, Term: max(p.term, p.floor)})
 		}
 	case lease.Renew:
 		if p.openTo(q) && m.Term >= p.fence {
@@ -105,7 +106,7 @@ func (p *leaser) receive(q spec.ID, m lease.Message) {
 
 func (p *leaser) campaign(above lease.Term) {
 	p.running &^= lease.LeaseTimer
-	p.term = above + 1
+	p.term = max(above, p.floor) + 1
 	p.ask()
 }
 

@@ -25,6 +25,9 @@ type LeaseDriver struct {
 	askedAt   time.Time                       // when the round timer last started
 }
 
+// Start gives the process OpStart as of an earlier time, since which it has given no vote.
+func (d *LeaseDriver) Start(in lease.Input, since time.Time) error { return d.step(in, since) }
+
 // Give hands the process the inputs, each after any timeouts that are due. It
 // returns how long the caller may wait to call again. An error is one from Save.
 func (d *LeaseDriver) Give(inputs ...lease.Input) (wait time.Duration, err error) {

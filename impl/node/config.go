@@ -193,6 +193,14 @@ func (c *Config) election() election.Config {
 	return election.Config{Algorithm: c.algorithm(), Timeout: c.Timeout, Fenced: c.Fenced, NoPreempt: c.NoPreempt}
 }
 
+func (c *Config) addresses() map[spec.ID]string {
+	addresses := map[spec.ID]string{}
+	for _, peer := range c.Peers {
+		addresses[peer.ID] = peer.Address
+	}
+	return addresses
+}
+
 func (c *Config) algorithm() core.Algorithm {
 	for _, a := range core.Algorithms() {
 		if a.Name == c.Algorithm {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/impl/internal/leasefile"
 	"github.com/elect/elect/impl/internal/mesh"
 	"github.com/elect/elect/spec"
@@ -23,9 +24,10 @@ type disk struct {
 	file *leasefile.File // nil once closed
 
 	mu      sync.Mutex
-	began   time.Time     // of the write under way, if there is one
-	took    time.Duration // by the last write
-	trouble string        // why the last trial write failed
+	began   time.Time        // of the write under way, if there is one
+	took    time.Duration    // by the last write
+	saved   leasefile.Record // a copy of what is durable
+	trouble string           // why the last trial write failed
 }
 
 // openDisk takes the data folder. The caller must close it.
@@ -35,7 +37,7 @@ func (n *Node) openDisk(ctx context.Context) (*disk, error) {
 		return nil, err
 	}
 	if file.New {
-		n.config.Logger.Info("there is no data file yet, so terms begin at 0", "folder", n.config.DataDir)
+		n.config.Logger.Info("there is no data file yet, so this node makes one", "folder", n.config.DataDir)
 	}
 	if file.Identity == "" {
 		file.Identity = rand.Text()
@@ -72,7 +74,7 @@ func (d *disk) recordTimeout(ctx context.Context) error {
 		}
 	}
 	return d.update(func() {
-		d.file.TimeoutMS = timeoutMS
+		d.file.TimeoutMS, d.file.Change.Unused = timeoutMS, false
 		d.restoreDrain()
 	})
 }
@@ -89,12 +91,38 @@ func (d *disk) close() {
 func (d *disk) update(change func()) error {
 	err := d.write(func() error {
 		change()
-		return d.save(d.file)
+		return d.store()
 	})
 	if err != nil {
 		d.fail(err)
 	}
 	return err
+}
+
+// store is an action for write.
+func (d *disk) store() error {
+	if err := d.save(d.file); err != nil {
+		return err
+	}
+	d.term.Store(uint64(d.file.Term))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.saved = d.file.Record
+	d.saved.Peers = maps.Clone(d.file.Peers)
+	return nil
+}
+
+// roster and known say what is durable, and wait for no write.
+func (d *disk) roster() core.Roster {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.saved.Roster()
+}
+
+func (d *disk) known(peer spec.ID) mesh.Known {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.saved.Peers[peer]
 }
 
 // write runs one action on the file at a time, and times it.
@@ -136,7 +164,7 @@ func (d *disk) retest(ctx context.Context) {
 		slow, _ := d.speed()
 		err := d.write(func() error {
 			if slow {
-				return d.save(d.file)
+				return d.store()
 			}
 			return d.file.Try()
 		})

@@ -16,21 +16,23 @@ import (
 
 // A fence runs the lease's driver in a goroutine of its own, since it waits for the disk.
 type fence struct {
-	*disk
+	*membership
 	driver      core.LeaseDriver
 	messages    chan lease.Input
 	nominations chan lease.Op // the latest that is yet to be given
-	votesFrom   time.Time     // the end of the wait after the start
+	started     time.Time     // on the lease's clock
+	floor       lease.Term
 }
 
-// newFence starts the lease's process. Calls of OnLeading end with ctx.
+// newFence begins the wait after the start. Calls of OnLeading end with ctx.
 func newFence(ctx context.Context, d *disk) *fence {
-	f := &fence{disk: d, messages: make(chan lease.Input, 4*maxPeers), nominations: make(chan lease.Op, 1)}
+	f := &fence{membership: newMembership(d), messages: make(chan lease.Input, 4*maxPeers), nominations: make(chan lease.Op, 1)}
+	f.started, f.floor = clock.Now(), floorAt(time.Now())
+	d.mesh.SetReporter(f.membership)
 	var last lease.Term // token
 	f.driver = core.LeaseDriver{
 		Process: core.NewLease(), Timeout: d.config.Timeout, Now: clock.Now,
 		Save: func(term lease.Term) error {
-			d.term.Store(uint64(term))
 			return d.update(func() { d.file.Term = term })
 		},
 		Send: func(s lease.Send) { d.send(s.To, leaseTag, s.Message) },
@@ -42,14 +44,28 @@ func newFence(ctx context.Context, d *disk) *fence {
 			return d.publisher.hold(ctx, uint64(token), until)
 		},
 	}
-	d.term.Store(uint64(d.file.Term))
-	f.driver.Give(lease.Input{Op: lease.OpStart, ID: d.config.ID, IDs: d.ids, Term: d.file.Term})
-	f.votesFrom = time.Now().Add(lease.GrantTimer.Length(d.config.Timeout))
 	return f
+}
+
+// floorAt is above every term so far, even if the folders have lost them: a term
+// is an earlier floor plus a count of elections, each of which takes far more than
+// the millisecond in which the floor rises by one.
+func floorAt(now time.Time) lease.Term {
+	return lease.Term(min(max(now.UnixMilli(), 0), leasefile.MaxTerm/2))
+}
+
+func (f *fence) start() {
+	f.driver.Start(lease.Input{Op: lease.OpStart, ID: f.config.ID, IDs: f.ids, Term: f.roster().Term, Floor: f.floor}, f.started)
 }
 
 // run resigns when ctx ends. A write that fails has stopped the node.
 func (f *fence) run(ctx context.Context) {
+	select {
+	case <-f.admitted:
+		f.start()
+	case <-ctx.Done():
+		return
+	}
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	for {
@@ -60,11 +76,11 @@ func (f *fence) run(ctx context.Context) {
 			inputs = append(inputs, in)
 		case op := <-f.nominations:
 			if op == lease.OpResign {
-				f.publisher.giveUp() // to the lease, this wait is a pause
+				f.giveUp() // to the lease, this wait is a pause
 			}
 			inputs = append(inputs, lease.Input{Op: op})
 		case <-ctx.Done():
-			f.publisher.giveUp()
+			f.giveUp()
 			f.driver.Give(lease.Input{Op: lease.OpResign})
 			return
 		}
@@ -76,12 +92,20 @@ func (f *fence) run(ctx context.Context) {
 	}
 }
 
-// offer loses a message for which there is no room, as the protocol allows.
+// giveUp waits for the work, at most for as long as the voters' grants would last.
+func (f *fence) giveUp() {
+	f.publisher.giveUp(lease.GrantTimer.Length(f.config.Timeout) - lease.LeaseTimer.Length(f.config.Timeout))
+}
+
+// offer loses a message that comes too soon or finds no room, as the protocol allows.
 func (f *fence) offer(from spec.ID, data []byte) error {
 	var m lease.Message
 	known := []lease.Kind{lease.Ask, lease.Renew, lease.Grant, lease.Refuse, lease.Release}
 	if json.Unmarshal(data, &m) != nil || !slices.Contains(known, m.Kind) || m.Term == 0 || m.Term > leasefile.MaxTerm {
 		return fmt.Errorf("%.80q is not a lease message", data)
+	}
+	if !f.at(admitted) {
+		return nil
 	}
 	select {
 	case f.messages <- lease.Input{Op: lease.OpReceive, From: from, Message: m}:

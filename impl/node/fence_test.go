@@ -39,7 +39,9 @@ func withHolder(t *testing.T, delay time.Duration, test func(t *testing.T, h *ha
 		defer n.publisher.close()
 		f := newFence(t.Context(), d)
 		h := &handFence{fence: f, t: t, stall: func() {}, inner: f.driver.Process}
-		f.driver.Process = h
+		f.driver.Process, f.floor = h, 0
+		f.advance(blank, admitted)
+		f.start()
 		h.pass(2 * DefaultTimeout)
 		n.publisher.post(t.Context(), spec.Named(3), false)
 		h.pass(0, lease.Input{Op: lease.OpNominate})

@@ -88,10 +88,10 @@ func (b *publisher) hold(ctx context.Context, token uint64, until time.Time) (en
 }
 
 // giveUp keeps the promise of LeaseLeft. It returns once OnLeading, whose context
-// has ended, has returned or the lease has run out.
-func (b *publisher) giveUp() {
+// has ended, has returned or the lease has been over for the margin.
+func (b *publisher) giveUp(margin time.Duration) {
 	b.mu.Lock()
-	calling, left := b.calling, b.timeLeft()
+	calling, left := b.calling, b.until.Add(margin).Sub(clock.Now())
 	b.mu.Unlock()
 	if calling != nil {
 		select {

@@ -206,7 +206,7 @@ func (n *Node) storeDrain() error {
 			d.file.Drained = *n.orders.drain
 		}
 		n.orders.mu.Unlock()
-		return d.save(d.file)
+		return d.store()
 	})
 	if err != nil && err != errClosed {
 		return fmt.Errorf("the order holds, but a restart may undo it: %w", err)

@@ -65,10 +65,18 @@ func New(config Config) (*Node, error) {
 			return nil, err
 		}
 	}
-	addresses := map[spec.ID]string{}
-	for _, peer := range config.Peers {
-		addresses[peer.ID] = peer.Address
+	n.config, n.ids, n.publisher = config, ids, newPublisher(config.ID, config.addresses(), config.Fenced)
+	n.mesh = n.newMesh(ids)
+	n.orders.answers = make(chan handoverMessage, 1)
+	n.resetDetails()
+	if config.Health != nil {
+		n.controls.health.Store(new(unchecked))
 	}
+	return n, nil
+}
+
+func (n *Node) newMesh(members []spec.ID) *mesh.Mesh {
+	config := n.config
 	limit := 5 * config.Timeout
 	ackTimeout, batch := limit, 4 // Bully needs acknowledgements only to find dead connections
 	if config.algorithm().Ring {
@@ -78,21 +86,19 @@ func New(config Config) (*Node, error) {
 	if config.Fenced {
 		lease = config.Timeout
 	}
-	n.mesh = mesh.New(mesh.Config{
-		Self: config.ID, Members: ids, Algorithm: config.Algorithm, Cluster: config.Cluster, Lease: lease,
+	addresses := config.addresses()
+	return mesh.New(mesh.Config{
+		Self: config.ID, Members: members, Algorithm: config.Algorithm, Cluster: config.Cluster, Lease: lease,
 		TLS: config.TLS, Logger: config.Logger,
 		AckBatch: batch, AckTimeout: ackTimeout, Limit: limit, Retry: config.Timeout,
 		Dial: func(ctx context.Context, peer spec.ID) (net.Conn, error) {
-			return config.Transport.Dial(ctx, addresses[peer])
+			address, listed := addresses[peer]
+			if !listed { // only a node that leaves can lack one
+				return nil, errors.New("it is not among this node's peers")
+			}
+			return config.Transport.Dial(ctx, address)
 		},
 	})
-	n.config, n.ids, n.publisher = config, ids, newPublisher(config.ID, addresses, config.Fenced)
-	n.orders.answers = make(chan handoverMessage, 1)
-	n.resetDetails()
-	if config.Health != nil {
-		n.controls.health.Store(new(unchecked))
-	}
-	return n, nil
 }
 
 // NewProcess returns the step function that a node with this Config runs, as a
@@ -116,15 +122,16 @@ func (w withState) Step(in spec.Input) (spec.Output, error) {
 }
 
 // Run takes part in elections until ctx ends, and then returns nil. It returns
-// an error if it cannot listen, or cannot use its log or its data folder. A node
-// runs only once.
+// an error if it cannot listen, if it cannot use its log or its data folder, or
+// once it has left its cluster: see SetMembers. A node runs only once.
 //
 // A leader that stops first ends OnLeading's context, and keeps its place until
 // OnLeading returns: see Config.Grace. Then it closes its connections, and the
 // others elect at once. No goroutine outlives Run, except one that the Logger
 // or the LogFile has blocked for a second.
 func (n *Node) Run(ctx context.Context) (err error) {
-	if n.started.Swap(true) {
+	hasRun := n.started.Swap(true)
+	if hasRun {
 		return errors.New("this node has already run: make another with New")
 	}
 	defer n.records.wait(flushLimit)
@@ -140,6 +147,12 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		defer disk.close()
 		fence = newFence(ctx, disk)
 	}
+	if tcp, ok := n.config.Transport.(*tcp); ok {
+		defer tcp.close()
+	}
+	if fence != nil && fence.leaves() {
+		return fence.leave(ctx)
+	}
 	if n.config.LogFile != "" {
 		log, err := steplog.Open(n.config.LogFile, n.config.Algorithm)
 		if err != nil {
@@ -150,7 +163,6 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	}
 	address := n.config.Listen
 	if tcp, ok := n.config.Transport.(*tcp); ok {
-		defer tcp.close()
 		if !tcp.awaitName(ctx, address, n.config.Logger) {
 			return nil
 		}
@@ -202,6 +214,7 @@ func (n *Node) serve(ctx context.Context, listener net.Listener, fence *fence) e
 	defer l.steps.queue.wait(flushLimit)
 	if fence != nil {
 		defer spawn(fence.retest)()
+		defer spawn(func(ctx context.Context) { fence.canvass(ctx, n.mesh) })()
 		defer n.mesh.Drain(min(n.config.Timeout/4, time.Second)) // the last RELEASE must leave
 		defer spawn(fence.run)()
 	}

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -38,6 +37,7 @@ func (l *loop) assess() (c election.Conditions) {
 			c.Down = append(c.Down, id)
 		}
 	}
+	l.admitIfNew()
 	l.excuse = l.findExcuse()
 	l.leased = l.leader.Is(l.config.ID) && (l.leased || l.Status().Leading)
 	c.Unleased = l.leader.Is(l.config.ID) && !l.leased
@@ -54,14 +54,14 @@ const (
 func (l *loop) findExcuse() string {
 	needed := l.trackResignation()
 	lingers := l.lingers()
-	foreigner, foreign := l.foreignPeer()
+	members := l.membersExcuse()
 	switch health, disk := l.controls.health.Load(), l.diskExcuse(needed); {
 	case l.controls.drained.Load():
 		return "it is drained"
 	case health != nil:
 		return *health
-	case foreign && l.fence == nil:
-		return fmt.Sprintf("node %d is fenced, and this one is not: add --fenced (Config.Fenced)", foreigner)
+	case members != "":
+		return members
 	case disk != "":
 		return disk
 	case lingers:
@@ -174,16 +174,25 @@ func (l *loop) describe() {
 	ready := l.ctx.Err() == nil
 	var diskError string
 	if l.fence != nil {
-		id, named := l.leader.ID()
-		linked := named && (id == l.config.ID || l.peers[id].reachable && l.peers[id].connected)
-		_, stuck := l.fence.speed()
 		diskError = l.fence.problem()
-		ready = ready && !stuck && diskError == "" && !l.lastTick.Before(l.fence.votesFrom) && (linked || l.process.Fit())
+		ready = ready && diskError == "" && l.canVote()
 	}
 	l.controls.mu.Lock()
 	defer l.controls.mu.Unlock()
 	l.controls.details.Ready, l.controls.details.Unfit = ready, unfit
 	l.controls.details.DiskError = diskError
+}
+
+// canVote counts a node that waits for a change of members as one that can, since
+// the change goes on only when the next node is restarted.
+func (l *loop) canVote() bool {
+	id, named := l.leader.ID()
+	linked := named && (id == l.config.ID || l.peers[id].reachable && l.peers[id].connected)
+	_, stuck := l.fence.speed()
+	if stuck || l.fence.early() {
+		return false
+	}
+	return l.fence.at(waiting) || l.fence.at(admitted) && (linked || l.process.Fit())
 }
 
 func (l *loop) describePeers() {

@@ -17,6 +17,7 @@ import (
 type Memory struct {
 	Term    lease.Term // the highest term asked for or granted; on disk
 	Fence   lease.Term // the highest term granted or won
+	Floor   lease.Term `json:",omitempty"` // the wall clock at its start; new terms are above it
 	Grantee spec.Name  // whom the running grant is for
 	Granted lease.Term // and under which term
 	Round   uint64     // the round that still counts votes, or zero
@@ -41,7 +42,7 @@ func (p *process) step(in lease.Input) (rule string) {
 
 	switch {
 	case in.Op == lease.OpStart:
-		p.Memory = Memory{Term: in.Term, Fence: in.Term}
+		p.Memory = Memory{Term: in.Term, Fence: in.Term, Floor: in.Floor}
 		p.start(lease.GrantTimer)
 		return "Start"
 	case in.Op == lease.OpNominate && !nominee:
@@ -61,11 +62,11 @@ func (p *process) step(in lease.Input) (rule string) {
 	case fires(lease.GrantTimer):
 		p.free()
 		return "Expire"
-	case brings(lease.Ask) && open && (m.Term > p.Term || p.Grantee.Is(q) && m.Term == p.Granted):
+	case brings(lease.Ask) && open && (m.Term > max(p.Term, p.Floor) || p.Grantee.Is(q) && m.Term == p.Granted):
 		p.grant(q, m)
 		return "Vote"
 	case brings(lease.Ask) && open:
-		p.send(q, lease.Message{Kind: lease.Refuse, Term: p.Term})
+		p.send(q, lease.Message{Kind: lease.Refuse, Term: max(p.Term, p.Floor)})
 		return "Refuse"
 	case brings(lease.Renew) && open && m.Term >= p.Fence:
 		p.grant(q, m)
@@ -85,7 +86,7 @@ func (p *process) step(in lease.Input) (rule string) {
 
 func (p *process) campaign(above lease.Term) {
 	p.Running &^= lease.LeaseTimer
-	p.Term = above + 1
+	p.Term = max(above, p.Floor) + 1
 	p.ask()
 }
 

@@ -18,7 +18,7 @@ type Process interface {
 }
 
 // A Term numbers an attempt to lead, and is the fencing token of the process
-// that wins it. The first term is 1.
+// that wins it. The lowest term is 1.
 type Term uint64
 
 // A Kind is a kind of message.
@@ -65,6 +65,7 @@ type Input struct {
 	ID      spec.ID
 	IDs     []spec.ID
 	Term    Term // zero if the disk holds nothing yet
+	Floor   Term // with OpStart: each new term must be above it, as if the disk had lost that one
 	From    spec.ID
 	Message Message
 	Timer   Timers // exactly one

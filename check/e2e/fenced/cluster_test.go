@@ -34,9 +34,10 @@ type cluster struct {
 	network *node.MemoryNetwork
 	members map[spec.ID]*member // those that were started and not stopped
 
-	configure func(*node.Config) // or nil
-	moved     sync.Map           // the addresses that now lead to another
-	linger    atomic.Int64       // how long OnLeading takes to stop
+	lists     map[spec.ID][]spec.ID // the peers of the nodes that do not have ids
+	configure func(*node.Config)    // or nil
+	moved     sync.Map              // the addresses that now lead to another
+	linger    atomic.Int64          // how long OnLeading takes to stop
 
 	untilLeaseEnds atomic.Bool // OnLeading stops only when LeaseLeft says that it must
 
@@ -70,15 +71,20 @@ func simulate(t *testing.T, algorithm string, ids []spec.ID, story func(*testing
 	dir := t.TempDir()
 	defer os.RemoveAll(dir)
 	synctest.Test(t, func(t *testing.T) {
-		c := &cluster{ids: ids, network: node.NewMemoryNetwork(latency), members: map[spec.ID]*member{}}
+		c := &cluster{ids: ids, network: node.NewMemoryNetwork(latency), members: map[spec.ID]*member{}, lists: map[spec.ID][]spec.ID{}}
 		c.config = node.Config{Algorithm: algorithm, Fenced: true, DataDir: dir, Logger: slog.New(slog.NewTextHandler(c, nil))}
-		for _, id := range ids {
-			c.config.Peers = append(c.config.Peers, node.Peer{ID: id, Address: fmt.Sprint(id)})
-		}
+		c.config.Peers = peers(ids)
 		defer func() { c.stop(slices.Sorted(maps.Keys(c.members))...); leaderships = c.leaderships }()
 		story(t, c)
 	})
 	return leaderships
+}
+
+func peers(ids []spec.ID) (list []node.Peer) {
+	for _, id := range ids {
+		list = append(list, node.Peer{ID: id, Address: fmt.Sprint(id)})
+	}
+	return list
 }
 
 func (c *cluster) folder(id spec.ID) string { return filepath.Join(c.config.DataDir, fmt.Sprint(id)) }
@@ -98,6 +104,9 @@ func (c *cluster) launch(id spec.ID, folder string, changes ...func(*node.Config
 	config.ID, config.Transport, config.DataDir = id, m.power, ""
 	if config.Fenced {
 		config.DataDir = folder
+	}
+	if list := c.lists[id]; list != nil {
+		config.Peers = peers(list)
 	}
 	config.OnLeading = func(ctx context.Context) {
 		s := &leadership{id: id, from: time.Now(), ctx: ctx}
@@ -137,7 +146,8 @@ func (c *cluster) stop(ids ...spec.ID) {
 	for _, id := range ids {
 		if m := c.members[id]; m != nil {
 			m.cancel()
-			if err := c.outcome(id); err != nil {
+			err := c.outcome(id)
+			if err != nil && !strings.Contains(err.Error(), "has left the cluster") {
 				panic(err)
 			}
 		}

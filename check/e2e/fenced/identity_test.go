@@ -116,7 +116,7 @@ func TestAStrangerDoesNotDisturbALinkThatWorks(t *testing.T) {
 	})
 }
 
-// This is the procedure under "A lost disk" in docs/guide/fencing.md.
+// This is the procedure under "Replacing a node" in docs/guide/fencing.md.
 func TestANodeReturnsAfterALostDisk(t *testing.T) {
 	tell(t, func(t *testing.T, c *cluster) {
 		c.kill(3)

@@ -196,15 +196,54 @@ func TestAFailingDiskStopsTheNodeBeforeItSends(t *testing.T) {
 	}
 }
 
-// Nodes of commit 5041bb6 wrote these folders, and 3 was the last to lead.
-func TestTheFoldersOfAReleaseOpen(t *testing.T) {
-	simulate(t, "bully", three, func(t *testing.T, c *cluster) {
-		if err := os.CopyFS(c.config.DataDir, os.DirFS("testdata/5041bb6")); err != nil {
-			t.Fatal(err)
-		}
-		c.start(three...)
-		if token := c.await(t, 3, 2*timeout); token <= 5 {
-			t.Errorf("the token is %d, and 5 was held before", token)
-		}
-	})
+// The nodes of each release wrote these folders.
+func TestTheFoldersOfEachReleaseOpenAndTakeNewMembers(t *testing.T) {
+	for release, want := range map[string]uint64{"5041bb6": 7, "7146b70": 5} {
+		must(t, judge(simulate(t, "bully", three, func(t *testing.T, c *cluster) {
+			must(t, os.CopyFS(c.config.DataDir, os.DirFS(filepath.Join("testdata", release))))
+			c.start(1)
+			time.Sleep(timeout)
+			if term := c.members[1].Details().Term; term != want {
+				t.Errorf("the folder of %s has the term %d, and the node %d", release, want, term)
+			}
+			c.change(t, 2, 1, 2, 4)
+			c.start(3)
+			c.await(t, 3, 3*timeout)
+			c.change(t, 4, 1, 2, 4)
+			c.change(t, 1, 1, 2, 4)
+			c.await(t, 4, 3*timeout)
+		})))
+	}
+}
+
+func TestTokensRiseThoughFoldersForget(t *testing.T) {
+	for name, forget := range map[string]func(c *cluster, backup string){
+		"a majority is emptied": func(c *cluster, _ string) { os.RemoveAll(c.folder(2)); os.RemoveAll(c.folder(3)) },
+		"all are restored": func(c *cluster, backup string) {
+			os.RemoveAll(c.config.DataDir)
+			os.CopyFS(c.config.DataDir, os.DirFS(backup))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			backup := t.TempDir()
+			tell(t, func(t *testing.T, c *cluster) { // whose judge looks at the tokens
+				os.RemoveAll(backup)
+				must(t, os.CopyFS(backup, os.DirFS(c.config.DataDir)))
+				for range 3 {
+					must(t, c.members[3].Drain(t.Context()))
+					c.await(t, 2, timeout)
+					c.members[3].Undrain()
+					c.await(t, 3, timeout)
+				}
+				c.stop(three...)
+				forget(c, backup)
+				c.start(2, 3)
+				c.await(t, 3, 2*timeout)
+				c.start(1)
+				time.Sleep(5 * timeout)
+				c.stop(3)
+				c.await(t, 2, 15*timeout)
+			})
+		})
+	}
 }

@@ -81,7 +81,8 @@ func (c *cluster) suffer(f fault) {
 		c.split(f.P)
 		others := slices.DeleteFunc(slices.Clone(c.ids), func(id spec.ID) bool { return id == f.P })
 		for _, id := range others {
-			if c.kill(id); f.Kind == "amnesia" {
+			c.kill(id)
+			if f.Kind == "amnesia" {
 				os.RemoveAll(c.folder(id))
 			}
 		}
@@ -167,6 +168,9 @@ func TestTheJudgeCanFail(t *testing.T) {
 	} {
 		err := judge(simulate(t, "bully", three, func(_ *testing.T, c *cluster) {
 			c.config.Fenced = bad.fenced
+			for _, id := range three { // the tokens are ahead of the clock, so they rest on the folders alone
+				node.ForceMembers(three, map[spec.ID]string{id: c.folder(id)}, 1<<50)
+			}
 			c.start(three...)
 			time.Sleep(3 * timeout)
 			c.suffer(fault{Kind: bad.kind, P: 3, Wait: 5 * timeout})

@@ -130,11 +130,14 @@ func TestReadWritesBack(t *testing.T) {
 	})
 }
 
+// laterToken is above any that the clock gives.
+const laterToken = 1 << 52
+
 // The leader's lease still runs, as if its clock had stood still while another wrote.
 func TestOutdatedLeaderIsRefused(t *testing.T) {
 	withTrio(t, func(c *trio) {
-		c.at[1].own.offer(record{99, 1, "newer"})
-		c.at[2].own.offer(record{99, 1, "newer"})
+		c.at[1].own.offer(record{laterToken, 1, "newer"})
+		c.at[2].own.offer(record{laterToken, 1, "newer"})
 		if err := c.at[3].Write(c.Context(), "outdated"); err == nil || err == ErrNotLeader {
 			c.Errorf("got %v, want an unknown outcome", err)
 		}
@@ -150,10 +153,11 @@ func TestOutdatedWriteBackIsRefused(t *testing.T) {
 		c.Delay("1", "3", time.Second)
 		c.Delay("2", "3", 20*time.Millisecond)
 		time.AfterFunc(33*time.Millisecond, func() { // 2 has answered the read, and the answer is on its way
-			c.at[1].own.offer(record{99, 1, "newer"})
-			c.at[2].own.offer(record{99, 1, "newer"})
+			c.at[1].own.offer(record{laterToken, 1, "newer"})
+			c.at[2].own.offer(record{laterToken, 1, "newer"})
 		})
-		c.at[3].own.offer(record{1, 1, "outdated"})
+		token, _ := c.at[3].Node().Token()
+		c.at[3].own.offer(record{token, 1, "outdated"})
 		c.read(3, "newer")
 	})
 }

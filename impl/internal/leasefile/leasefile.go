@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/impl/internal/mesh"
 	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/spec"
@@ -27,7 +28,9 @@ import (
 const MaxTerm = 1 << 53
 
 const (
-	version = 1
+	// version 2 adds Change. A file keeps version 1 until its members change, so
+	// that it opens in the releases which know nothing of that, and only until then.
+	version = 2
 	maxSize = 64 << 10
 )
 
@@ -44,7 +47,8 @@ type Record struct {
 	Identity string                 `json:"identity,omitempty"`
 	Peers    map[spec.ID]mesh.Known `json:"peers,omitempty"`
 
-	Drained bool `json:"drained,omitempty"`
+	Drained bool        `json:"drained,omitempty"`
+	Change  core.Change `json:"change,omitzero"`
 }
 
 // A File is one node's data file, which no other node can open until Close.
@@ -57,18 +61,31 @@ type File struct {
 }
 
 // Open locks the folder dir, which it makes if need be, and reads the file of
-// the node id in it. It never changes that file.
+// the node id in it. It never changes that file. A node that leaves need not
+// have the file's members.
 func Open(dir string, id spec.ID, members []spec.ID) (*File, error) {
 	f, err := lockAndRead(dir, id)
 	if err != nil {
 		return nil, err
-	} else if members = sorted(members); f.New {
-		f.Members = members
-	} else if !slices.Equal(sorted(f.Members), members) {
+	}
+	switch leaves := !slices.Contains(f.Members, id); {
+	case f.New:
+		f.Members = sorted(members)
+	case leaves && !f.Roster().Pending():
+		err = Left(id, f.Members)
+	case !leaves && !slices.Equal(sorted(f.Members), sorted(members)):
+		err = fmt.Errorf(`the data file %s is for the members %v, not %v: see "Changing the membership" in docs/guide/fencing.md`, f.path, f.Members, sorted(members))
+	}
+	if err != nil {
 		f.Close()
-		return nil, fmt.Errorf(`the data file %s is for the members %v, not %v: see "Changing the membership" in docs/guide/fencing.md`, f.path, f.Members, members)
+		return nil, err
 	}
 	return f, nil
+}
+
+// Left is the error of a node that is no longer a member.
+func Left(id spec.ID, members []spec.ID) error {
+	return fmt.Errorf("node %d has left the cluster, whose members are now %v: it need not run again", id, members)
 }
 
 func lockAndRead(dir string, id spec.ID) (*File, error) {
@@ -76,12 +93,13 @@ func lockAndRead(dir string, id spec.ID) (*File, error) {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
 	f := &File{path: filepath.Join(dir, "term"), lock: flock.New(filepath.Join(dir, "lock"))}
-	if locked, err := f.lock.TryLock(); err != nil {
+	locked, err := f.lock.TryLock()
+	if err != nil {
 		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
 	} else if !locked {
 		return nil, fmt.Errorf("the data folder %s is in use by another node: stop that, or give each node its own", dir)
 	}
-	if err := f.load(Record{Version: version, ID: id}); err != nil {
+	if err := f.load(Record{ID: id}); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -106,7 +124,12 @@ func (f *File) Try() error {
 }
 
 func (f *File) encode() []byte {
-	line, _ := json.Marshal(f.Record) // it is plain data
+	record := f.Record
+	record.Version = 1
+	if f.Change.Epoch > 0 {
+		record.Version = 2
+	}
+	line, _ := json.Marshal(record) // it is plain data
 	return fmt.Appendf(nil, "%s\n%s\n", line, checksum(line))
 }
 
@@ -124,9 +147,9 @@ func (f *File) load(ours Record) error {
 	f.Record, err = parse(data)
 	switch {
 	case err != nil:
-		return fmt.Errorf(`the data file %s is damaged: %w. It is left as it is, since a node that forgets its term can repeat a token: see "A lost disk" in docs/guide/fencing.md`, f.path, err)
-	case f.Version != version:
-		return fmt.Errorf("the data file %s is of version %d, and this program reads version %d", f.path, f.Version, version)
+		return fmt.Errorf(`the data file %s is damaged: %w. It is left as it is, since a node that forgets its term can repeat a token: see "Replacing a node" in docs/guide/fencing.md`, f.path, err)
+	case f.Version < 1 || f.Version > version:
+		return fmt.Errorf("the data file %s is of version %d, and this program reads versions 1 to %d", f.path, f.Version, version)
 	case f.ID != ours.ID:
 		return fmt.Errorf("the data file %s belongs to node %d, and this is node %d", f.path, f.ID, ours.ID)
 	}

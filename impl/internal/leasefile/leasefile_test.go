@@ -103,7 +103,7 @@ func TestAFileThatCannotBeUsedIsRefusedByName(t *testing.T) {
 		{edited(`,"term":41`, ""), "is damaged"},
 		{edited("41", "-1"), "is damaged"},
 		{edited("41", "18446744073709551615"), "out of range"},
-		{sealed(`{"version":2,"term":"of another type"}`), "is of version 2"},
+		{sealed(`{"version":3,"term":"of another type"}`), "is of version 3"},
 		{edited(`"id":0`, `"id":9`), "belongs to node 9"},
 		{edited("100", "101"), "is for the members [0 9 101], not [0 9 100]"},
 	} {

@@ -1,50 +1,122 @@
 package leasefile
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/impl/internal/mesh"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
 )
 
-// SetMembers rewrites the files in folders for a new membership, with the highest
-// of their terms and floor, which it returns. If floor is 0, the folders must
-// include every old member's. It locks and reads all before it writes any.
-func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term) (lease.Term, error) {
+// maxFormer keeps a roster within one frame, whatever the size of its lists.
+const maxFormer = 3
+
+// Roster returns the record's part that the rules of a change read.
+func (r *Record) Roster() core.Roster {
+	return core.Roster{Members: sorted(r.Members), Term: r.Term, Change: r.Change}
+}
+
+// SetRoster forgets the folders of those who have left, once the change is complete.
+func (r *Record) SetRoster(roster core.Roster) {
+	r.Members, r.Term, r.Change = roster.Members, roster.Term, roster.Change
+	if !roster.Pending() {
+		maps.DeleteFunc(r.Peers, func(id spec.ID, _ mesh.Known) bool { return !slices.Contains(r.Members, id) })
+	}
+}
+
+// SetMembers gives the files in folders a new list of members, and the highest of
+// their terms and floor, which it returns. It locks and reads all before it writes
+// any. With force, the list takes effect at once, whoever else may run.
+func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term, force bool) (lease.Term, error) {
 	if floor > MaxTerm {
 		return 0, fmt.Errorf("the term %d is over the limit of %d", floor, lease.Term(MaxTerm))
 	}
+	members = sorted(members)
 	var files []*File
-	var old, found []spec.ID
-	next := Record{Version: version, Members: sorted(members), Term: floor}
+	var timeoutMS int64
 	for _, id := range slices.Sorted(maps.Keys(folders)) {
 		f, err := lockAndRead(folders[id], id)
 		if err != nil {
 			return 0, err
 		}
 		defer f.Close()
-		if files = append(files, f); !f.New {
-			old, found = append(old, f.Members...), append(found, id)
-		} else if !slices.Contains(members, id) {
-			return 0, fmt.Errorf("node %d is not among the members %v, and has no data file in %s", id, members, folders[id])
+		if err := f.take(members, force); err != nil {
+			return 0, err
 		}
-		next.Term, next.TimeoutMS = max(next.Term, f.Term), max(next.TimeoutMS, f.TimeoutMS)
-	}
-	missing := slices.DeleteFunc(slices.Compact(sorted(old)), func(id spec.ID) bool { return slices.Contains(found, id) })
-	if floor == 0 && found == nil {
-		return 0, errors.New("none of these folders has a data file: give the highest term of any old member, with --term")
-	} else if floor == 0 && len(missing) > 0 {
-		return 0, fmt.Errorf("the highest term here is %d, but the data files of %v are not here, and may have a higher one: give their folders too, or the highest term of any old member, with --term", next.Term, missing)
+		files = append(files, f)
+		floor, timeoutMS = max(floor, f.Term), max(timeoutMS, f.TimeoutMS)
 	}
 	for _, f := range files {
-		next.ID = f.ID
-		f.Record = next
-		if err := f.Save(); err != nil {
-			return 0, fmt.Errorf("%w. Start no node until this has been done again, with --term %d", err, max(next.Term, 1))
+		f.Term, f.TimeoutMS = floor, timeoutMS
+	}
+	settled := settle(files)
+	// No folder may count on another's change before that is durable.
+	if err := saveAll(files); err != nil || settled == nil {
+		return floor, err
+	}
+	for _, f := range files {
+		f.SetRoster(settled[f.ID])
+	}
+	return floor, saveAll(files)
+}
+
+func (f *File) take(members []spec.ID, force bool) error {
+	roster := f.Roster()
+	switch {
+	case f.New && !slices.Contains(members, f.ID):
+		return fmt.Errorf("node %d is not among the members %v, and has no data file at %s", f.ID, members, f.path)
+	case force:
+		roster.Members, roster.Change = members, core.Change{Epoch: f.Change.Epoch, Since: f.Change.Epoch}
+		f.Identity, f.Peers = "", nil
+	case f.New:
+		roster = core.Roster{Members: members, Change: core.Change{Unused: true}}.Join()
+	default:
+		roster = roster.Take(members)
+	}
+	if len(roster.Former) > maxFormer {
+		return fmt.Errorf("node %d has run with the lists %v, and no change between them is complete: complete the last one first", f.ID, roster.Former)
+	}
+	f.SetRoster(roster)
+	return nil
+}
+
+// settle lets the files report to each other, as their nodes would. If that
+// completes the change, it returns the rosters that follow, and leaves each file
+// as it reported. Otherwise it changes nothing, and returns nil.
+func settle(files []*File) map[spec.ID]core.Roster {
+	var epoch uint64
+	for _, f := range files {
+		epoch = max(epoch, f.Change.Epoch)
+	}
+	reports := map[spec.ID]core.Roster{}
+	for _, f := range files {
+		report := f.Roster()
+		report.Epoch, report.Unused = epoch, false
+		reports[f.ID] = report
+	}
+	rosters := maps.Clone(reports)
+	for range 2 { // those that leave hear it from the members
+		for _, f := range files {
+			rosters[f.ID] = rosters[f.ID].Learn(f.ID, rosters)
 		}
 	}
-	return next.Term, nil
+	if slices.ContainsFunc(slices.Collect(maps.Values(rosters)), core.Roster.Pending) {
+		return nil
+	}
+	for _, f := range files {
+		f.SetRoster(reports[f.ID])
+	}
+	return rosters
+}
+
+func saveAll(files []*File) error {
+	for _, f := range files {
+		if err := f.Save(); err != nil {
+			return fmt.Errorf("%w. It is safe to do this again", err)
+		}
+	}
+	return nil
 }

@@ -76,7 +76,11 @@ func (m *Mesh) welcome(ctx context.Context, socket net.Conn) (*conn, spec.ID, er
 		m.noteForeign(ctx, theirs)
 		err = ours.admits(theirs)
 	}
+	if err == nil {
+		m.hearReport(theirs)
+	}
 	if err == nil && theirs.Query {
+		ours = m.hello() // with what it has just learnt
 		ours.Vouches = theirs.Question != nil && m.vouches(ctx, *theirs.Question)
 		c.writeHello(ours)
 		return nil, 0, io.EOF // as if it had hung up

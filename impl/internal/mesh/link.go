@@ -212,6 +212,8 @@ func (l *link) introduce(ctx context.Context, c *conn, ours hello) (theirs hello
 		err = fmt.Errorf("node %d answers at the address given for node %d", theirs.From, l.peer)
 	} else if err == nil && theirs.Refusal != "" {
 		err = fmt.Errorf("it refuses this node: %.400s", theirs.Refusal)
+	} else if err == nil {
+		l.mesh.hearReport(theirs)
 	}
 	return theirs, err
 }

@@ -79,6 +79,7 @@ type Mesh struct {
 	made          time.Time
 	run, identity string
 	save          func(spec.ID, Known) error // nil unless fenced
+	reporter      Reporter                   // likewise
 	links         map[spec.ID]*link
 	inbound       map[spec.ID]*inbound
 	events        chan Event

@@ -77,6 +77,8 @@ type hello struct {
 	Query    bool          `json:"query,omitempty"`
 	Question *question     `json:"question,omitempty"`
 	Vouches  bool          `json:"vouches,omitempty"` // the answer to Question
+
+	Report json.RawMessage `json:"report,omitempty"` // a Reporter's
 }
 
 // A question asks whether a member takes a data folder for that of an id.
@@ -89,9 +91,13 @@ type question struct {
 const maxIdentity = 32
 
 func (m *Mesh) hello() hello {
+	var report json.RawMessage
+	if m.reporter != nil {
+		report = m.reporter.Report()
+	}
 	return hello{
 		Version: wireVersion, Algorithm: m.config.Algorithm, Members: m.config.Members, From: m.config.Self, Lease: m.config.Lease,
-		Cluster: m.config.Cluster, Run: m.run, Identity: m.identity,
+		Cluster: m.config.Cluster, Run: m.run, Identity: m.identity, Report: report,
 	}
 }
 
@@ -118,7 +124,8 @@ func readHello(r io.Reader) (h hello, err error) {
 
 // noteForeign tells the owner if the sender of theirs is Foreign.
 func (m *Mesh) noteForeign(ctx context.Context, theirs hello) {
-	if m.links[theirs.From] == nil || theirs.Lease == 0 || theirs.Cluster != m.config.Cluster {
+	leaves := !slices.Contains(m.config.Members, m.config.Self) // and reads no events
+	if leaves || m.links[theirs.From] == nil || theirs.Lease == 0 || theirs.Cluster != m.config.Cluster {
 		return
 	}
 	if m.config.Lease == 0 || !sameSet(theirs.Members, m.config.Members) {
@@ -135,6 +142,11 @@ func (ours hello) admits(theirs hello) error {
 	differ := func(what string, their, our any) error {
 		return fmt.Errorf("the %s differs: node %d has %.300s, and node %d has %v", what, theirs.From, fmt.Sprint(their), ours.From, our)
 	}
+	// A node that leaves makes queries alone, and does not know a ring's order.
+	same := slices.Equal[[]spec.ID]
+	if ours.Query || theirs.Query {
+		same = sameSet
+	}
 	switch {
 	case theirs.Version != ours.Version:
 		return differ("wire version", theirs.Version, ours.Version)
@@ -144,7 +156,7 @@ func (ours hello) admits(theirs hello) error {
 		return differ("cluster", strconv.Quote(theirs.Cluster), strconv.Quote(ours.Cluster))
 	case theirs.Algorithm != ours.Algorithm:
 		return differ("algorithm", theirs.Algorithm, ours.Algorithm)
-	case !slices.Equal(theirs.Members, ours.Members):
+	case !same(theirs.Members, ours.Members):
 		return differ("membership", theirs.Members, ours.Members)
 	case (theirs.Lease != 0) != (ours.Lease != 0):
 		return differ("fenced mode", theirs.Lease != 0, ours.Lease != 0)
@@ -154,7 +166,7 @@ func (ours hello) admits(theirs hello) error {
 		return fmt.Errorf("the identity of node %d is over %d bytes", theirs.From, maxIdentity)
 	case theirs.From == ours.From:
 		return fmt.Errorf("both ends have the id %d", ours.From)
-	case !slices.Contains(ours.Members, theirs.From):
+	case !slices.Contains(ours.Members, theirs.From) && !theirs.Query:
 		return fmt.Errorf("node %d is not a member", theirs.From)
 	}
 	return nil

@@ -227,8 +227,8 @@ func draw(t *testing.T, c Case) {
 	}
 }
 
-// TestLostDisks shows that both judges can fail a fenced cluster.
-func TestLostDisks(t *testing.T) {
+// The register needs its disks, and the tokens have the clock to fall back on.
+func TestLostDisksLoseWritesButNoTokens(t *testing.T) {
 	h := simulate(t, "bully", 3, true, func(c *cluster) {
 		stopWork := c.work(1)
 		c.awaitWrite(3)
@@ -244,7 +244,7 @@ func TestLostDisks(t *testing.T) {
 		c.work(2)
 		c.awaitWrite(3)
 	})
-	if got := verdicts(h); got != illegal {
-		t.Errorf("the register and the lock are %v, want %v", got, illegal)
+	if got, want := verdicts(h), [2]error{ErrIllegal, nil}; got != want {
+		t.Errorf("the register and the lock are %v, want %v", got, want)
 	}
 }

@@ -1,0 +1,258 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/elect/elect/impl/core"
+	"github.com/elect/elect/impl/internal/leasefile"
+	"github.com/elect/elect/impl/internal/mesh"
+	"github.com/elect/elect/spec"
+	"github.com/elect/elect/spec/lease"
+)
+
+// SetMembers gives a new list of members to the data folders of stopped fenced
+// nodes, one or several, while the rest of the cluster may run. Folders has each
+// node's Config.DataDir, and a new member's is made. They all get the highest of
+// their terms and term, which may be 0, and SetMembers returns that.
+//
+// A node with the new list neither votes nor leads until it knows that a majority
+// of the old members have taken it too. See docs/guide/fencing.md.
+func SetMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
+	return setMembers(members, folders, term, false)
+}
+
+// ForceMembers is SetMembers for a cluster that has lost its majority for good.
+// The list takes effect at once, so every old member must be stopped, and must
+// never run with its old list again.
+func ForceMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
+	return setMembers(members, folders, term, true)
+}
+
+func setMembers(members []spec.ID, folders map[spec.ID]string, term uint64, force bool) (uint64, error) {
+	if len(members) > maxPeers {
+		return 0, fmt.Errorf("%d members are over the limit of %d", len(members), maxPeers)
+	} else if err := spec.CheckIDs(members); err != nil {
+		return 0, err
+	}
+	written, err := leasefile.SetMembers(members, folders, lease.Term(term), force)
+	return uint64(written), err
+}
+
+// A membership admits a fenced node to the lease once its list of members is in
+// effect. Until then it exchanges reports with the peers, by the rules of core.Roster.
+type membership struct {
+	*disk
+	votesFrom time.Time     // the end of the wait after the start
+	admitted  chan struct{} // closed once the node may vote and stand
+
+	lock    sync.Mutex
+	stage   stage
+	reports map[spec.ID]core.Roster
+	learnt  chan struct{} // closed at the next change of the roster
+}
+
+type stage int
+
+const (
+	blank    stage = iota // the folder is new, and the node has yet to see whether its cluster is
+	waiting               // the roster is pending
+	admitted              // for good
+)
+
+// A report is what a hello says of its sender's roster.
+type report struct {
+	core.Roster
+	Early bool `json:"early,omitempty"` // a grant from before its start may still run, so it counts for nothing
+}
+
+func newMembership(d *disk) *membership {
+	m := &membership{
+		disk: d, votesFrom: time.Now().Add(lease.GrantTimer.Length(d.config.Timeout)),
+		admitted: make(chan struct{}), reports: map[spec.ID]core.Roster{}, learnt: make(chan struct{}),
+	}
+	if roster := d.roster(); roster.Pending() {
+		m.stage = waiting
+	} else if roster.Term > 0 || roster.Epoch > 0 {
+		m.advance(blank, admitted)
+	}
+	return m
+}
+
+// advance reports whether the node was at the stage from.
+func (m *membership) advance(from, to stage) bool {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	if m.stage != from {
+		return false
+	}
+	m.stage = to
+	if to == admitted {
+		close(m.admitted)
+	}
+	return true
+}
+
+func (m *membership) at(s stage) bool {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	return m.stage == s
+}
+
+func (m *membership) early() bool { return time.Now().Before(m.votesFrom) }
+
+// Report and Hear make it a mesh.Reporter.
+func (m *membership) Report() json.RawMessage {
+	data, _ := json.Marshal(report{m.roster(), m.early()}) // it is plain data
+	return data
+}
+
+func (m *membership) Hear(from spec.ID, identity string, data json.RawMessage) {
+	var theirs report
+	if json.Unmarshal(data, &theirs) != nil || theirs.Term > leasefile.MaxTerm || theirs.Epoch > leasefile.MaxTerm {
+		return
+	}
+	if known := m.known(from); known != (mesh.Known{}) && known != (mesh.Known{Identity: identity}) {
+		return // another folder than the one that voted, which may still run
+	}
+	if theirs.Epoch > 0 {
+		m.advance(blank, waiting) // its cluster is not new
+	}
+	if !theirs.Early {
+		m.lock.Lock()
+		m.reports[from] = theirs.Roster
+		m.lock.Unlock()
+	}
+	m.learn()
+}
+
+// next returns the roster that follows from the reports so far.
+func (m *membership) next(roster core.Roster) core.Roster {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	if m.stage == waiting && roster.Epoch == 0 {
+		roster = roster.Join()
+	}
+	if m.early() {
+		return roster
+	}
+	return roster.Learn(m.config.ID, m.reports)
+}
+
+// learn makes that roster durable, and acts on it.
+func (m *membership) learn() {
+	before := m.roster()
+	if reflect.DeepEqual(m.next(before), before) {
+		return
+	}
+	if err := m.update(func() { m.file.SetRoster(m.next(m.file.Roster())) }); err != nil {
+		return
+	}
+	if after := m.roster(); after.Since > 0 && !after.Pending() {
+		m.admit(after.Members)
+	}
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	close(m.learnt)
+	m.learnt = make(chan struct{})
+}
+
+func (m *membership) admit(members []spec.ID) {
+	waited := m.advance(waiting, admitted)
+	if waited {
+		m.config.Logger.Info("the change of members is complete", "members", members)
+		m.wake()
+	}
+}
+
+// canvass returns when the node is admitted and has tried to tell each peer so.
+func (m *membership) canvass(ctx context.Context, peers *mesh.Mesh) {
+	if m.at(admitted) || !pause(ctx, time.Until(m.votesFrom)) {
+		return
+	}
+	m.learn()
+	var group sync.WaitGroup
+	defer group.Wait()
+	for _, id := range m.roster().Members {
+		if id != m.config.ID {
+			group.Go(func() { m.canvassOne(ctx, peers, id) })
+		}
+	}
+}
+
+func (m *membership) canvassOne(ctx context.Context, peers *mesh.Mesh, id spec.ID) {
+	for warned := false; ctx.Err() == nil; {
+		m.lock.Lock()
+		last, learnt := m.stage == admitted, m.learnt
+		m.lock.Unlock()
+		if m.roster().Epoch > 0 {
+			err := peers.Exchange(ctx, id)
+			if err != nil && !warned && peers != m.mesh { // the node's own mesh logs its links
+				m.config.Logger.Warn("cannot yet tell a member that this node leaves", "peer", id, "reason", err)
+				warned = true
+			}
+		}
+		if last {
+			return
+		}
+		select {
+		case <-learnt:
+		case <-time.After(m.config.Timeout):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// leave is all that a node does which is not on its own list. The members may
+// need its report, so it stays until one of them says that the change is complete.
+func (m *membership) leave(ctx context.Context) error {
+	members := m.roster().Members
+	m.config.Logger.Info("this node leaves, and runs only until the change of members is complete", "members", members)
+	m.controls.mu.Lock()
+	m.controls.details.Unfit = fmt.Sprintf("it leaves the members %v", members)
+	m.controls.mu.Unlock()
+	peers := m.newMesh(members)
+	peers.Identify(m.file.Identity, nil, nil)
+	peers.SetReporter(m)
+	defer spawn(func(ctx context.Context) { m.canvass(ctx, peers) })()
+	select {
+	case <-m.admitted:
+		return leasefile.Left(m.config.ID, members)
+	case err := <-m.failed:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func (m *membership) leaves() bool { return !slices.Contains(m.roster().Members, m.config.ID) }
+
+// admitIfNew takes a blank node for one of a new cluster, unless a peer has other
+// members. New folders could otherwise be a majority beside a cluster that runs.
+func (l *loop) admitIfNew() {
+	if _, foreign := l.foreignPeer(); l.fence != nil && !foreign {
+		l.fence.advance(blank, admitted)
+	}
+}
+
+func (l *loop) membersExcuse() string {
+	foreigner, foreign := l.foreignPeer()
+	switch {
+	case l.fence == nil && foreign:
+		return fmt.Sprintf("node %d is fenced, and this one is not: add --fenced (Config.Fenced)", foreigner)
+	case l.fence == nil || l.fence.at(admitted):
+		return ""
+	case l.fence.at(blank):
+		return fmt.Sprintf("its data folder is new, and node %d has other members", foreigner)
+	}
+	roster := l.fence.roster()
+	if len(roster.Former) == 0 {
+		return fmt.Sprintf("it joins the members %v, and waits for the old members to take that list", roster.Members)
+	}
+	return fmt.Sprintf("it waits for a majority of each of the lists %v and %v to take the last", roster.Former, roster.Members)
+}
