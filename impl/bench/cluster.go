@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/elect/elect/internal/child"
 )
 
 // calm is how long an agreement must last. It is longer than any node's timer.
@@ -23,13 +25,15 @@ const calm = 5 * timeout / 2
 type cluster struct {
 	system    string
 	folder    string // where its processes run
+	remove    func() // the folder
 	addresses []string
-	children  []*child
+	processes []*process
 	err       error
 }
 
-type child struct {
-	process  *os.Process
+type process struct {
+	*child.Child
+	kill     context.CancelFunc
 	stdin    io.Writer
 	counters chan counters // closed once the process has ended
 	running  bool
@@ -40,7 +44,7 @@ type child struct {
 }
 
 func newCluster(system string, size int) (*cluster, error) {
-	c := &cluster{system: system, children: make([]*child, size)}
+	c := &cluster{system: system, processes: make([]*process, size)}
 	for range size {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -50,7 +54,7 @@ func newCluster(system string, size int) (*cluster, error) {
 		c.addresses = append(c.addresses, listener.Addr().String())
 	}
 	var err error
-	c.folder, err = os.MkdirTemp("", "elect-bench")
+	c.folder, c.remove, err = child.TempDir("elect-bench")
 	return c, err
 }
 
@@ -62,78 +66,94 @@ func (c *cluster) start(id int) {
 	cmd.Dir, cmd.Stderr = c.folder, os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
-	if c.err = cmp.Or(inErr, outErr, cmd.Start()); c.err != nil {
+	c.err = cmp.Or(inErr, outErr)
+	if c.err != nil {
 		return
 	}
-	ch := &child{process: cmd.Process, stdin: stdin, counters: make(chan counters), running: true, latest: report{Leader: nobody}}
-	c.children[id] = ch
+	alive, kill := context.WithCancel(context.Background())
+	p := &process{kill: kill, stdin: stdin, counters: make(chan counters), running: true, latest: report{Leader: nobody}}
+	p.Child, c.err = child.Start(alive, cmd, 0)
+	if c.err != nil {
+		return
+	}
+	c.processes[id] = p
 	go func() {
-		defer close(ch.counters)
-		defer cmd.Wait()
+		defer close(p.counters)
+		defer p.Wait()
 		for lines := json.NewDecoder(stdout); ; {
 			var r report
 			if lines.Decode(&r) != nil {
 				return
 			}
 			if r.Counters != nil {
-				ch.counters <- *r.Counters
+				p.counters <- *r.Counters
 				continue
 			}
-			ch.mu.Lock()
-			ch.latest, ch.changes = r, ch.changes+1
-			ch.mu.Unlock()
+			p.mu.Lock()
+			p.latest, p.changes = r, p.changes+1
+			p.mu.Unlock()
 		}
 	}()
 }
 
-func (c *cluster) signal(id int, signal syscall.Signal) {
-	c.children[id].running = signal == syscall.SIGCONT
-	c.err = c.children[id].process.Signal(signal)
+func (c *cluster) pause(id int) {
+	c.processes[id].running = false
+	c.processes[id].Pause()
+}
+
+func (c *cluster) resume(id int) {
+	c.processes[id].running = true
+	c.processes[id].Resume()
+}
+
+func (c *cluster) crash(id int) {
+	c.processes[id].running = false
+	c.processes[id].kill()
 }
 
 // kill returns once the process is gone, and the others have had time to notice.
 func (c *cluster) kill(id int) {
 	if c.err == nil {
-		c.signal(id, syscall.SIGKILL)
-		<-c.children[id].counters
+		c.crash(id)
+		<-c.processes[id].counters
 		time.Sleep(timeout)
 	}
 }
 
 func (c *cluster) close() {
-	for _, ch := range c.children {
-		if ch != nil {
-			ch.process.Kill()
-			<-ch.counters
+	for _, p := range c.processes {
+		if p != nil {
+			p.kill()
+			<-p.counters
 		}
 	}
-	os.RemoveAll(c.folder)
+	c.remove()
 }
 
 func (c *cluster) changes(id int) int {
 	if c.err != nil {
 		return 0
 	}
-	c.children[id].mu.Lock()
-	defer c.children[id].mu.Unlock()
-	return c.children[id].changes
+	c.processes[id].mu.Lock()
+	defer c.processes[id].mu.Unlock()
+	return c.processes[id].changes
 }
 
 // agreement returns the running process that all running ones name, or nobody,
 // and when the last of them came to name it.
 func (c *cluster) agreement() (leader int, since time.Time) {
 	named := map[int]bool{}
-	for _, ch := range c.children {
-		if ch != nil && ch.running {
-			ch.mu.Lock()
-			leader, named[ch.latest.Leader] = ch.latest.Leader, true
-			if ch.latest.At.After(since) {
-				since = ch.latest.At
+	for _, p := range c.processes {
+		if p != nil && p.running {
+			p.mu.Lock()
+			leader, named[p.latest.Leader] = p.latest.Leader, true
+			if p.latest.At.After(since) {
+				since = p.latest.At
 			}
-			ch.mu.Unlock()
+			p.mu.Unlock()
 		}
 	}
-	if len(named) != 1 || leader == nobody || !c.children[leader].running {
+	if len(named) != 1 || leader == nobody || !c.processes[leader].running {
 		return nobody, since
 	}
 	return leader, since
@@ -175,26 +195,26 @@ func (c *cluster) measure(fault func()) (o outcome) {
 }
 
 // A census is the counters of each running process.
-type census map[*child]counters
+type census map[*process]counters
 
 func (c *cluster) counters() census {
 	all := census{}
-	for _, ch := range c.children {
-		if ch != nil && ch.running {
-			fmt.Fprintln(ch.stdin)
-			all[ch] = counters{}
+	for _, p := range c.processes {
+		if p != nil && p.running {
+			fmt.Fprintln(p.stdin)
+			all[p] = counters{}
 		}
 	}
-	for ch := range all {
-		all[ch] = <-ch.counters
+	for p := range all {
+		all[p] = <-p.counters
 	}
 	return all
 }
 
 func (now census) since(before census) (total counters) {
-	for ch, c := range now {
-		total.Bytes += c.Bytes - before[ch].Bytes
-		total.Messages += c.Messages - before[ch].Messages
+	for p, c := range now {
+		total.Bytes += c.Bytes - before[p].Bytes
+		total.Messages += c.Messages - before[p].Messages
 	}
 	return total
 }

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -93,13 +92,13 @@ func (r *results) trial(system string, size int) error {
 	for _, freezes := range []*outcomes{&r.frozen, &r.frozenAgain} {
 		victim := c.leader()
 		time.Sleep(rand.N(timeout)) // to fall anywhere between heartbeats
-		*freezes = append(*freezes, c.measure(func() { c.signal(victim, syscall.SIGSTOP) }))
-		c.measure(func() { c.signal(victim, syscall.SIGCONT) })
+		*freezes = append(*freezes, c.measure(func() { c.pause(victim) }))
+		c.measure(func() { c.resume(victim) })
 	}
 
 	victim := c.leader()
 	time.Sleep(rand.N(timeout))
-	r.killed = append(r.killed, c.measure(func() { c.signal(victim, syscall.SIGKILL) }))
+	r.killed = append(r.killed, c.measure(func() { c.crash(victim) }))
 	return c.err
 }
 
