@@ -19,11 +19,14 @@ import (
 )
 
 func main() {
-	child.Serve(child.Watchdog)
+	serveHelpers()
 	ctx, stop := onSignals(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
+
+// serveHelpers does not return in a process that elect has started as a helper.
+func serveHelpers() { child.Serve(child.Watchdog, child.Guard) }
 
 // onSignals is signal.NotifyContext, but a signal that was ignored at the start, as
 // under nohup, stays ignored. SIGTERM keeps the list from being empty, which means all.

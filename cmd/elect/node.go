@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -17,6 +19,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/elect/elect/impl/node"
+	"github.com/elect/elect/internal/child"
 	"github.com/elect/elect/spec"
 )
 
@@ -41,8 +44,10 @@ Bully and Ring can have two leaders for a time, after a restart, a pause or a
 partition. With --fenced there is at most one. See docs/guide/node.md,
 docs/guide/fencing.md and docs/reference/operating.md.
 
-COMMAND runs while this node leads, with the fencing token in ELECT_TOKEN. If it
-exits by itself, so does the node: with status 0, or 1 if the command failed.
+COMMAND runs while this node leads, with the fencing token in ELECT_TOKEN, and
+is gone before the next leader's starts. If it exits by itself, so does the
+node: with status 0, or 1 if the command failed. A second Ctrl-C or SIGTERM
+kills it at once.
 
 A flag that is not given comes from the environment, as --tls-ca from
 ELECT_TLS_CA, or else from the file of --config.`,
@@ -64,29 +69,33 @@ ELECT_TLS_CA, or else from the file of --config.`,
 	flags.BoolVar(&f.config.Fenced, "fenced", false, "lead only under a majority's lease, with a fencing token; needs --data")
 	flags.StringVar(&f.config.DataDir, "data", "", "the `DIR` in which a fenced node keeps its term")
 	flags.BoolVar(&f.config.NoPreempt, "no-preempt", false, "let a fenced leader that is fit stay when a higher node returns")
-	flags.DurationVar(&f.command.grace, "grace", time.Second, "how long COMMAND has to stop, between SIGTERM and SIGKILL")
+	flags.DurationVar(&f.command.grace, "grace", time.Second, "how long COMMAND has from SIGTERM to SIGKILL, unless the lease ends first")
+	flags.BoolVar(&f.command.unfenced, "unfenced", false, "run COMMAND without --fenced, and accept two workers at once")
 	flags.StringVar(&f.health, "health", "", "lead only while this command `LINE` succeeds; every member runs it")
 	flags.DurationVar(&f.config.HealthInterval, "health-interval", 0, "how often that runs, and how long it may take (default 5 timeouts)")
 	flags.IntVar(&f.config.HealthFailures, "health-failures", node.DefaultHealthFailures, "how many checks in a row must fail to make the node unfit")
 	flags.BoolVar(&f.drained, "drained", false, "start drained: vote, but do not lead")
 	flags.StringVar(&f.config.Listen, "listen", "", "listen at `HOST:PORT`, if not at this node's address in --peers")
-	flags.StringVar(&f.http, "http", "", "serve /status, /leader, /ready and /metrics at `HOST:PORT`")
+	flags.StringVar(&f.http, "http", "", "serve /status, /leader, /ready, /watch and /metrics at `HOST:PORT`")
 	flags.StringVar(&f.control, "control", "", "take resign, drain and undrain on a Unix socket at `PATH`")
 	flags.StringVar(&f.config.LogFile, "log", "", "append every step to `FILE`, for elect audit; SIGHUP reopens it")
 	flags.StringVar(&f.tls.cert, "tls-cert", "", "PEM `FILE` with this node's certificate, for the DNS name elect-ID")
 	flags.StringVar(&f.tls.key, "tls-key", "", "PEM `FILE` with that certificate's key")
 	flags.StringVar(&f.tls.ca, "tls-ca", "", "PEM `FILE` with the authority that signs all members' certificates")
 	flags.BoolVar(&f.config.Insecure, "insecure", false, "without TLS, trust other hosts and other users of this one")
-	flags.String("config", "", "a YAML `FILE` of flags, with lines such as \"timeout: 1s\"")
+	flags.String("config", "", "a YAML or JSON `FILE` of flags, with lines such as \"timeout: 1s\"")
 	cmd.MarkFlagRequired("id")
 	cmd.MarkFlagRequired("peers")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key", "tls-ca")
-	cmd.AddCommand(append(controlCommands(), setMembersCommand())...)
+	cmd.AddCommand(append(controlCommands(), watchCommand(), setMembersCommand())...)
 	return cmd
 }
 
 // run writes through queues, since a full pipe must hold up neither a handover nor the exit.
 func (f *nodeFlags) run(cmd *cobra.Command) error {
+	ctx, hurry, stop := watchSignals(cmd.Context(), !f.reloads())
+	defer stop()
+	f.command.hurry = hurry
 	stdout, stderr := newQueuedWriter(cmd.OutOrStdout()), newQueuedWriter(cmd.ErrOrStderr())
 	defer stdout.close()
 	defer stderr.close()
@@ -94,7 +103,7 @@ func (f *nodeFlags) run(cmd *cobra.Command) error {
 	f.config.OnChange = func(status node.Status) { json.NewEncoder(stdout).Encode(status) }
 	err := f.complete(cmd)
 	if err == nil {
-		err = f.serve(cmd.Context())
+		err = f.serve(ctx)
 	}
 	if _, said := errors.AsType[exitStatus](err); err != nil && !said {
 		fmt.Fprintln(stderr, "elect:", err)
@@ -120,7 +129,9 @@ func (f *nodeFlags) complete(cmd *cobra.Command) (err error) {
 	if f.config.HealthFailures < 1 {
 		return errors.New("--health-failures must be at least 1")
 	}
-	f.command.attach(&f.config)
+	if err := f.command.attach(&f.config); err != nil {
+		return err
+	}
 	if cmd.Flags().Changed("tls-cert") {
 		f.config.TLS, err = f.tls.load()
 	}
@@ -157,7 +168,22 @@ func (f *nodeFlags) serve(ctx context.Context) (err error) {
 		defer stop()
 	}
 	defer f.watchFiles(n)()
+	if f.command.args != nil || os.Getpid() == 1 {
+		defer background(context.WithoutCancel(ctx), child.ReapOrphans)()
+	}
+	defer background(ctx, func(ctx context.Context) { tellSystemd(ctx, n, f.config.Logger) })()
 	return f.command.run(ctx, n)
+}
+
+// background runs f with a context that stop ends. Stop then waits for f.
+func background(ctx context.Context, f func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { f(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (f *nodeFlags) listenHTTP() (net.Listener, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,15 +19,14 @@ import (
 
 // A leaderCommand is what follows "--" in elect node. It runs while the node leads.
 type leaderCommand struct {
-	args  []string
-	grace time.Duration
+	args     []string
+	grace    time.Duration
+	unfenced bool            // the user accepts two workers
+	hurry    <-chan struct{} // closed when the grace is to end at once
 
 	stopNode context.CancelFunc
 	outcome  error // of a command that ended by itself, or could not start
 }
-
-// killMargin is how long past the grace a handover waits for SIGKILL to work.
-const killMargin = time.Second
 
 // parse reads the settings too, which may give the command. It looks for the
 // program now, or a typo would only show at a failover.
@@ -57,11 +57,21 @@ func (c *leaderCommand) parse(cmd *cobra.Command, args []string) error {
 }
 
 // attach makes the command, if there is one, the work of a node that leads.
-func (c *leaderCommand) attach(config *node.Config) {
-	if c.args != nil {
-		config.OnLeading = func(ctx context.Context) { c.lead(ctx, config) }
-		config.Grace = c.grace + killMargin
+func (c *leaderCommand) attach(config *node.Config) error {
+	switch {
+	case config.Fenced && c.unfenced:
+		return errors.New("--fenced and --unfenced contradict each other: give one")
+	case c.args == nil:
+		return nil
+	case !config.Fenced && !c.unfenced:
+		return errors.New("without a lease, two nodes can run the command at once: add --fenced --data DIR on every node, or accept that with --unfenced")
 	}
+	config.OnLeading = func(ctx context.Context) { c.lead(ctx, config) }
+	config.Grace = math.MaxInt64 // the guard bounds the grace, and a command that outlives SIGKILL must keep its lease
+	if config.Fenced && config.DataDir != "" {
+		config.Backoff = loadFailures(config.DataDir, config.Logger).backoff(time.Now())
+	}
+	return nil
 }
 
 // run runs the node until ctx ends, or the command ends by itself.
@@ -75,33 +85,74 @@ func (c *leaderCommand) run(ctx context.Context, n *node.Node) error {
 }
 
 func (c *leaderCommand) lead(ctx context.Context, config *node.Config) {
-	program := exec.Command(c.args[0], c.args[1:]...)
-	program.Stdout, program.Stderr = os.Stdout, os.Stderr
-	token, held := node.TokenFrom(ctx)
-	if config.Fenced && !held {
+	// leads reads the clock, so after a pause it is right before ctx is.
+	leads := func() bool {
+		_, held := node.TokenFrom(ctx)
+		return ctx.Err() == nil && (held || !config.Fenced)
+	}
+	job := c.job(ctx, config)
+	for leads() {
+		err := job.Run(ctx)
+		if !leads() {
+			return // it was stopped, or may have given up on finding its token refused
+		}
+		if err != child.ErrDeadline {
+			c.finish(err, config)
+			return
+		}
+		config.Logger.Warn("the command was stopped because the lease nearly ran out, and starts again if that is renewed")
+		_, renewed := node.LeaseLeft(ctx)
+		select {
+		case <-renewed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *leaderCommand) job(ctx context.Context, config *node.Config) child.Job {
+	token, _ := node.TokenFrom(ctx)
+	job := child.Job{
+		Args:   c.args,
+		Env:    commandEnv(node.Status{ID: config.ID, Leading: true, Token: token}),
+		Stdout: os.Stdout,
+		Stderr: os.Stderr,
+		Grace:  c.grace,
+		Hurry:  c.hurry,
+		Survived: func(pids []int) {
+			config.Logger.Error("the command outlives SIGKILL, as one of another user does, and the node waits until it is gone", "pids", pids)
+		},
+	}
+	if config.Fenced {
+		job.Left = func() (time.Duration, <-chan struct{}) { return node.LeaseLeft(ctx) }
+		job.Notice = min(c.grace, config.Timeout/4) // a lease that is renewed on time has 3/4 left
+	}
+	return job
+}
+
+// finish stops the node, whose command has ended by itself or could not start.
+func (c *leaderCommand) finish(err error, config *node.Config) {
+	defer c.stopNode()
+	if err == nil {
+		config.Logger.Info("the command has finished, so the node stops")
 		return
 	}
-	program.Env = commandEnv(node.Status{ID: config.ID, Leading: true, Token: token})
-
-	err := child.Run(ctx, program, c.grace)
-	if _, held := node.TokenFrom(ctx); ctx.Err() != nil || config.Fenced && !held {
-		return // it was stopped, or may have given up on finding its token refused
-	}
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+	if _, failed := errors.AsType[child.Failure](err); failed {
 		config.Logger.Error("the command failed, so the node stops", "reason", err)
 		c.outcome = exitFails
-	} else if err != nil {
-		c.outcome = fmt.Errorf("cannot start the command: %w", err)
 	} else {
-		config.Logger.Info("the command has finished, so the node stops")
+		c.outcome = fmt.Errorf("cannot start the command: %w", err)
 	}
-	c.stopNode()
+	if config.Fenced {
+		recordFailure(config.DataDir, config.Logger)
+	}
 }
 
 // commandEnv tells a command of its node's status, and not of an outer node's.
+// It hides systemd's socket, since only the node may say that it is ready.
 func commandEnv(status node.Status) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "ELECT_TOKEN=") || strings.HasPrefix(entry, "ELECT_LEADING=")
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "ELECT_TOKEN" || name == "ELECT_LEADING" || name == notifySocket
 	})
 	env = append(env, fmt.Sprint("ELECT_ID=", status.ID))
 	if status.Leading {

@@ -50,14 +50,6 @@ func TestACommandThatEndsTakesTheNodeWithIt(t *testing.T) {
 	}
 }
 
-func TestAsANodeProcess(t *testing.T) {
-	if os.Getenv("ELECT_TEST_NODE") == "" {
-		t.Skip("only for startLeader to run")
-	}
-	os.Args = os.Args[1:]
-	main()
-}
-
 // startLeader runs a script under a node that is a process of its own. It returns
 // once the script has printed a token. Next gives the script's next line, or ""
 // when the node and all that it started have gone.
@@ -69,8 +61,8 @@ func startLeader(t *testing.T, script string) (node *os.Process, token int, next
 		t.Fatal(err)
 	}
 	defer input.Close()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.run=^TestAsANodeProcess$"}, loneNode(t, "--grace", "500ms", "--", "sh", "-c", script)...)...)
-	cmd.Env, cmd.Stdout = append(os.Environ(), "ELECT_TEST_NODE=1"), input
+	cmd := exec.CommandContext(t.Context(), os.Args[0], loneNode(t, "--timeout", "600ms", "--grace", "500ms", "--", "sh", "-c", script)...)
+	cmd.Env, cmd.Stdout = append(os.Environ(), asCommand+"=1"), input
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -108,12 +100,23 @@ func TestNothingOfTheCommandOutlivesItsNode(t *testing.T) {
 func TestAfterAPauseTheCommandRestartsWithANewToken(t *testing.T) {
 	node, first, next := startLeader(t, `trap "echo asked to stop; exit 1" TERM; echo $ELECT_TOKEN; sleep 60 & wait`)
 	node.Signal(syscall.SIGSTOP)
-	time.Sleep(time.Second) // five leases
-	node.Signal(syscall.SIGCONT)
 	if line := next(); line != "asked to stop" {
 		t.Fatalf("got %q", line)
 	}
+	time.Sleep(600 * time.Millisecond) // the rest of the lease
+	node.Signal(syscall.SIGCONT)
 	if second, err := strconv.Atoi(next()); second <= first {
 		t.Errorf("token %d follows %d: %v", second, first, err)
+	}
+}
+
+// The node wakes when the command has been warned, and in time to renew its lease.
+func TestACommandThatWasStoppedForNothingStartsAgain(t *testing.T) {
+	node, _, next := startLeader(t, `trap "echo asked to stop; exit 1" TERM; echo $ELECT_TOKEN; sleep 60 & wait`)
+	node.Signal(syscall.SIGSTOP)
+	next()
+	node.Signal(syscall.SIGCONT)
+	if _, err := strconv.Atoi(next()); err != nil {
+		t.Errorf("it did not start again: %v", err)
 	}
 }

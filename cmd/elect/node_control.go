@@ -11,10 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/impl/node"
 )
@@ -27,7 +24,7 @@ type control struct {
 
 var controls = []control{
 	{"status", "Print a running node's status and details", func(*node.Node, context.Context) error { return nil }},
-	{"ready", "Wait until a node can vote", awaitReady},
+	{"ready", "Wait until a node can vote", func(n *node.Node, ctx context.Context) error { return awaitReady(ctx, n) }},
 	{"resign", "Make a fenced leader hand over, and wait for that", (*node.Node).Resign},
 	{"drain", "Keep a node from leading, and wait until it does not", (*node.Node).Drain},
 	{"undrain", "Let a drained node lead again", func(n *node.Node, _ context.Context) error { n.Undrain(); return nil }},
@@ -35,7 +32,7 @@ var controls = []control{
 
 const controlPoll = 20 * time.Millisecond
 
-func awaitReady(n *node.Node, ctx context.Context) error {
+func awaitReady(ctx context.Context, n *node.Node) error {
 	return awaitDetails(ctx, n, func(d node.Details) bool { return d.Ready })
 }
 
@@ -54,25 +51,36 @@ func serveControl(path string, n *node.Node, logger *slog.Logger) (stop func(), 
 	mux := http.NewServeMux()
 	mux.Handle("/", n.Handler())
 	for _, c := range controls {
-		mux.HandleFunc("POST /"+c.name, func(w http.ResponseWriter, r *http.Request) {
-			io.Copy(io.Discard, r.Body) // or the context would not end with the connection
-			before := n.Details()
-			if err := c.act(n, r.Context()); err != nil {
-				http.Error(w, err.Error(), http.StatusConflict)
-				return
-			}
-			// Unfit follows Drained a moment later, and the answer should not contradict itself.
-			awaitDetails(r.Context(), n, func(d node.Details) bool { return d.Drained == before.Drained || d.Unfit != before.Unfit })
-			w.Header().Set("Content-Type", "application/json")
-			json.NewEncoder(w).Encode(struct {
-				node.Status
-				node.Details
-			}{n.Status(), n.Details()})
-		})
+		mux.HandleFunc("POST /"+c.name, func(w http.ResponseWriter, r *http.Request) { c.serve(w, r, n) })
 	}
+	mux.HandleFunc("POST /resign/{to}", func(w http.ResponseWriter, r *http.Request) {
+		control{act: func(n *node.Node, ctx context.Context) error {
+			successor, err := parseNodeID(r.PathValue("to"))
+			if err != nil {
+				return err
+			}
+			return n.ResignTo(ctx, successor)
+		}}.serve(w, r, n)
+	})
 	server := &http.Server{Handler: mux, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn)}
 	go server.Serve(listener)
 	return func() { server.Close(); listener.Close() }, nil
+}
+
+func (c control) serve(w http.ResponseWriter, r *http.Request, n *node.Node) {
+	io.Copy(io.Discard, r.Body) // or the context would not end with the connection
+	before := n.Details()
+	if err := c.act(n, r.Context()); err != nil {
+		http.Error(w, err.Error(), http.StatusConflict)
+		return
+	}
+	// Unfit follows Drained a moment later, and the answer should not contradict itself.
+	awaitDetails(r.Context(), n, func(d node.Details) bool { return d.Drained == before.Drained || d.Unfit != before.Unfit })
+	w.Header().Set("Content-Type", "application/json")
+	json.NewEncoder(w).Encode(struct {
+		node.Status
+		node.Details
+	}{n.Status(), n.Details()})
 }
 
 // listenUnix takes the place of a socket that a killed node left, but of nothing else.
@@ -96,66 +104,4 @@ func listenUnix(path string) (net.Listener, error) {
 		return nil, err
 	}
 	return listener, nil
-}
-
-func controlCommands() (commands []*cobra.Command) {
-	for _, c := range controls {
-		cmd := &cobra.Command{
-			Use:   c.name + " --control PATH",
-			Short: c.short,
-			Long: c.short + `.
-
-The result is one line of JSON. The exit status is 1 if the node refuses or
---wait runs out, and 2 if the node cannot be reached.`,
-			Args: wantArgs(0, 0, "give the node's socket with --control PATH"),
-			PreRunE: func(cmd *cobra.Command, _ []string) error {
-				_, err := applySettings(cmd, cmd.Parent().Flags())
-				return err
-			},
-		}
-		path := cmd.Flags().String("control", "", "the `PATH` of the node's socket, as in its own --control")
-		cmd.Flags().String("config", "", "the node's YAML `FILE` of flags, to take that path from")
-		wait := cmd.Flags().Duration("wait", time.Minute, "give up after this long")
-		cmd.MarkFlagRequired("control")
-		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.send(cmd, *path, *wait) }
-		commands = append(commands, cmd)
-	}
-	return commands
-}
-
-func (c control) send(cmd *cobra.Command, path string, wait time.Duration) error {
-	if wait <= 0 {
-		return errors.New("--wait must be above zero")
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), wait)
-	defer cancel()
-	conn, err := net.Dial("unix", path)
-	for err != nil && c.name == "ready" && ctx.Err() == nil && !errors.Is(err, fs.ErrPermission) { // it may be starting
-		time.Sleep(controlPoll)
-		conn, err = net.Dial("unix", path)
-	}
-	if err != nil {
-		return fmt.Errorf("no node answers, so is one running with this --control? %w", err)
-	}
-	defer conn.Close()
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://node/"+c.name, nil)
-	var body []byte
-	response, err := transport.RoundTrip(request)
-	if err == nil {
-		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	}
-	switch {
-	case err == nil && response.StatusCode == http.StatusOK:
-		_, err = cmd.OutOrStdout().Write(body)
-		return err
-	case err == nil:
-		cmd.PrintErrln("elect:", strings.TrimSpace(string(body)))
-	case ctx.Err() != nil:
-		cmd.PrintErrf("elect: gave up waiting for %q, which the node may yet complete\n", c.name)
-	default:
-		return fmt.Errorf("the node did not answer: %w", err)
-	}
-	return exitFails
 }

@@ -73,70 +73,9 @@ func TestTheControlSocketReplacesOnlyADeadOne(t *testing.T) {
 	live.Close()
 }
 
-// An operator runs real nodes in the working directory, each with the file ID.yaml.
-type operator struct{ *testing.T }
-
-func newOperator(t *testing.T, settings string) operator {
-	peers, err := demoPeers(3)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for id := 1; id <= 3; id++ {
-		file := fmt.Sprintf("id: @\ncontrol: @.socket\nlog: @.log\npeers: 1=%s,2=%s,3=%s\n", peers[0].Address, peers[1].Address, peers[2].Address) + settings
-		os.WriteFile(fmt.Sprint(id, ".yaml"), []byte(strings.ReplaceAll(file, "@", fmt.Sprint(id))), 0o600)
-	}
-	return operator{t}
-}
-
-func (o operator) start(id int, output io.Writer, flags ...string) *exec.Cmd {
-	self, _ := os.Executable()
-	cmd := exec.CommandContext(o.Context(), self, append([]string{"node"}, flags...)...)
-	cmd.Env = append(os.Environ(), asCommand+"=1", fmt.Sprintf("ELECT_CONFIG=%d.yaml", id))
-	cmd.Stdout, cmd.Stderr = output, output
-	if err := cmd.Start(); err != nil {
-		o.Fatal(err)
-	}
-	o.Cleanup(func() { cmd.Wait() })
-	return cmd
-}
-
-func (o operator) tell(id int, command string) string {
-	stdout, stderr, status := elect(o.Context(), "", "node", command, "--config", fmt.Sprint(id, ".yaml"))
-	return fmt.Sprintf("%d %s%s", status, stdout, stderr)
-}
-
-// await repeats look until what it sees contains want.
-func (o operator) await(want string, look func() string) {
-	o.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		if got := look(); strings.Contains(got, want) {
-			return
-		} else if time.Now().After(deadline) {
-			o.Fatalf("want %s in %s", want, got)
-		}
-	}
-}
-
-func (o operator) awaitStatus(id int, want string) {
-	o.Helper()
-	o.await(want, func() string { return o.tell(id, "status") })
-}
-
-func (o operator) awaitFile(path, want string) {
-	o.Helper()
-	o.await(want, func() string { text, _ := os.ReadFile(path); return string(text) })
-}
-
-func (o operator) expect(id int, command, start, want string) {
-	o.Helper()
-	if got := o.tell(id, command); !strings.HasPrefix(got, start) || !strings.Contains(got, want) {
-		o.Fatalf("%s on %d: want %s and %s in %s", command, id, start, want, got)
-	}
-}
-
 func TestPlannedHandoversNeverRunTwoCommands(t *testing.T) {
 	startsProcesses(t)
-	t.Chdir(t.TempDir())
+	t.Parallel()
 	o := newOperator(t, `
 fenced: true
 data: data/@
@@ -146,6 +85,7 @@ grace: 20s
 no-preempt: true
 health: test -z "$ELECT_LEADING" || test ! -e @.sick
 health-interval: 1s
+health-failures: 1
 command: [sh, -c, 'trap "sleep 1; printf %s- $ELECT_ID >> journal; exit" TERM; printf +%s $ELECT_ID >> journal; sleep 600 & wait']`)
 	o.expect(1, "status", "2 ", "no node answers")
 	nodes := map[int]*exec.Cmd{1: o.start(1, t.Output(), "--drained"), 2: o.start(2, t.Output())}
@@ -160,7 +100,7 @@ command: [sh, -c, 'trap "sleep 1; printf %s- $ELECT_ID >> journal; exit" TERM; p
 	o.expect(3, "drain", "0 ", `"leading":false`)
 	o.awaitFile("journal", "+22-+33-+2")
 	o.expect(1, "undrain", "0 ", `"ready":true,"drained":false`)
-	os.WriteFile("2.sick", nil, 0o600)
+	o.write("2.sick", "")
 	o.awaitFile("journal", "+22-+33-+22-+1")
 	o.awaitStatus(2, `"unfit":"it has resigned"`)
 	o.expect(3, "undrain", "0 ", "")
@@ -168,20 +108,49 @@ command: [sh, -c, 'trap "sleep 1; printf %s- $ELECT_ID >> journal; exit" TERM; p
 	o.awaitFile("journal", "+22-+33-+22-+11-+3")
 }
 
+func TestAnOperatorChoosesTheSuccessorAndWatches(t *testing.T) {
+	startsProcesses(t)
+	t.Parallel()
+	o := newOperator(t, "fenced: true\ndata: data/@\ntimeout: 600ms")
+	nodes := map[int]*exec.Cmd{}
+	for id := 1; id <= 3; id++ {
+		nodes[id] = o.start(id, t.Output())
+	}
+	o.awaitStatus(3, `"leading":true`)
+	watcher := o.start(2, o.create("watched"), "watch")
+	o.awaitFile("watched", fmt.Sprintf(`"leader_address":%q`, o.peers[2].Address))
+
+	o.expect(2, "drain", "0 ", "")
+	o.expect(3, "resign --to 2", "1 ", "it is drained")
+	o.expect(3, "resign --to 9", "1 ", "not among the members")
+	o.expect(3, "resign --to x", "2 ", `--to: "x" is not an id`)
+	o.expect(3, "resign --to 1", "0 ", `"leader":1`)
+	o.awaitFile("watched", fmt.Sprintf(`"leader_address":%q`, o.peers[0].Address))
+
+	nodes[2].Process.Kill()
+	nodes[2].Wait()
+	if err := watcher.Wait(); fmt.Sprint(err) != "exit status 2" {
+		t.Errorf("the watcher ended with %v", err)
+	}
+	o.awaitFile("watched", "the node has stopped")
+	o.start(2, t.Output())
+	o.expect(2, "ready", "0 ", `"drained":true`)
+}
+
 func TestFullPipesStallNeitherTheElectionNorTheExit(t *testing.T) {
 	startsProcesses(t)
-	t.Chdir(t.TempDir())
+	t.Parallel()
 	reader, full, _ := os.Pipe()
 	defer reader.Close()
 	defer full.Close()
 	full.SetWriteDeadline(time.Now().Add(100 * time.Millisecond))
 	full.Write(make([]byte, 4<<20))
-	o := newOperator(t, "command: [sh, -c, 'until [ -e @.done ]; do sleep 0.1; done; exit 1']")
+	o := newOperator(t, "unfenced: true\ncommand: [sh, -c, 'until [ -e @.done ]; do sleep 0.1; done; exit 1']")
 	high := o.start(2, full)
 	o.awaitStatus(2, `"leading":true`)
 	o.start(1, full)
 	o.awaitStatus(1, `"leader":2`)
-	os.WriteFile("2.done", nil, 0o600)
+	o.write("2.done", "")
 	o.awaitStatus(1, `"leading":true`)
 	defer time.AfterFunc(30*time.Second, func() { high.Process.Kill() }).Stop()
 	if err := high.Wait(); fmt.Sprint(err) != "exit status 1" {
@@ -191,15 +160,12 @@ func TestFullPipesStallNeitherTheElectionNorTheExit(t *testing.T) {
 
 func TestLogsAndCertificatesChangeUnderRunningNodes(t *testing.T) {
 	startsProcesses(t)
-	home, _ := os.Getwd()
-	makeCertificates(t)
-	other, _ := os.Getwd()
-	t.Chdir(home)
-	makeCertificates(t)
 	o := newOperator(t, "tls-cert: @.pem\ntls-key: @.key\ntls-ca: ca.pem")
-	warnings, _ := os.Create("warnings")
-	defer warnings.Close()
-	low := o.start(1, warnings)
+	other := t.TempDir()
+	makeCertificates(t, other)
+	makeCertificates(t, o.dir)
+	t.Chdir(o.dir)
+	low := o.start(1, o.create("warnings"))
 	high := o.start(2, t.Output(), "--tls-cert", filepath.Join(other, "2.pem"), "--tls-key", filepath.Join(other, "2.key"), "--tls-ca", filepath.Join(other, "ca.pem"))
 	o.awaitFile("warnings", "unknown authority")
 	o.awaitStatus(1, `"leading":true`)

@@ -16,11 +16,13 @@ import (
 	"github.com/elect/elect/internal/text"
 )
 
-// watchFiles reopens the log on SIGHUP, and reads the TLS files then and once a
-// second. A node with neither leaves SIGHUP alone, and so ends with its terminal.
+// reloads reports whether SIGHUP has a use. Any other node stops with its terminal.
+func (f *nodeFlags) reloads() bool { return f.config.LogFile != "" || f.tls.cert != "" }
+
+// watchFiles reopens the log on SIGHUP, and reads the TLS files then and once a second.
 func (f *nodeFlags) watchFiles(n *node.Node) (stop func()) {
 	hangups := make(chan os.Signal, 1)
-	if f.config.LogFile != "" || f.config.TLS != nil {
+	if f.reloads() {
 		signal.Notify(hangups, syscall.SIGHUP)
 	}
 	var ticks <-chan time.Time

@@ -24,10 +24,12 @@ import (
 // With this variable set, the test binary is the command, so that it can start itself.
 const asCommand = "ELECT_TEST_AS_COMMAND"
 
-func init() {
+func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
+	serveHelpers()
+	m.Run()
 }
 
 func TestNodeAndDemoNameWhatIsWrong(t *testing.T) {
@@ -42,10 +44,13 @@ func TestNodeAndDemoNameWhatIsWrong(t *testing.T) {
 		lone + "--peers x=127.0.0.1:1":   `--peers: "x" is not an id`,
 		lone + "--algorithm ring-active": "may never settle after a restart",
 		lone + "--timeout 0":             "must be above zero",
+		lone + "-- true":                 "accept that with --unfenced",
+		lone + "--fenced --unfenced":     "contradict each other",
+		lone + "--health-failures 0":     "at least 1",
 		lone + "--no-preempt":            "add --fenced",
 		lone + "--health-interval 1ms":   "at least 10ms",
 		lone + "--control notes":         "--control: notes exists, and is not a socket",
-		lone + "--config notes":          "--config notes: line 1",
+		lone + "--config notes":          "notes:1: ",
 		"node drain":                     `"control" not set`,
 		lone + "--listen :0":             "--insecure",
 		lone + "--http :0":               "--insecure",
@@ -71,15 +76,15 @@ func TestPeersMayBePastedFromAFile(t *testing.T) {
 	}
 }
 
-// makeCertificates moves to a new folder, and runs the recipe that the docs give.
-func makeCertificates(t *testing.T) {
+// makeCertificates runs the recipe that the docs give.
+func makeCertificates(t *testing.T, dir string) {
 	page, _ := os.ReadFile("../../docs/reference/operating.md")
-	t.Chdir(t.TempDir())
-	if version, _ := exec.Command("openssl", "version").Output(); !regexp.MustCompile(`^OpenSSL [3-9]`).Match(version) && !testenv.Deep() {
-		t.Skip("needs OpenSSL 3")
+	if version, _ := exec.Command("openssl", "version").Output(); !regexp.MustCompile(`^OpenSSL [3-9]`).Match(version) {
+		testenv.Missing(t, "OpenSSL 3")
 	}
-	recipe := regexp.MustCompile("(?m)^openssl [^`]*").Find(page)
-	if output, err := exec.Command("sh", "-ec", string(recipe)).CombinedOutput(); err != nil {
+	recipe := exec.Command("sh", "-ec", string(regexp.MustCompile("(?m)^openssl [^`]*").Find(page)))
+	recipe.Dir = dir
+	if output, err := recipe.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }
@@ -87,7 +92,9 @@ func makeCertificates(t *testing.T) {
 // No timer of this cluster fires within the test, so the handover rests on the shutdown alone.
 func TestNodesOverTLSHandOverOnSIGTERM(t *testing.T) {
 	startsProcesses(t)
-	makeCertificates(t)
+	dir := t.TempDir()
+	makeCertificates(t, dir)
+	t.Chdir(dir)
 	ports, err := demoPeers(3)
 	if err != nil {
 		t.Fatal(err)

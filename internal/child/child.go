@@ -6,6 +6,7 @@ package child
 import (
 	"context"
 	"os/exec"
+	"sync"
 	"time"
 )
 
@@ -46,7 +47,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration, tree boo
 		return nil, err
 	}
 	exited := make(chan struct{})
-	go func() { c.err = cmd.Wait(); close(exited) }()
+	go func() { c.err = wait(cmd); close(exited) }()
 	go func() {
 		select {
 		case <-exited:
@@ -66,4 +67,28 @@ func (c *Child) Done() <-chan struct{} { return c.done }
 func (c *Child) Wait() error {
 	<-c.done
 	return c.err
+}
+
+// started has the children that os/exec will wait for, and ReapOrphans must not.
+var started = struct {
+	sync.Mutex
+	pids map[int]bool
+}{pids: map[int]bool{}}
+
+func start(cmd *exec.Cmd) error {
+	started.Lock()
+	defer started.Unlock()
+	err := cmd.Start()
+	if err == nil {
+		started.pids[cmd.Process.Pid] = true
+	}
+	return err
+}
+
+func wait(cmd *exec.Cmd) error {
+	err := cmd.Wait()
+	started.Lock()
+	defer started.Unlock()
+	delete(started.pids, cmd.Process.Pid)
+	return err
 }

@@ -16,7 +16,7 @@ func (g *group) start(cmd *exec.Cmd, tree bool) error {
 	if g.cmd = cmd; tree {
 		return errors.New("to pause and kill process groups needs Unix: on Windows, use WSL")
 	}
-	return cmd.Start()
+	return start(cmd)
 }
 
 func (g *group) stop(time.Duration, <-chan struct{}) { g.cmd.Process.Kill() }

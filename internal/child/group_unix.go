@@ -38,7 +38,7 @@ func (g *group) start(cmd *exec.Cmd, tree bool) (err error) {
 	if g.dismiss, toWatchdog, err = startGroupWatchdog(); err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd); err != nil {
 		g.release()
 		return err
 	}

@@ -12,7 +12,7 @@ var echo = Helper{Name: "(echo)", Main: func(args []string) int {
 }}
 
 func TestMain(m *testing.M) {
-	Serve(Watchdog, echo)
+	Serve(Watchdog, Guard, echo)
 	m.Run()
 }
 

@@ -52,5 +52,5 @@ func detach(cmd *exec.Cmd) (dismiss func(), input io.Writer, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return func() { cmd.Process.Kill(); cmd.Wait() }, input, cmd.Start()
+	return func() { cmd.Process.Kill(); wait(cmd) }, input, start(cmd)
 }

@@ -1,0 +1,41 @@
+package child
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+// Guard is the process that runs a Job. It knows the Job's deadline, so it ends
+// the Job in time even if this process is stopped or killed.
+var Guard = Helper{Name: "(command guard)", Main: guardMain}
+
+// A Job is a command that, with all its descendants, must not outlast a deadline.
+type Job struct {
+	Args, Env      []string
+	Stdout, Stderr *os.File
+
+	// Grace is the time from SIGTERM to SIGKILL, unless the deadline comes first.
+	Grace time.Duration
+
+	// Left gives the time until the deadline, and a channel that is closed when
+	// the deadline moves. It moves only forward. If Left is nil, there is none.
+	// The Job gets SIGTERM Notice before the deadline, and SIGKILL at it.
+	Left   func() (time.Duration, <-chan struct{})
+	Notice time.Duration
+
+	// Hurry, once closed, ends the Grace.
+	Hurry <-chan struct{}
+
+	// Survived, unless it is nil, is told now and then of processes that SIGKILL
+	// has not ended, such as those of another user. Run goes on waiting for them.
+	Survived func(pids []int)
+}
+
+// ErrDeadline says that a Job was ended, or not started, since its deadline was near.
+var ErrDeadline = errors.New("the command's deadline was near")
+
+// A Failure says how a Job's command ended, as in "exit status 9".
+type Failure string
+
+func (f Failure) Error() string { return string(f) }
