@@ -4,15 +4,14 @@ package check
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/check/internal/explore/lease"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/present/picture"
 	"github.com/elect/elect/model"
-	leasemodel "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 )
 
@@ -51,83 +50,78 @@ type Result struct {
 	// step of Trace. That step holds the expected one.
 	Got *spec.Output
 
-	world explore.World     // of Trace, if its configuration may not say
-	found *explore.Findings // with a counterexample to each property that fails; a map would make Result incomparable
-	unmet error             // what a script expected in vain
+	checker *Checker          // of Trace, if its configuration may not say
+	found   *explore.Findings // with a counterexample to each property that fails; a map would make Result incomparable
+	unmet   error             // what a script expected in vain
 
 	timeline *picture.Timeline // of real processes, which have no Trace
 }
 
-// Explore covers every run of a reference algorithm in one configuration.
-// A limit or the end of ctx is no error: what is still undecided is Unknown.
+// A Checker has, for one algorithm, each function of this package that takes an algorithm's name.
+type Checker struct{ algorithm model.Algorithm }
+
+// For returns the checker of an algorithm, which may be your own. Its Rules must be a pure
+// function. The Algorithm of a spec.Config that is given to the checker is not used.
+func For(a model.Algorithm) Checker { return Checker{a} }
+
+// Algorithms returns the reference algorithms of all the worlds, with the lease last.
+func Algorithms() []model.Algorithm { return worlds.Algorithms() }
+
+// Lookup returns the reference algorithm with the given name, in any letter case.
+func Lookup(name string) (model.Algorithm, error) { return worlds.Lookup(name) }
+
+// named calls f with the checker of a reference algorithm.
+func named(algorithm string, f func(Checker) (Result, error)) (Result, error) {
+	a, err := Lookup(algorithm)
+	if err != nil {
+		return Result{}, err
+	}
+	return f(For(a))
+}
+
+// world returns the world of a configuration, with the algorithm's own rules.
+func (c Checker) world(config spec.Config) (explore.World, error) {
+	if c.algorithm.Rules == nil {
+		return explore.World{}, fmt.Errorf("%q has no Rules to follow: a program of your own is for elect verify", c.algorithm.Name)
+	}
+	return worlds.New(c.algorithm, config)
+}
+
+// Explore is Checker.Explore for the reference algorithm that the configuration names.
 func Explore(ctx context.Context, config spec.Config, options Options) (Result, error) {
-	if isTimed(config.Algorithm) {
-		return exploreTimed(ctx, config, options)
-	}
-	w, err := model.NewWorld(config)
+	return named(config.Algorithm, func(c Checker) (Result, error) { return c.Explore(ctx, config, options) })
+}
+
+// Explore covers every run of one configuration. A setting that the search would not heed is
+// an error. A limit or the end of ctx is none: what is still undecided is Unknown.
+func (c Checker) Explore(ctx context.Context, config spec.Config, options Options) (Result, error) {
+	w, err := c.world(config)
 	if err != nil {
 		return Result{}, err
 	}
-	return ExploreWorld(ctx, w, options)
+	report, err := w.Check(ctx, options.forSearch())
+	if err != nil {
+		return Result{}, err
+	}
+	text, err := narrate.Report(report)
+	first := report.Properties.First(w.About().Properties())
+	return Result{Verdict: report.Verdict(), Text: text, Data: report, Trace: first, checker: &c, found: &report.Properties}, err
 }
 
-// An Invariant is a safety property of your own, with a Name and a function
-// Check(model.State) error that says how a state breaks it. Check must not depend
-// on the order of messages on different links, which is no part of a state.
-type Invariant = election.Invariant
+// An Invariant is a safety property of your own.
+type Invariant = model.Property
 
-// ExploreWorld is Explore for a world with your own Rules, which must be a pure
-// function. Any invariants, 12 at most, take the place of the two safety properties.
+// ExploreWorld is Checker.Explore for the algorithm of a world, with the world's Rules, its
+// configuration's name, and any invariants as its Properties.
 func ExploreWorld(ctx context.Context, w model.World, options Options, invariants ...Invariant) (Result, error) {
-	if err := model.Refuse(w.Config, model.Searched); err != nil {
-		return Result{}, err
+	a := w.Algorithm
+	a.Name, a.Rules, a.Heartbeats = w.Config.Algorithm, w.Rules, true
+	if len(invariants) > 0 {
+		a.Properties = invariants
 	}
-	w.Ring = w.Ring || w.Config.Refusals
-	world, err := election.New(w, invariants)
-	if err != nil {
-		return Result{}, err
-	}
-	if len(invariants) > 0 { // they may read anything, so no reduction is sound
-		return decided(explore.Decide(ctx, world, options.forSearch()))
-	}
-	return decided(election.Check(ctx, w, options.forSearch()))
-}
-
-// ExploreLease is Explore for the lease protocol.
-func ExploreLease(ctx context.Context, config leasemodel.Config, options Options) (Result, error) {
-	w, err := leasemodel.NewWorld(config)
-	if err != nil {
-		return Result{}, err
-	}
-	o, data, err := lease.Check(ctx, w, options.forSearch())
-	result, err := decided(o, err)
-	result.Data = data
-	return result, err
-}
-
-// ExploreDiagrams is Explore with the Method "diagrams". Only the plain search,
-// which gives the counterexamples, heeds the limits on States and Workers.
-func ExploreDiagrams(ctx context.Context, config spec.Config, options Options) (Result, error) {
-	options.Method = explore.Diagrams
-	return Explore(ctx, config, options)
+	return For(a).Explore(ctx, w.Config, options)
 }
 
 func (o Options) forSearch() explore.Options {
 	return explore.Options{Limits: o.Limits, SafetyOnly: o.SafetyOnly, Progress: o.Progress, Method: o.Method}
-}
-
-func decided(o *explore.Outcome, err error) (Result, error) {
-	if err != nil {
-		return Result{}, err
-	}
-	var data any = o
-	if o.Method == explore.Plain {
-		data = o.Search
-	}
-	text, err := narrate.Outcome(o)
-	return explored(o.Search.World, o.Properties, text, data), err
-}
-
-func explored(w explore.World, findings explore.Findings, text string, data any) Result {
-	return Result{Verdict: findings.Verdict(), Text: text, Data: data, Trace: findings.First(w.About().Properties()), world: w, found: &findings}
 }

@@ -66,7 +66,7 @@ func lockStep(reference, other model.Rules) model.Rules {
 // compareEverywhere searches the world with a process and the model side by side.
 func compareEverywhere(w model.World, process spec.Process) (*explore.Report, error) {
 	w.Rules = beside(w.Rules, process)
-	return election.Run(context.Background(), w, explore.Options{})
+	return explore.Run(context.Background(), election.Of(w), explore.Options{})
 }
 
 // beside returns the reference, failing at the first step that process takes differently.
@@ -137,25 +137,24 @@ func TestCoresAgreeOnEveryLocalTransitionAndReplayEveryCounterexample(t *testing
 	}
 }
 
-func compareInTime(a timed.Algorithm, c spec.Config, process spec.Process) (*timedworld.Report, error) {
-	c.Algorithm, c.Timing.Latency = a.Name, cmp.Or(c.Timing.Latency, a.Latency)
-	w, err := timed.NewWorld(c, beside(a.Rules, process))
+func compareInTime(a model.Algorithm, c spec.Config, process spec.Process) (*explore.Report, error) {
+	w, err := a.World(c)
 	if err != nil {
 		return nil, err
 	}
-	return timedworld.Run(context.Background(), w, explore.Options{})
+	return timedworld.Of(w).With(beside(a.Rules, process)).Check(context.Background(), explore.Options{})
 }
 
 func TestTimedCoresAgreeOnEveryLocalTransition(t *testing.T) {
 	awkward := []spec.ID{5, 0, 11}
-	for _, a := range timed.Algorithms() {
+	for _, a := range []model.Algorithm{timed.BullyProbe()} {
 		rules := map[string]bool{}
 		for _, c := range []spec.Config{
 			{IDs: []spec.ID{0}, Budget: spec.Budget{Crashes: 1, Recoveries: 1}},
 			{IDs: awkward},
 			{IDs: awkward, Budget: spec.Budget{Crashes: 2, Recoveries: 1}},
 			{IDs: awkward, Budget: spec.Budget{Crashes: 1, Drops: 1}},
-			{IDs: awkward[:2], Budget: spec.Budget{Crashes: 1}, Timing: spec.Timing{Latency: 3 * a.Latency}}, // every wait can end early
+			{IDs: awkward[:2], Budget: spec.Budget{Crashes: 1}, Timing: spec.Timing{Latency: 3 * broken.Latency}}, // every wait can end early
 			{IDs: []spec.ID{9, 100, 0, 10}, Budget: spec.Budget{Crashes: 1}},
 		} {
 			report, err := compareInTime(a, c, cores(t, a.Name)())
@@ -174,7 +173,7 @@ func TestTimedCoresAgreeOnEveryLocalTransition(t *testing.T) {
 
 func TestTheComparisonCatchesEachMistake(t *testing.T) {
 	for _, m := range broken.Timed() {
-		if _, err := compareInTime(timed.Algorithms()[0], m.Config, m.Rules.Process()); err == nil || !strings.Contains(err.Error(), "and the model") {
+		if _, err := compareInTime(timed.BullyProbe(), m.Config, m.Rules.Process()); err == nil || !strings.Contains(err.Error(), "and the model") {
 			t.Errorf("%s passes for the model: %v", m.Name, err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // mayImport keeps the implementation apart from what judges it. Were it to
 // share code with the model, their agreement would prove nothing.
-var mayImport = map[string][]string{"spec": {"spec"}, "model": {"spec", "model"}, "impl": {"spec", "impl"}}
+var mayImport = map[string][]string{"spec": {"spec"}, "model": {"spec", "model"}, "impl": {"spec", "impl", "internal"}, "internal": {"spec", "internal"}}
 
 // forbiddenImports reads every Go file, tests and other platforms' included.
 func forbiddenImports(t *testing.T, tree fs.FS) (forbidden []string, files int) {

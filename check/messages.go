@@ -19,18 +19,26 @@ import (
 // maxRing is the largest ring whose (N-1)! orders are searched.
 const maxRing = 8
 
+// CountMessages is Checker.CountMessages for the reference algorithm that the configuration names.
+func CountMessages(ctx context.Context, config spec.Config, everyOrder bool, options Options) (Result, error) {
+	return named(config.Algorithm, func(c Checker) (Result, error) { return c.CountMessages(ctx, config, everyOrder, options) })
+}
+
 // CountMessages finds the least and the most messages that one election sends, from
 // the fault that begins it until all agree. On a ring, everyOrder searches each
 // order of the ids. The Trace is a run that sends the most, or shows that there is no
 // bound. The Verdict is Holds in either case, and Unknown if a search was cut off.
-func CountMessages(ctx context.Context, config spec.Config, everyOrder bool, options Options) (Result, error) {
+func (c Checker) CountMessages(ctx context.Context, config spec.Config, everyOrder bool, options Options) (Result, error) {
 	if options.SafetyOnly || options.Method != "" && options.Method != "plain" {
 		return Result{}, errors.New("a count of messages lists every state and follows every run: it takes no Method, and no SafetyOnly")
 	}
-	w, err := model.NewWorld(config)
+	world, err := c.world(config)
 	if err != nil {
 		return Result{}, err
+	} else if !world.About().Scripted {
+		return Result{}, fmt.Errorf("messages are counted in the untimed elections, and %s is none", world.Name)
 	}
+	w := world.World
 	orders := [][]spec.ID{config.IDs}
 	if everyOrder && w.Ring && len(config.IDs) > maxRing {
 		return Result{}, fmt.Errorf("a ring of %d has too many orders to search: the limit is %d processes, so give the ids in one order", len(config.IDs), maxRing)
@@ -47,7 +55,7 @@ func CountMessages(ctx context.Context, config spec.Config, everyOrder bool, opt
 		return Result{Verdict: spec.Unknown, Text: text, Data: cost}, nil
 	}
 	text, err := costText(w, cost)
-	return Result{Verdict: spec.Holds, Text: title + "\n" + text, Data: cost, Trace: cost.Trace}, err
+	return Result{Verdict: spec.Holds, Text: title + "\n" + text, Data: cost, Trace: cost.Trace, checker: &c}, err
 }
 
 func costText(w model.World, cost *election.Cost) (string, error) {
@@ -77,7 +85,7 @@ func costText(w model.World, cost *election.Cost) (string, error) {
 	world := election.Of(w)
 	story, err := narrate.Trace(world, *cost.Trace)
 	var rules []string
-	for _, rule := range world.About().RuleNames {
+	for _, rule := range w.RuleNames {
 		if n := cost.Rules[rule]; n > 0 {
 			rules = append(rules, fmt.Sprint(rule, " ", n))
 		}

@@ -97,7 +97,7 @@ func (w *walk) calm() {
 }
 
 func (w *walk) requireSafety(properties ...spec.Property) {
-	_, states, err := model.Replay(w.world, w.trace)
+	_, states, err := w.world.Replay(w.trace)
 	if err != nil {
 		w.t.Fatal(err)
 	}

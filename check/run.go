@@ -20,9 +20,18 @@ import (
 // the result has the run up to that error. It is Unknown if the run reaches a
 // limit on steps before it settles. A trace Fails if it is a counterexample, or
 // if a recorded output is not the reference's.
-func Run(name string, r io.Reader) (Result, error) {
+func Run(name string, r io.Reader) (Result, error) { return runWhole(name, r) }
+
+// Run is the function Run, for a script or traces that may name the checker's algorithm.
+func (c Checker) Run(name string, r io.Reader) (Result, error) {
+	result, err := runWhole(name, r, c.algorithm)
+	result.checker = &c
+	return result, err
+}
+
+func runWhole(name string, r io.Reader, own ...model.Algorithm) (Result, error) {
 	var text strings.Builder
-	result, err := run(context.Background(), &text, name, r, true)
+	result, err := run(context.Background(), &text, name, r, true, own)
 	result.Text = text.String()
 	return result, err
 }
@@ -31,13 +40,13 @@ func Run(name string, r io.Reader) (Result, error) {
 // and its memory does not grow with the run: the result has no Text, and no
 // Trace of a script. The end of ctx is an error.
 func RunTo(ctx context.Context, w io.Writer, name string, r io.Reader) (Result, error) {
-	return run(ctx, w, name, r, false)
+	return run(ctx, w, name, r, false, nil)
 }
 
-func run(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool) (Result, error) {
+func run(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool, own []model.Algorithm) (Result, error) {
 	format, r := tracefile.Sniff(r)
 	if format == "" {
-		return runScript(ctx, w, name, r, keep)
+		return runScript(ctx, w, name, r, keep, own)
 	}
 	traces, err := tracefile.ReadAll(name, r)
 	if err != nil {
@@ -46,7 +55,7 @@ func run(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool) 
 	result := Result{Verdict: spec.Holds, Trace: &traces[0]}
 	var stories []string
 	for i, trace := range traces {
-		verdict, story, err := tracefile.Replay(trace)
+		verdict, story, err := tracefile.Replay(trace, own...)
 		if len(traces) > 1 {
 			story = fmt.Sprintf("Trace %d of %d: %s", i+1, len(traces), story)
 		}
@@ -61,8 +70,8 @@ func run(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool) 
 	return result, err
 }
 
-func runScript(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool) (Result, error) {
-	s, err := script.Parse(name, r)
+func runScript(ctx context.Context, w io.Writer, name string, r io.Reader, keep bool, own []model.Algorithm) (Result, error) {
+	s, err := script.Parse(name, r, own...)
 	if err != nil {
 		return Result{}, err
 	}

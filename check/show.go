@@ -13,6 +13,7 @@ import (
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/present/picture"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -62,22 +63,20 @@ func Show(w io.Writer, result Result, options ShowOptions) error {
 }
 
 // runs returns the result's trace, with the other counterexamples unless From is about that one alone.
-func (r Result) runs(options ShowOptions) (run picture.Run, err error) {
-	w := r.world
-	if r.Trace.Config.Timing.Latency != 0 {
-		r.world = nil // each timed trace says how fine its ticks are
+func (r Result) runs(options ShowOptions) (picture.Run, error) {
+	var own []model.Algorithm
+	if r.checker != nil {
+		own = append(own, r.checker.algorithm)
 	}
-	run = picture.Run{Trace: *r.Trace, World: r.world, From: options.From}
-	if r.found == nil || options.From != 0 {
-		return run, nil
-	} else if w == nil {
-		if w, err = worlds.Of(run.Config); err != nil {
-			return run, err
-		}
+	w, err := worlds.Of(r.Trace.Config, own...)
+	run := picture.Run{Trace: *r.Trace, World: w, From: options.From}
+	if err != nil || r.found == nil || options.From != 0 {
+		return run, err
 	}
 	for _, property := range w.About().Properties() {
 		if other := (*r.found)[property].Trace; other != nil && property != run.Fails {
-			run.Others = append(run.Others, picture.Run{Trace: *other, World: r.world})
+			w, _ := worlds.Of(other.Config, own...) // as above, but each timed trace says how fine its ticks are
+			run.Others = append(run.Others, picture.Run{Trace: *other, World: w})
 		}
 	}
 	return run, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/elect/elect/check/internal/engine/search"
-	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/verify/suite"
@@ -27,13 +27,26 @@ type SuiteOptions struct {
 // changes no file that is there. If the search is cut off, it writes nothing
 // and is Unknown.
 func WriteSuite(ctx context.Context, dir string, options SuiteOptions) (Result, error) {
-	var files []suite.File
-	var err error
-	if options.Config == nil {
-		files, err = suite.AllPublished()
-	} else {
-		files, err = suite.Generate(ctx, *options.Config, election.Properties(), options.MaxStates)
+	if options.Config != nil {
+		return named(options.Config.Algorithm, func(c Checker) (Result, error) { return c.WriteSuite(ctx, dir, options) })
 	}
+	files, err := suite.AllPublished()
+	if err != nil {
+		return Result{}, err
+	}
+	return writeSuite(dir, files, options.ITF)
+}
+
+// WriteSuite is the function WriteSuite for one configuration of the checker's algorithm.
+func (c Checker) WriteSuite(ctx context.Context, dir string, options SuiteOptions) (Result, error) {
+	if options.Config == nil {
+		return Result{}, errors.New("a suite of traces needs a Config")
+	}
+	w, err := c.world(*options.Config)
+	if err != nil {
+		return Result{}, err
+	}
+	files, err := suite.Generate(ctx, c.algorithm, *options.Config, w.About().Properties(), options.MaxStates)
 	if cut, ok := errors.AsType[search.Cut](err); ok {
 		return Result{Verdict: spec.Unknown, Text: fmt.Sprintf("The %s ended the search, so nothing was written.\n", string(cut))}, nil
 	} else if err != nil && ctx.Err() != nil {
@@ -41,10 +54,18 @@ func WriteSuite(ctx context.Context, dir string, options SuiteOptions) (Result, 
 	} else if err != nil {
 		return Result{}, err
 	}
+	return writeSuite(dir, files, options.ITF)
+}
+
+func writeSuite(dir string, files []suite.File, itf bool) (Result, error) {
 	render := suite.Render
-	if options.ITF {
+	if itf {
 		render = suite.RenderITF
-		if files = slices.DeleteFunc(files, func(f suite.File) bool { return isTimed(f.Algorithm) }); len(files) == 0 {
+		files = slices.DeleteFunc(files, func(f suite.File) bool {
+			w, err := worlds.Of(f.Config)
+			return err != nil || !w.About().Scripted
+		})
+		if len(files) == 0 {
 			return Result{}, errors.New("the ITF states have no clock, so they are not for the timed world")
 		}
 	}

@@ -13,13 +13,13 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/check/internal/verify"
 	"github.com/elect/elect/check/internal/verify/suite"
 	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/model"
-	timedmodel "github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -45,33 +45,39 @@ type VerifyOptions struct {
 	Replay string // the path of a saved run, to play in place of the ladder or the published traces
 }
 
-// Verify checks your own process, as elect verify checks a program. Only the
-// verdict Holds is a pass, and a search gives it only if each Output has a State.
-// It is an error if the process gives one, or if its State proves incomplete.
+// Verify is Checker.Verify for a reference algorithm of the untimed world, and one process.
 func Verify(ctx context.Context, algorithm string, p spec.Process, options VerifyOptions) (Result, error) {
-	if isTimed(algorithm) {
-		return Result{}, errors.New("a process of the timed world is for VerifyTimed")
-	}
-	return options.inProcess(ctx, algorithm, func() spec.Process { return p })
+	return named(algorithm, func(c Checker) (Result, error) {
+		if c.durations() { // a long run needs a process for each member
+			return Result{}, errors.New("a process of the timed world is for VerifyTimed")
+		}
+		return c.Verify(ctx, func() spec.Process { return p }, options)
+	})
 }
 
 // Timed stands for the algorithm of a program whose timers have durations.
 const Timed = timed.Name
 
-// VerifyTimed is Verify in the timed world, as elect verify --timed. Each call of
-// create returns a new process. Config.Timing may give the latency.
+// VerifyTimed is Checker.Verify in the timed world, as elect verify --timed. Config.Timing may give the latency.
 func VerifyTimed(ctx context.Context, create func() spec.Process, options VerifyOptions) (Result, error) {
-	return options.inProcess(ctx, Timed, create)
+	return For(timed.Program()).Verify(ctx, create, options)
 }
 
-func isTimed(algorithm string) bool { return timed.Is(spec.Config{Algorithm: algorithm}) }
-
-func (o VerifyOptions) inProcess(ctx context.Context, algorithm string, create func() spec.Process) (Result, error) {
-	report, err := o.run(ctx, algorithm, verify.InProcess(ctx, create))
+// Verify checks your own process against the algorithm, as elect verify checks a program.
+// Each call of create returns a new process. Only the verdict Holds is a pass, and a search
+// gives it only if each Output has a State. It is an error if the process gives one, or
+// if its State proves incomplete.
+func (c Checker) Verify(ctx context.Context, create func() spec.Process, options VerifyOptions) (Result, error) {
+	report, err := options.run(ctx, c.algorithm, verify.InProcess(ctx, create))
 	if err != nil {
 		return Result{}, err
 	}
-	return verified(report)
+	return c.verified(report)
+}
+
+// durations reports whether the algorithm's processes speak the timed protocol.
+func (c Checker) durations() bool {
+	return worlds.Wrap(model.World{Algorithm: c.algorithm}).About().Durations
 }
 
 // A Program speaks the adapter protocol of docs/reference/protocol.md.
@@ -88,25 +94,37 @@ type Program struct {
 
 const defaultReplyTimeout = 5 * time.Second
 
+// VerifyProgram is Checker.VerifyProgram for a reference algorithm, or for Timed.
+func VerifyProgram(ctx context.Context, algorithm string, p Program, options VerifyOptions) (Result, error) {
+	return named(algorithm, func(c Checker) (Result, error) { return c.VerifyProgram(ctx, p, options) })
+}
+
+func (c Checker) start(ctx context.Context, p Program) (*adapter.Program, error) {
+	child, err := adapter.Start(ctx, p.Command, cmp.Or(p.ReplyTimeout, defaultReplyTimeout), p.Stderr)
+	if err == nil {
+		child.Timed = c.durations()
+	}
+	return child, err
+}
+
 // VerifyProgram is Verify for a program in any language. A breach of the
 // protocol is an error. When it returns, the program has ended.
-func VerifyProgram(ctx context.Context, algorithm string, p Program, options VerifyOptions) (Result, error) {
-	p.ReplyTimeout = cmp.Or(p.ReplyTimeout, defaultReplyTimeout)
-	child, err := adapter.Start(ctx, p.Command, p.ReplyTimeout, p.Stderr)
+func (c Checker) VerifyProgram(ctx context.Context, p Program, options VerifyOptions) (Result, error) {
+	child, err := c.start(ctx, p)
 	if err != nil {
 		return Result{}, err
 	}
-	child.Timed = isTimed(algorithm)
-	report, err := options.run(ctx, algorithm, verify.OnPipe(child))
+	report, err := options.run(ctx, c.algorithm, verify.OnPipe(child))
 	// Replies that were out of step explain whatever else went wrong.
-	if err = cmp.Or(child.Close(), err); err != nil {
+	err = cmp.Or(child.Close(), err)
+	if err != nil {
 		return Result{}, err
 	}
 	var unsaved error
 	if report.Telling() && p.SaveDir != "" && options.Replay == "" {
 		unsaved = report.Save(p.SaveDir, p.verifyCommand(), p.Command)
 	}
-	result, err := verified(report)
+	result, err := c.verified(report)
 	if unsaved != nil {
 		result.Text += fmt.Sprintf("\nThe run could not be saved: %v\n", unsaved)
 	}
@@ -118,7 +136,7 @@ func (p Program) verifyCommand() []string {
 		p.Elect = []string{"elect"}
 	}
 	words := append(slices.Clip(p.Elect), "verify")
-	if p.ReplyTimeout != defaultReplyTimeout {
+	if p.ReplyTimeout != 0 && p.ReplyTimeout != defaultReplyTimeout {
 		words = append(words, "--reply-timeout", p.ReplyTimeout.String())
 	}
 	return words
@@ -130,12 +148,16 @@ func Serve(algorithm string, requests io.Reader, replies io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return adapter.Serve(p, isTimed(algorithm), requests, replies)
+	a, err := Lookup(algorithm)
+	if err != nil {
+		return err
+	}
+	return adapter.Serve(p, For(a).durations(), requests, replies)
 }
 
-func verified(report *verify.Report) (Result, error) {
+func (c Checker) verified(report *verify.Report) (Result, error) {
 	text, err := report.Text()
-	result := Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace}
+	result := Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace, checker: &c}
 	if report.Mismatch != nil {
 		result.Got = &report.Mismatch.Got
 	}
@@ -147,54 +169,60 @@ func verified(report *verify.Report) (Result, error) {
 	return result, err
 }
 
-func (o VerifyOptions) run(ctx context.Context, algorithm string, subject verify.Subject) (*verify.Report, error) {
-	a, err := model.Lookup(algorithm)
-	if reference, known := timedmodel.Lookup(algorithm); known || algorithm == Timed {
-		a, err = model.Algorithm{Name: cmp.Or(reference.Name, Timed)}, nil
-	}
-	switch c := o.Config; {
-	case err != nil:
-		return nil, err
-	case !isTimed(a.Name) && (c.Timing != spec.Timing{} || o.Tell != ""):
-		return nil, errors.New("a latency, cuts, pauses and times are for the timed world")
+// admit refuses options that contradict each other. The world refuses the settings that it does not heed.
+func (o VerifyOptions) admit(a model.Algorithm) error {
+	switch c, played := o.Config, o.Strict || o.Replay != ""; {
+	case !slices.Contains(a.Settings(), "latency") && (c.Timing != spec.Timing{} || o.Tell != ""):
+		return errors.New("a latency, cuts, pauses and times are for the timed world")
 	case o.Method != explore.Auto:
-		return nil, errors.New("a check of a process chooses its own method")
+		return errors.New("a check of a process chooses its own method")
 	case !slices.Contains([]string{"", "worst", "limit"}, o.Tell):
-		return nil, fmt.Errorf("there is no run %.40q to tell: the runs are worst and limit", o.Tell)
+		return fmt.Errorf("there is no run %.40q to tell: the runs are worst and limit", o.Tell)
 	case c.Timing.Pause != 0 && c.Timing.Pauses == 0:
-		return nil, errors.New("a pause has a length, but none is allowed: add --pauses 1")
+		return errors.New("a pause has a length, but none is allowed: add --pauses 1")
 	case o.SafetyOnly && (c.Timing.Within != 0 || o.Tell == "worst"):
-		return nil, errors.New("a check of safety alone finds no time to agreement: leave out --safety-only")
-	case o.Config.Heartbeats && !a.Heartbeats:
-		return nil, fmt.Errorf("%s has no heartbeats", a.Name)
-	case o.Config.IDs != nil && (o.Strict || o.Replay != ""):
-		return nil, errors.New("traces have their own configurations, so none can be chosen")
-	case o.Config.IDs == nil && (c.Budget != spec.Budget{} || c.KeepHighest || c.Calm || c.RestartLower || c.Timing.Cuts+c.Timing.Pauses != 0):
-		return nil, errors.New("a configuration with faults needs ids")
-	case !o.Strict && o.Replay == "":
-		o.Config.Algorithm = a.Name
-		search := explore.Options{Limits: o.Limits, SafetyOnly: o.SafetyOnly, Progress: o.Progress}
-		return verify.Search(ctx, subject, verify.Options{Options: search, Config: o.Config, Require: o.Require, Seed: o.Seed, Tell: o.Tell})
+		return errors.New("a check of safety alone finds no time to agreement: leave out --safety-only")
+	case c.Heartbeats && !a.Heartbeats:
+		return fmt.Errorf("%s has no heartbeats", a.Name)
+	case c.IDs != nil && played:
+		return errors.New("traces have their own configurations, so none can be chosen")
+	case c.IDs == nil && restricts(c):
+		return errors.New("a configuration with faults needs ids")
 	}
-	traces, err := o.traces(a.Name)
+	return nil
+}
+
+// restricts reports whether a configuration says which faults may happen.
+func restricts(c spec.Config) bool {
+	return !model.Faultless(c) || c.KeepHighest || c.Calm || c.RestartLower
+}
+
+func (o VerifyOptions) run(ctx context.Context, a model.Algorithm, subject verify.Subject) (*verify.Report, error) {
+	if err := o.admit(a); err != nil {
+		return nil, err
+	}
+	if !o.Strict && o.Replay == "" {
+		return verify.Search(ctx, subject, verify.Options{Options: o.forSearch(), Algorithm: a, Config: o.Config, Require: o.Require, Seed: o.Seed, Tell: o.Tell})
+	}
+	traces, err := o.traces(a)
 	switch {
 	case err != nil:
 		return nil, err
 	case traces == nil:
 		return nil, fmt.Errorf("%s has no published traces", a.Name)
 	case o.Strict:
-		return verify.Strict(ctx, subject, traces)
+		return verify.Strict(ctx, subject, a, traces)
 	case len(traces) > 1:
 		return nil, fmt.Errorf("%s holds %d traces, and only a strict check takes more than one", o.Replay, len(traces))
 	}
-	return verify.Replay(ctx, subject, traces[0])
+	return verify.Replay(ctx, subject, a, traces[0])
 }
 
 // traces returns those of the file to replay, or else the published ones.
-func (o VerifyOptions) traces(algorithm string) (traces []spec.Trace, err error) {
+func (o VerifyOptions) traces(a model.Algorithm) (traces []spec.Trace, err error) {
 	if o.Replay == "" {
 		for _, heartbeats := range slices.Compact([]bool{false, o.Config.Heartbeats}) {
-			files, err := suite.Published(algorithm, heartbeats)
+			files, err := suite.Published(a.Name, heartbeats)
 			if err != nil {
 				return nil, err
 			}
@@ -211,8 +239,9 @@ func (o VerifyOptions) traces(algorithm string) (traces []spec.Trace, err error)
 	defer file.Close()
 	traces, err = tracefile.ReadAll(o.Replay, file)
 	for _, trace := range traces {
-		if trace.Config.Algorithm != algorithm && !(isTimed(algorithm) && timed.Is(trace.Config)) {
-			return nil, fmt.Errorf("%s holds a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, algorithm)
+		w, _ := worlds.Of(trace.Config) // as it did for the reader
+		if trace.Config.Algorithm != a.Name && !(For(a).durations() && w.About().Durations) {
+			return nil, fmt.Errorf("%s holds a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, a.Name)
 		}
 	}
 	return traces, err

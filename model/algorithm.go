@@ -1,6 +1,9 @@
 // Package model says what the election algorithms do and what the world can do
-// to them. It is pure: every function returns new values and does no I/O. It is
-// written to be read beside the TLA+ specs and the tables in the docs.
+// to them. It does no I/O, and is written to be read beside the TLA+ specs and the
+// tables in the docs.
+//
+// There is one world. Its kernel, in kernel.go, has the links, the crashes and the
+// budgets. A TimePolicy adds the timers: [Oracle], timed.Ticks or lease.Order.
 package model
 
 import (
@@ -23,18 +26,20 @@ type Local struct {
 // given state, and the name of the rule that says so, if it has one.
 type Rules func(self spec.ID, ids []spec.ID, from Local, in spec.Input) (out spec.Output, rule string, err error)
 
-// An Algorithm is a reference algorithm with what it needs of the world.
+// An Algorithm is rules, with what they need of the world and what they must keep.
+// The reference algorithms are values of it, and so is yours. Only Name and Rules are required.
 type Algorithm struct {
-	Name       string
-	Rules      Rules
-	RuleNames  []string
+	Name      string
+	Rules     Rules
+	RuleNames []string // if given, reports count the transitions that take each
+
+	Time       TimePolicy // which timers may fire; nil is the untimed world's oracle
+	Faults     []*Fault   // those that it can be searched under; nil is all that its policy has
+	Properties []Property // if given, they take the place of the two safety properties of an election
+
 	Ring       bool // messages to a process that is down come back to the sender
 	Heartbeats bool // it has a rule for the heartbeat timer
-	Traits
-}
 
-// Traits are what some algorithms need of the world besides.
-type Traits struct {
 	// Halts says that a process waits with its Answer timer for the OK to a HALT, as to an ELECTION.
 	Halts bool
 
@@ -43,18 +48,33 @@ type Traits struct {
 	Leaderless bool
 }
 
-// Algorithms returns the reference algorithms.
+// A Property is a safety property of your own. Check says how a state breaks it, or is nil.
+// It must not keep the state, nor depend on the order of messages on different links.
+type Property struct {
+	Name  spec.Property
+	Check func(State) error
+}
+
+// Policy returns a.Time, or the oracle if that is nil.
+func (a *Algorithm) Policy() TimePolicy {
+	if a.Time == nil {
+		return Oracle{}
+	}
+	return a.Time
+}
+
+// Algorithms returns the reference algorithms of the untimed world.
 func Algorithms() []Algorithm {
 	return []Algorithm{
 		{Name: "bully", Rules: bullyRules, Heartbeats: true,
 			RuleNames: strings.Fields("Start Suspect Retry Claim Reassert TakeOver Remind Answer Yield IgnoreOK Follow")},
-		{Name: "bully-halt", Rules: bullyHaltRules, Heartbeats: true, Traits: Traits{Halts: true},
+		{Name: "bully-halt", Rules: bullyHaltRules, Heartbeats: true, Halts: true,
 			RuleNames: strings.Fields("Start Suspect Retry Claim Announce Reassert Remind Answer Yield Count IgnoreOK Obey Refuse Follow")},
 		{Name: "ring", Rules: ringRules, Ring: true, Heartbeats: true,
 			RuleNames: strings.Fields("Start Suspect Retry Reassert Join Decide Finish Refuse Follow Bypass")},
 		{Name: "ring-active", Rules: ringActiveRules, Ring: true,
 			RuleNames: strings.Fields("Start Suspect Retry Record Decide Discard Withdraw Bypass")},
-		{Name: "chang-roberts", Rules: changRobertsRules, Ring: true, Traits: Traits{Leaderless: true},
+		{Name: "chang-roberts", Rules: changRobertsRules, Ring: true, Leaderless: true,
 			RuleNames: strings.Fields("Start Suspect Retry Forward Replace Discard Decide Follow Finish Bypass")},
 	}
 }

@@ -49,7 +49,8 @@ func (p *bullyHalt) step(in spec.Input) (rule string) {
 		p.await(spec.Result)
 		return "Yield"
 	case brings(in, spec.OK) && slices.Contains(p.pending(), q):
-		if p.memory = slices.DeleteFunc(p.memory, spec.Named(q).Is); len(p.memory) == 0 {
+		p.memory = slices.DeleteFunc(p.memory, spec.Named(q).Is)
+		if len(p.memory) == 0 {
 			p.win()
 		}
 		return "Count"

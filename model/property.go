@@ -17,7 +17,7 @@ func (w World) Highest(s State) spec.Name {
 func (w World) Winner(s State) (winner spec.Name) {
 	for i, p := range w.Config.IDs {
 		best, some := winner.ID()
-		if l := s.Locals[i]; l.Up && w.Config.Winner == spec.Any {
+		if l := s.Processes[i]; l.Up && w.Config.Winner == spec.Any {
 			if q, named := l.Leader.ID(); named && w.Local(s, q).Up {
 				return l.Leader
 			}
@@ -29,12 +29,12 @@ func (w World) Winner(s State) (winner spec.Name) {
 }
 
 // MayCrash reports whether the configuration lets p crash.
-func (w World) MayCrash(p spec.ID) bool {
+func (w *World) MayCrash(p spec.ID) bool {
 	return !w.Config.KeepHighest || slices.ContainsFunc(w.Config.IDs, func(q spec.ID) bool { return w.Config.Winner.Outranks(q, p) })
 }
 
 // MayRestart reports whether the configuration lets p restart while those are up that up says.
-func (w World) MayRestart(p spec.ID, up func(place int) bool) bool {
+func (w *World) MayRestart(p spec.ID, up func(place int) bool) bool {
 	for i, q := range w.Config.IDs {
 		if !w.Config.RestartLower || up(i) && w.Config.Winner.Outranks(q, p) {
 			return true
@@ -48,11 +48,18 @@ func (w World) MayRestart(p spec.ID, up func(place int) bool) bool {
 func (w World) Offenders(s State, property spec.Property) (offenders []spec.ID) {
 	winner := w.Winner(s)
 	for i, p := range w.Config.IDs {
-		l := s.Locals[i]
+		l := s.Processes[i]
 		q, named := l.Leader.ID()
-		if l.Up && (property == spec.SingleCoordinator && l.Leader.Is(p) ||
-			property == spec.HighestWins && named && w.Local(s, q).Up && l.Leader != winner && w.Config.Winner != spec.Any ||
-			property == spec.Converges && (l.Leader != winner || !named)) {
+		var offends bool
+		switch property {
+		case spec.SingleCoordinator:
+			offends = l.Leader.Is(p)
+		case spec.HighestWins:
+			offends = named && w.Local(s, q).Up && l.Leader != winner && w.Config.Winner != spec.Any
+		case spec.Converges:
+			offends = l.Leader != winner || !named
+		}
+		if l.Up && offends {
 			offenders = append(offenders, p)
 		}
 	}
@@ -66,8 +73,8 @@ func (w World) Offenders(s State, property spec.Property) (offenders []spec.ID) 
 // all name the Winner, and no message is in flight. With heartbeats there may be
 // messages, but no process is in an election, as its timers show.
 func (w World) Settled(s State) bool {
-	electing := func(l Local) bool { return l.Timers.Has(spec.Answer) || l.Timers.Has(spec.Result) }
-	if w.Config.Heartbeats && slices.ContainsFunc(s.Locals, electing) || !w.Config.Heartbeats && len(s.Flights) > 0 {
+	electing := func(l *Process) bool { return l.Timers.Has(spec.Answer) || l.Timers.Has(spec.Result) }
+	if w.Config.Heartbeats && slices.ContainsFunc(s.Processes, electing) || !w.Config.Heartbeats && len(s.Flights) > 0 {
 		return false
 	}
 	return w.Offenders(s, spec.Converges) == nil

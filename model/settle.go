@@ -7,39 +7,35 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// unstarted is a process before its first input. It counts as up, so that what
-// is sent to it waits. No process can reach this State by itself.
-var unstarted = Local{Up: true, State: "\x00unstarted"}
-
-// Cold returns the state before any process has started.
-func (w World) Cold() State {
-	return State{Locals: slices.Repeat([]Local{unstarted}, len(w.Config.IDs)), Left: w.Config.Budget}
-}
-
 // ErrStepLimit says that a run neither settled nor repeated itself in time.
 var ErrStepLimit = errors.New("the run reached its step limit before it settled")
 
-// Boot reaches the initial state from a cold start: it starts each process in
-// ring order, and settles; a Leaderless world only empties its links. If that stalls
-// or loops, the trace fails Converges. It holds the steps so far even after an error.
-func (w World) Boot() (State, spec.Trace, error) {
-	s, trace := w.Cold(), spec.Trace{Config: w.Config}
+// StartAll starts each process in ring order, from the cold state.
+func (w World) StartAll() (State, spec.Trace, error) {
+	trace := spec.Trace{Config: w.Config}
 	for _, p := range w.Config.IDs {
-		next, step, err := w.Apply(s, spec.Event{Kind: spec.Start, P: p})
-		if err != nil {
-			return s, trace, err
-		}
-		s, trace.Steps = next, append(trace.Steps, step)
+		trace.Steps = append(trace.Steps, spec.Step{Event: spec.Event{Kind: spec.Start, P: p}})
+	}
+	trace, states, err := w.Replay(trace)
+	return states[len(states)-1], trace, err
+}
+
+// Boot starts each process and settles; a Leaderless world only empties its links.
+// If that stalls or loops, the trace fails Converges.
+func (Oracle) Boot(w World) (State, spec.Trace, error) {
+	s, trace, err := w.StartAll()
+	if err != nil {
+		return s, trace, err
 	}
 	n := len(w.Config.IDs)
-	s, err := w.runUntil(func(s State) bool { return w.Leaderless || w.Settled(s) }, s, &trace, 1000+20*n*n)
+	s, err = w.runUntil(func(s State) bool { return w.Leaderless || w.Settled(s) }, s, &trace, 1000+20*n*n)
 	if trace.Fails == "" {
 		trace.Boot = len(trace.Steps)
 	}
 	return s, trace, err
 }
 
-// Settle runs a fixed schedule without faults: it delivers the oldest message
+// Settle runs a fixed schedule of the untimed world without faults: it delivers the oldest message
 // in flight, or with none fires the due timers in turn, until all name the
 // highest and no message is in flight. It appends at most limit steps to the
 // trace, and marks it as failing Converges if the run stalls or loops.
@@ -52,7 +48,7 @@ func (w World) runUntil(done func(State) bool, s State, trace *spec.Trace, limit
 	var mark State
 	var turn, markTurn, markStep int
 	for steps := 0; len(s.Flights) > 0 || !done(s); steps++ {
-		if turn == markTurn && s.identical(mark) {
+		if steps > 0 && turn == markTurn && s.identical(mark) {
 			trace.Fails, trace.Loop = spec.Converges, steps-markStep
 			return s, nil
 		}
@@ -82,10 +78,11 @@ func (w World) calmEvent(s State, turn *int) (spec.Event, bool) {
 		return spec.Event{Kind: spec.Deliver, P: s.Flights[0].From, Q: s.Flights[0].To}, true
 	}
 	const timers = 4
-	for range timers * len(s.Locals) {
+	enabled := w.Enabled(s)
+	for range timers * len(s.Processes) {
 		e := spec.Event{Kind: spec.Timeout, P: w.Config.IDs[*turn/timers], Timer: spec.Silence << (*turn % timers)}
-		*turn = (*turn + 1) % (timers * len(s.Locals))
-		if w.obstacle(s, e) == "" {
+		*turn = (*turn + 1) % (timers * len(s.Processes))
+		if slices.Contains(enabled, e) {
 			return e, true
 		}
 	}

@@ -8,129 +8,107 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// The largest membership, and the largest budget of any one fault.
-const (
-	maxProcesses = 64
-	maxBudget    = 1_000_000
-)
-
-// A World is the links, timers and faults around processes that follow Rules.
-// Replace Rules to put other processes into the same world.
+// A World is the links, timers and faults of one configuration, around processes.
 type World struct {
 	Config spec.Config
-	Ring   bool // messages to a process that is down come back, and do not vanish
-	Rules  Rules
-	Traits
+
+	// Rules are those that the processes follow, which at first are the algorithm's.
+	// Replace them to put other processes into the same world.
+	Rules Rules
+
+	Algorithm
 }
 
-// NewWorld returns the world of a configuration, with the reference rules.
+// A TimePolicy is what sets one world apart from another: which timers may fire, and what ages.
+type TimePolicy interface {
+	Faults() []*Fault            // those whose events it offers
+	Switches(Algorithm) []string // the other settings that it heeds, spelt as flags are
+	Fair(spec.EventKind) bool    // such events cannot be put off for ever
+
+	// Prepare fills in the defaults of a world's configuration, and refuses one that is out of range.
+	Prepare(*World) error
+
+	// Boot is World.Boot.
+	Boot(World) (State, spec.Trace, error)
+
+	// Offer calls d.Offer for each event that might happen, in an order that depends only on the state.
+	Offer(d *Draft)
+
+	// React returns what a cause does to the process at place p. It is a pure function.
+	React(w *World, p int, before *Process, c Cause) (*Effect, error)
+
+	// Follow makes the changes that a step brings to other parts, before its messages are sent.
+	Follow(d *Draft, p int, before *Process, e *Effect)
+}
+
+// World returns the algorithm's world in a configuration, whose own Algorithm is not used.
+// A setting that a search would not heed is an error.
+func (a Algorithm) World(c spec.Config) (World, error) {
+	c.Algorithm = a.Name
+	w := World{c, a.Rules, a}
+	w.Ring = a.Ring || c.Refusals
+	if err := a.admit(c); err != nil {
+		return w, err
+	}
+	err := a.Policy().Prepare(&w)
+	return w, err
+}
+
+// NewWorld returns the world of the untimed reference algorithm that a configuration names.
 func NewWorld(c spec.Config) (World, error) {
 	a, err := Lookup(c.Algorithm)
 	if err != nil {
 		return World{}, err
 	}
-	if c.Algorithm = a.Name; c.Heartbeats && !a.Heartbeats {
-		return World{}, fmt.Errorf("%s has no heartbeats", a.Name)
-	}
-	if c.Timing != (spec.Timing{}) {
-		return World{}, fmt.Errorf("%s has no clock: a latency, cuts, pauses and times are for the timed world", a.Name)
-	}
-	if err := Refuse(c, Searched); err != nil {
-		return World{}, err
-	}
-	w := World{c, a.Ring || c.Refusals, a.Rules, a.Traits}
-	return w, w.Check()
+	return a.World(c)
 }
 
-// Check reports why the world's configuration is out of range, or nil.
-func (w World) Check() error {
-	c := w.Config
-	if len(c.IDs) > maxProcesses {
-		return fmt.Errorf("%d processes are too many: the limit is %d", len(c.IDs), maxProcesses)
-	}
-	for i, n := range []int{c.Crashes, c.Recoveries, c.Early, c.Drops, c.Lease.Nominations, c.Lease.Resignations, c.Lease.Stalls, c.Timing.Cuts, c.Timing.Pauses} {
-		if n < 0 || n > maxBudget {
-			name := []string{"crashes", "recoveries", "early", "drops", "nominations", "resignations", "stalls", "cuts", "pauses"}[i]
-			return fmt.Errorf("%s is %d: a budget runs from 0 to %d", name, n, maxBudget)
-		}
-	}
-	if !slices.Contains([]spec.Winner{"", spec.Highest, spec.Lowest, spec.Any}, c.Winner) {
-		return fmt.Errorf("unknown winner %.40q: the winners are highest, lowest, any", c.Winner)
-	}
-	return spec.CheckIDs(c.IDs)
+// unstarted is a process before its first input. It counts as up, so that what
+// is sent to it waits. No process can reach this State by itself.
+var unstarted = &Process{Local: Local{Up: true, State: "\x00unstarted"}, Ask: spec.OpStart}
+
+// Cold returns the state before any process has started.
+func (w World) Cold() State {
+	return State{Processes: slices.Repeat([]*Process{unstarted}, len(w.Config.IDs)), Shared: &Shared{Left: BudgetsOf(w.Config)}}
 }
+
+// Boot reaches the initial state from a cold start. The trace fails a property if the
+// cold start does, and holds the steps so far even after an error.
+func (w World) Boot() (State, spec.Trace, error) { return w.Policy().Boot(w) }
 
 // Local returns the state of process p, which must be a member.
-func (w World) Local(s State, p spec.ID) Local { return s.Locals[w.place(p)] }
+func (w *World) Local(s State, p spec.ID) Local { return s.Processes[w.place(p)].Local }
 
-func (w World) place(p spec.ID) int { return slices.Index(w.Config.IDs, p) }
+func (w *World) place(p spec.ID) int { return slices.Index(w.Config.IDs, p) }
 
-// Apply returns the state after an event. If the event is not enabled, the
-// error is a *DisabledError.
-func (w World) Apply(s State, e spec.Event) (State, spec.Step, error) {
-	if reason := w.obstacle(s, e); reason != "" {
-		return s, spec.Step{}, &DisabledError{e, reason}
+// Input returns a cause as the process at place p gets it. Which timer has fired is for the policy to add.
+func (w *World) Input(p int, c Cause) spec.Input {
+	switch c.By {
+	case ByReceipt:
+		return spec.Input{Op: spec.OpReceive, From: c.Flight.From, Message: c.Flight.Message}
+	case ByReturn:
+		return spec.Input{Op: spec.OpUndeliverable, To: c.Flight.To, Message: c.Flight.Message}
+	case ByTimer:
+		return spec.Input{Op: spec.OpTimeout}
 	}
-	s.Locals = slices.Clone(s.Locals)
-	p, q := e.P, e.Q
-	head := s.head(p, q)
-	switch e.Kind {
-	case spec.Deliver:
-		m := s.Flights[head].Message
-		s.remove(head)
-		if w.Local(s, q).Up {
-			return w.give(s, e, q, spec.Input{Op: spec.OpReceive, From: p, Message: m})
-		} else if w.Local(s, p).Up {
-			return w.give(s, e, p, spec.Input{Op: spec.OpUndeliverable, To: q, Message: m})
-		}
-	case spec.Start:
-		return w.give(s, e, p, spec.Input{Op: spec.OpStart, ID: p, IDs: w.Config.IDs})
-	case spec.Timeout:
-		return w.give(s, e, p, spec.Input{Op: spec.OpTimeout, Timer: e.Timer})
-	case spec.Crash:
-		s.Left.Crashes--
-		s.Locals[w.place(p)] = Local{}
-		s.removeAll(func(f *Flight) bool { return !w.Ring && f.To == p })
-	case spec.Lose:
-		s.removeAll(func(f *Flight) bool { return f.From == p && f.To == q })
-	case spec.Recover:
-		s.Left.Recoveries--
-		return w.give(s, e, p, spec.Input{Op: spec.OpStart, ID: p, IDs: w.Config.IDs})
-	case spec.Early:
-		s.Left.Early--
-		return w.give(s, e, p, spec.Input{Op: spec.OpTimeout, Timer: e.Timer})
-	case spec.Skip:
-		s.Left.Early--
-		return w.give(s, e, p, spec.Input{Op: spec.OpUndeliverable, To: q, Message: s.Flights[head].Message})
-	case spec.Drop:
-		s.Left.Drops--
-		s.remove(head)
-	}
-	return s, spec.Step{Event: e}, nil
+	return spec.Input{Op: spec.OpStart, ID: w.Config.IDs[p], IDs: w.Config.IDs}
 }
 
-// give hands p an input and puts what it sends in flight.
-func (w World) give(s State, e spec.Event, p spec.ID, in spec.Input) (State, spec.Step, error) {
-	out, rule, err := w.Ask(p, w.Local(s, p), in)
-	if err != nil {
-		return s, spec.Step{}, err
+// Flights returns what the process at place p sends, as messages in flight.
+func (w *World) Flights(p int, sends []spec.Send) (flights []*Flight) {
+	for _, s := range sends {
+		flights = append(flights, &Flight{From: w.Config.IDs[p], To: s.To, Message: s.Message, Link: Link{p, w.place(s.To)}, Refusal: w.Ring})
 	}
-	s.Locals[w.place(p)] = After(out)
-	s.Flights = slices.Clip(s.Flights) // so that append copies what other states share
-	for _, send := range out.Send {
-		if w.Ring || w.Local(s, send.To).Up {
-			s.Flights = append(s.Flights, &Flight{p, send.To, send.Message})
-		}
-	}
-	return s, spec.Step{Event: e, Process: spec.Named(p), Input: in, Output: out, Rule: rule}, nil
+	return flights
 }
 
 // Ask runs the rules once, and refuses an output that has no meaning in w.
-func (w World) Ask(p spec.ID, from Local, in spec.Input) (out spec.Output, rule string, err error) {
+func (w *World) Ask(p spec.ID, from Local, in spec.Input) (out spec.Output, rule string, err error) {
 	if in.Op == spec.OpStart {
 		from = Local{}
 	}
-	if out, rule, err = w.Rules(p, w.Config.IDs, from, in); err != nil {
+	out, rule, err = w.Rules(p, w.Config.IDs, from, in)
+	if err != nil {
 		return out, rule, err
 	}
 	if spec.Armed(out.Timers.List()...) != out.Timers {

@@ -22,6 +22,17 @@ type Config struct {
 
 	Lease  LeaseBudget `json:"lease,omitzero"`  // if Algorithm is "lease"
 	Timing Timing      `json:"timing,omitzero"` // if it has a Latency, the world is the timed one
+
+	// Own is set by the checker if Algorithm is none of elect's.
+	Own *Own `json:"own,omitempty"`
+}
+
+// Own is what a trace records of somebody's own algorithm, so that it can be told and drawn without the rules.
+type Own struct {
+	Ring       bool       `json:"ring,omitempty"`
+	Halts      bool       `json:"halts,omitempty"`
+	Leaderless bool       `json:"leaderless,omitempty"`
+	Properties []Property `json:"properties,omitempty"`
 }
 
 // A Winner says which process should lead. The zero Winner is Highest.

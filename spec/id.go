@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // An ID identifies a process. A higher id has the higher priority. Zero is an
@@ -32,6 +33,19 @@ func CheckIDs(ids []ID) error {
 		}
 	}
 	return nil
+}
+
+// ParseIDs reads ids in decimal. In each word, commas and spaces may part several.
+func ParseIDs(words ...string) ([]ID, error) {
+	ids := []ID{}
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(words, " "), ",", " ")) {
+		id, err := strconv.ParseUint(word, 10, 31)
+		if err != nil {
+			return nil, fmt.Errorf("%.40q is not an id: ids are whole numbers from 0 to %d", word, MaxID)
+		}
+		ids = append(ids, ID(id))
+	}
+	return ids, nil
 }
 
 // A Name is an id or nobody. The zero Name is nobody, which is null in JSON.

@@ -2,16 +2,13 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/elect/elect/check"
-	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -31,7 +28,7 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
   elect check lease --recoveries 1 --resignations 0`,
 		Args: wantArgs(0, 1, "give one algorithm and then flags, as in: elect check ring --ids 3,2,1 --heartbeats"),
 	}
-	world, fencing, search := addWorldFlags(cmd.Flags()), addLeaseFlags(cmd.Flags()), addSearchFlags(cmd.Flags())
+	world, search := addWorldFlags(cmd.Flags(), check.Algorithms()), addSearchFlags(cmd.Flags())
 	method := cmd.Flags().String("method", "auto", "force this `METHOD`: plain, diagrams, partial-order or, for lease, symmetry")
 	diagrams := cmd.Flags().Bool("diagrams", false, "the same as --method diagrams")
 	cmd.MarkFlagsMutuallyExclusive("method", "diagrams")
@@ -66,21 +63,6 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 		if *messages {
 			return countMessages(cmd, config, options)
 		}
-		if strings.EqualFold(strings.TrimSpace(args[0]), "lease") {
-			if name := firstGiven(world.FlagSet, "processes", "ids", "crashes", "recoveries", "early", "drops"); name != "" {
-				return check.Result{}, fmt.Errorf("--%s is for elections, not for lease", name)
-			}
-			if *diagrams {
-				return check.Result{}, errors.New("--diagrams is for elections, not for lease")
-			}
-			return check.ExploreLease(cmd.Context(), fencing.config(config), options)
-		}
-		if !slices.Contains(strings.Split(algorithms(), "|"), strings.ToLower(strings.TrimSpace(args[0]))) {
-			return check.Result{}, fmt.Errorf("unknown algorithm %.40q: the algorithms are %s, lease", args[0], strings.ReplaceAll(algorithms(), "|", ", "))
-		}
-		if name := firstGiven(fencing.FlagSet); name != "" {
-			return check.Result{}, fmt.Errorf("--%s is only for lease", name)
-		}
 		return check.Explore(cmd.Context(), config, options)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -98,11 +80,8 @@ hold. A failure comes with a counterexample. With no algorithm, print the table 
 }
 
 func countMessages(cmd *cobra.Command, config spec.Config, options check.Options) (check.Result, error) {
-	a, err := model.Lookup(config.Algorithm)
-	if err != nil {
-		return check.Result{}, fmt.Errorf("--messages is for the untimed elections: %w", err)
-	}
-	for _, name := range []string{"method", "diagrams", "safety-only", "nominations", "resignations", "stalls"} {
+	a, _ := check.Lookup(config.Algorithm) // the flags have
+	for _, name := range []string{"method", "diagrams", "safety-only"} {
 		if cmd.Flags().Changed(name) {
 			return check.Result{}, fmt.Errorf("--%s does not go with --messages", name)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/model"
-	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -31,13 +29,16 @@ func wantArgs(least, most int, hint string) cobra.PositionalArgs {
 	}
 }
 
-// algorithms lists the reference algorithms for a usage line.
+// elections returns the reference algorithms without the lease.
+func elections() []model.Algorithm {
+	all := check.Algorithms()
+	return all[:len(all)-1]
+}
+
+// algorithms lists the reference elections for a usage line.
 func algorithms() string {
 	var names []string
-	for _, a := range model.Algorithms() {
-		names = append(names, a.Name)
-	}
-	for _, a := range timed.Algorithms() {
+	for _, a := range elections() {
 		names = append(names, a.Name)
 	}
 	return strings.Join(names, "|")
@@ -46,28 +47,29 @@ func algorithms() string {
 // worldFlags pick one configuration.
 type worldFlags struct {
 	*pflag.FlagSet
-	n      int
-	ids    string
-	chosen spec.Config
+	n       int
+	ids     string
+	budgets map[*model.Fault]*int
+	chosen  spec.Config // without the ids and the budgets
 }
 
-func addWorldFlags(to *pflag.FlagSet) *worldFlags {
-	f := &worldFlags{FlagSet: pflag.NewFlagSet("world", pflag.ContinueOnError)}
+// addWorldFlags has a flag for each fault that one of the algorithms takes.
+func addWorldFlags(to *pflag.FlagSet, algorithms []model.Algorithm) *worldFlags {
+	f := &worldFlags{FlagSet: pflag.NewFlagSet("world", pflag.ContinueOnError), budgets: map[*model.Fault]*int{}}
 	f.SortFlags, to.SortFlags = false, false
 	f.IntVarP(&f.n, "processes", "n", 3, "use the ids 1 to `N`")
 	f.StringVar(&f.ids, "ids", "", "use this `LIST` of ids, in ring order, such as 1,5,11,0")
-	f.IntVar(&f.chosen.Crashes, "crashes", 1, "allow `K` crashes")
-	f.IntVar(&f.chosen.Recoveries, "recoveries", 0, "allow `K` restarts of a crashed process")
-	f.IntVar(&f.chosen.Early, "early", 0, "allow `K` timers to fire before they are due")
-	f.IntVar(&f.chosen.Drops, "drops", 0, "allow `K` messages to be lost")
+	for _, fault := range model.Faults() {
+		if slices.ContainsFunc(algorithms, func(a model.Algorithm) bool { return a.Takes(fault) }) {
+			f.budgets[fault] = f.Int(fault.Name, fault.Default, fault.Usage)
+		}
+	}
 	f.BoolVar(&f.chosen.Heartbeats, "heartbeats", false, "let the coordinator repeat that it leads")
 	f.BoolVar(&f.chosen.KeepHighest, "keep-highest", false, "never crash the highest process")
 	f.BoolVar(&f.chosen.Calm, "calm", false, "allow faults only when all agree, no message is in flight and no answer is awaited")
 	f.BoolVar(&f.chosen.RestartLower, "restart-lower", false, "restart a process only while a higher one is up")
 	f.BoolVar(&f.chosen.Blind, "blind", false, "never let silence notice that a process which is up does not lead")
 	f.DurationVar(&f.chosen.Timing.Latency, "latency", 0, "timed: each message and timer is at most this `TIME` late (default: about 1/4 of the shortest timer)")
-	f.IntVar(&f.chosen.Timing.Cuts, "cuts", 0, "timed: allow `K` links to be cut, and to heal")
-	f.IntVar(&f.chosen.Timing.Pauses, "pauses", 0, "timed: allow `K` pauses of a process")
 	f.DurationVar(&f.chosen.Timing.Pause, "pause", 0, "timed: a pause lasts at most this `TIME` (default: twice the longest timer)")
 	f.DurationVar(&f.chosen.Timing.Within, "within", 0, "timed: all must agree within this `TIME` of the last fault")
 	to.AddFlagSet(f.FlagSet)
@@ -84,9 +86,18 @@ func firstGiven(flags *pflag.FlagSet, except ...string) (name string) {
 	return name
 }
 
+// config returns the configuration of a reference algorithm. A budget has its default only if the algorithm takes it.
 func (f *worldFlags) config(algorithm string) (spec.Config, error) {
 	c := f.chosen
 	c.Algorithm = algorithm
+	for fault, n := range f.budgets {
+		a, err := check.Lookup(algorithm)
+		if err != nil {
+			return c, err
+		} else if a.Takes(fault) || f.Changed(fault.Name) {
+			*fault.Budget(&c) = *n
+		}
+	}
 	if !f.Changed("ids") {
 		if f.n < 1 || f.n > 64 {
 			return c, fmt.Errorf("-n is %d: a world has from 1 to 64 processes", f.n)
@@ -99,13 +110,11 @@ func (f *worldFlags) config(algorithm string) (spec.Config, error) {
 	if f.Changed("processes") {
 		return c, errors.New("give -n or --ids, not both")
 	}
-	for word := range strings.FieldsSeq(strings.ReplaceAll(f.ids, ",", " ")) {
-		id, err := strconv.ParseUint(word, 10, 31)
-		if err != nil {
-			return c, fmt.Errorf("--ids: %.40q is not an id: ids are whole numbers from 0 to %d", word, spec.MaxID)
-		}
-		c.IDs = append(c.IDs, spec.ID(id))
+	ids, err := spec.ParseIDs(f.ids)
+	if err != nil {
+		return c, fmt.Errorf("--ids: %w", err)
 	}
+	c.IDs = ids
 	return c, nil
 }
 

@@ -18,8 +18,8 @@ func TestCheckLease(t *testing.T) {
 		{"lease --max-states 50", 3, "single-holder  unknown"},
 		{"lease --stalls -1", 2, "stalls is -1"},
 		{"lease --ids 1,1", 2, "id 1 is given twice"},
-		{"lease --heartbeats", 2, "--heartbeats is for elections"},
-		{"bully --stalls 1", 2, "--stalls is only for lease"},
+		{"lease --heartbeats", 2, "lease has no heartbeats"},
+		{"bully --stalls 1", 2, "bully has no stalls"},
 	} {
 		var out strings.Builder
 		status := execute(t.Context(), strings.Fields("check "+c.args), nil, &out, &out)

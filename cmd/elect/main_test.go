@@ -68,10 +68,10 @@ func TestAnInterruptEndsTheWaitForInput(t *testing.T) {
 func TestBadUsageGetsOneLineThatNamesIt(t *testing.T) {
 	for args, want := range map[string]string{
 		"check paxos":                        `unknown algorithm "paxos": the algorithms are bully, bully-halt, ring, `,
-		"check bully-probe --blind":          "no silence timer",
+		"check bully-probe --blind":          "has no blind",
 		"check ring -n 9 --messages":         "too many orders",
 		"check ring --heartbeats --messages": "cannot be counted with heartbeats",
-		"check lease --messages":             "--messages is for the untimed elections",
+		"check lease --messages":             "counted in the untimed elections",
 		"check bully --messages --diagrams":  "does not go with --messages",
 		"check ring --ids 1,7,7":             "id 7 is given twice",
 		"check ring --ids 1,x":               `"x" is not an id`,

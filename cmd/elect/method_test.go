@@ -9,6 +9,6 @@ func TestAFlagForcesEachMethod(t *testing.T) {
 	requireOutput(t, "check ring --method partial-order --json", 0, `"method":"partial-order","reduced_states":`)
 	requireOutput(t, "check lease -n 2 --method symmetry --json", 0, `"method":"symmetry","reduced_states":`)
 	requireOutput(t, "check ring --method symmetry", 2, "the methods are plain, partial-order, diagrams")
-	requireOutput(t, "check bully-probe --method diagrams", 2, "only the plain method")
+	requireOutput(t, "check bully-probe --method diagrams", 2, "the methods are plain")
 	requireOutput(t, "check bully --method plain --diagrams", 2, "method")
 }

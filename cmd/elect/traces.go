@@ -24,7 +24,7 @@ file that is there is ever changed. docs/reference/traces.md has the format.`,
 	var options check.SuiteOptions
 	dir := cmd.Flags().StringP("out", "o", "", "write under the folder `DIR`")
 	cmd.Flags().BoolVar(&options.ITF, "itf", false, "write ITF, the format of Apalache and Quint")
-	world := addWorldFlags(cmd.Flags())
+	world := addWorldFlags(cmd.Flags(), elections())
 	cmd.Flags().Int64Var(&options.MaxStates, "max-states", 500_000, "give up after `N` states; 0 for no limit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 {

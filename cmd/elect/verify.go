@@ -53,7 +53,7 @@ searched. The flags for ids and faults pick one configuration instead.`,
 	flags.DurationVar(&program.ReplyTimeout, "reply-timeout", 5*time.Second, "wait this `TIME` for each reply")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	searching := pflag.NewFlagSet("searching", pflag.ContinueOnError)
-	world, search := addWorldFlags(searching), addSearchFlags(searching)
+	world, search := addWorldFlags(searching, elections()), addSearchFlags(searching)
 	winner := searching.String("winner", "highest", "the `ID` that should win: highest, lowest or any")
 	require := searching.StringSlice("require", nil, "require just these `PROPERTIES`, in every configuration")
 	searching.BoolVar(&world.chosen.Refusals, "refusals", false, "return each message to a process that is down as undeliverable")
@@ -87,17 +87,18 @@ searched. The flags for ids and faults pick one configuration instead.`,
 			options.Require = append(options.Require, spec.Property(strings.ToLower(strings.TrimSpace(name))))
 		}
 		options.Config = world.chosen
-		if options.Config.Crashes = 0; firstGiven(world.FlagSet, "heartbeats", "latency", "within") != "" {
+		if firstGiven(world.FlagSet, "heartbeats", "latency", "within") != "" {
 			if options.Config, err = world.config(algorithm); err != nil {
 				return err
-			} else if options.Config.IDs == nil {
+			} else if len(options.Config.IDs) == 0 {
 				return errors.New("--ids is empty: name at least one process")
 			}
 		}
 		if options.Options, err = search.options(); err != nil {
 			return err
 		}
-		if program.Command = args; options.Replay != "" {
+		program.Command = args
+		if options.Replay != "" {
 			program.Stderr = cmd.ErrOrStderr()
 		}
 
@@ -106,7 +107,8 @@ searched. The flags for ids and faults pick one configuration instead.`,
 		defer stop()
 		done := showProgress(cmd.ErrOrStderr(), &options.Options)
 		result, err := check.VerifyProgram(ctx, algorithm, program, options)
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return err
 		}
 		return finish(cmd, result, *asJSON)

@@ -2,40 +2,55 @@ package lease
 
 import (
 	"math/bits"
-	"slices"
 
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
 )
 
-// A State is everything that decides what can happen next, and what the
-// properties need of the past. States share memory, so nobody may change one.
-type State struct {
-	Nodes []Node            // in the order of the membership
-	Links [][]lease.Message // oldest first; from place p to place q at p*N+q
-	Shared
+// A Node is what the world knows about a process. It is the Own of a model.Process.
+type Node struct {
+	Local
+	Nominated bool
+	Ahead     Ahead
+	Floor     lease.Term // the highest token held before its running round began
+	HasLed    bool
 }
 
-// Equal reports whether two states are the same.
-func (s State) Equal(other State) bool {
-	return s.Shared == other.Shared && slices.Equal(s.Nodes, other.Nodes) && slices.EqualFunc(s.Links, other.Links, slices.Equal)
+var unstarted Node
+
+// NodeOf returns the node of a process. Nobody may change it.
+func NodeOf(p *model.Process) *Node {
+	if n, started := p.Own.(*Node); started {
+		return n
+	}
+	return &unstarted
 }
 
-// Shared is the part of a state that belongs to no process or link.
-type Shared struct {
-	Left   Budget // what may still happen
+// changeNode returns the change that edits a copy of a process's node.
+func changeNode(edit func(n *Node, number uint64)) *model.Change[model.Process] {
+	return model.NewChange(func(p model.Process, number uint64) model.Process {
+		n := *NodeOf(&p)
+		edit(&n, number)
+		p.Own = &n
+		return p
+	})
+}
+
+// Past is what the properties need of a run so far. It is the Own of a model.Shared.
+type Past struct {
 	Held   uint64 // the tokens held so far, as bits
 	Sunken bool   // some token has broken RisingTokens
 }
 
-// A Node is a process with what the world knows about it.
-type Node struct {
-	Local
-	Up, Nominated bool
-	Ahead         Ahead
-	Floor         lease.Term // the highest token held before its running round began
-	HasLed        bool
+// PastOf returns the past of a state.
+func PastOf(s *model.Shared) Past {
+	past, _ := s.Own.(Past) // there is none before the first token
+	return past
 }
+
+// Newest returns the highest token held so far, or zero.
+func (p Past) Newest() lease.Term { return lease.Term(bits.Len64(p.Held >> 1)) }
 
 // The properties of fenced leadership.
 const (
@@ -57,62 +72,87 @@ const (
 	GetsLeader spec.Property = "gets-leader"
 )
 
-// Keeps reports whether s keeps a safety property. For GetsLeader, it reports
-// whether a run may end among such states.
-func (s State) Keeps(property spec.Property) bool {
-	switch property {
-	case SingleHolder:
-		return s.count(Node.leads) <= 1
-	case NewestToken:
-		return s.count(func(n Node) bool { return n.leads() && n.Token < s.Newest() }) == 0
-	case RisingTokens:
-		return !s.Sunken
-	}
-	settled := s.count(Node.nominated) == 1 && 2*s.count(func(n Node) bool { return n.Up }) > len(s.Nodes)
-	return !settled || s.count(func(n Node) bool { return n.Nominated && n.leads() && n.Token == s.Newest() }) == 1
+// A Census is all that the properties read of a state.
+type Census struct {
+	members, up, nominees, holders, led int
+
+	outdated int // holders whose token is not the newest
+	served   int // nominees that hold the newest
+	sunken   bool
 }
 
-// Contended reports whether several processes are nominees.
-func (s State) Contended() bool { return s.count(Node.nominated) > 1 }
-
-// HandedOver reports whether one process leads and another has led before.
-func (s State) HandedOver() bool {
-	return s.count(Node.leads) > 0 && s.count(func(n Node) bool { return n.HasLed }) > 1
-}
-
-// Quiet reports whether all links are empty.
-func (s State) Quiet() bool {
-	return !slices.ContainsFunc(s.Links, func(link []lease.Message) bool { return len(link) > 0 })
-}
-
-func (n Node) leads() bool     { return n.Token != 0 }
-func (n Node) nominated() bool { return n.Nominated }
-
-// Newest returns the highest token held so far, or zero.
-func (s State) Newest() lease.Term { return lease.Term(bits.Len64(s.Held >> 1)) }
-
-func (s State) count(is func(Node) bool) (n int) {
-	for _, node := range s.Nodes {
-		if is(node) {
-			n++
+// Count takes the census of a state.
+func Count(s *model.State) Census {
+	past := PastOf(s.Shared)
+	c := Census{members: len(s.Processes), sunken: past.Sunken}
+	for _, p := range s.Processes {
+		n := NodeOf(p)
+		c.up += int(model.Bit(p.Up))
+		c.nominees += int(model.Bit(n.Nominated))
+		c.led += int(model.Bit(n.HasLed))
+		if n.Token != 0 {
+			c.holders++
+			c.outdated += int(model.Bit(n.Token < past.Newest()))
+			c.served += int(model.Bit(n.Token == past.Newest() && n.Nominated))
 		}
 	}
-	return n
+	return c
 }
 
-// witness records what the properties need of the step that the process at
-// place p is about to finish with out.
-func (s *State) witness(p int, out lease.Output) {
-	n := &s.Nodes[p]
-	if out.Started.Has(lease.RoundTimer) {
-		n.Floor = s.Newest()
+// Keeps reports whether the state keeps a safety property. For GetsLeader, it reports
+// whether a run may end among such states.
+func (c *Census) Keeps(property spec.Property) bool {
+	switch property {
+	case SingleHolder:
+		return c.holders <= 1
+	case NewestToken:
+		return c.outdated == 0
+	case RisingTokens:
+		return !c.sunken
 	}
-	if out.Token != 0 && out.Token != n.Token {
-		s.Sunken = s.Sunken || out.Token <= n.Floor || s.Held&(1<<out.Token) != 0
-		s.Held |= 1 << out.Token
-		n.HasLed = true
-	}
-	if !out.Running.Has(lease.RoundTimer) {
-		n.Floor = 0
-	}
+	return !c.MustLead() || c.served == 1
 }
+
+// MustLead reports whether one process is nominated and a majority is up.
+func (c *Census) MustLead() bool { return c.nominees == 1 && 2*c.up > c.members }
+
+// Contended reports whether several processes are nominees.
+func (c *Census) Contended() bool { return c.nominees > 1 }
+
+// HandedOver reports whether one process leads and another has led before.
+func (c *Census) HandedOver() bool { return c.holders > 0 && c.led > 1 }
+
+// witness records what the properties need of a step of the process at place p.
+func witness(d *model.Draft, p int, before *Node, out *lease.Output) {
+	floor := before.Floor
+	if out.Started.Has(lease.RoundTimer) {
+		floor = PastOf(d.Shared).Newest()
+	}
+	if out.Running.Has(lease.RoundTimer) && floor != before.Floor {
+		d.ChangeProcess(p, setFloor, uint64(floor))
+	}
+	if out.Token == 0 || out.Token == before.Token {
+		return
+	}
+	if out.Token <= floor || PastOf(d.Shared).Held&(1<<out.Token) != 0 {
+		d.ChangeShared(sink, 0)
+	}
+	d.ChangeShared(hold, uint64(out.Token))
+}
+
+var (
+	setFloor = changeNode(func(n *Node, floor uint64) { n.Floor = lease.Term(floor) })
+
+	hold = model.NewChange(func(s model.Shared, token uint64) model.Shared {
+		past := PastOf(&s)
+		past.Held |= 1 << token
+		s.Own = past
+		return s
+	})
+	sink = model.NewChange(func(s model.Shared, _ uint64) model.Shared {
+		past := PastOf(&s)
+		past.Sunken = true
+		s.Own = past
+		return s
+	})
+)

@@ -1,8 +1,7 @@
 package lease
 
 import (
-	"slices"
-
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec/lease"
 )
 
@@ -20,37 +19,55 @@ func (a Ahead) ripe(t lease.Timers) bool {
 	return t == lease.RoundTimer || t == lease.LeaseTimer && !a.OwnRound || t == lease.GrantTimer && a.Rounds|a.Leases == 0
 }
 
-// order brings every Ahead up to date with a step of the process at place p.
-func (s *State) order(p int, out lease.Output) {
-	bit := uint64(1) << p
-	gone := out.Started | ^out.Running // these no longer count from where they did
-	for q := range s.Nodes {
-		a := &s.Nodes[q].Ahead
-		if gone.Has(lease.LeaseTimer) || out.Extend {
-			a.Leases &^= bit
-		}
-		if out.Extend && out.Running.Has(lease.LeaseTimer) && !out.Started.Has(lease.RoundTimer) {
-			a.Leases |= a.Rounds & bit
-		}
-		if gone.Has(lease.RoundTimer) {
-			a.Rounds &^= bit
-		}
-	}
+// gone returns the timers that no longer count from where they did.
+func gone(out *lease.Output) lease.Timers { return out.Started | ^out.Running }
 
-	a := &s.Nodes[p].Ahead
-	a.OwnRound = out.Running.Has(lease.RoundTimer) && out.Running.Has(lease.LeaseTimer) &&
-		(out.Extend || out.Started.Has(lease.LeaseTimer) || a.OwnRound && !gone.Has(lease.RoundTimer))
-	if gone.Has(lease.GrantTimer) {
+// afterOwn returns a process's Ahead after a step of its own, as far as that depends on no other process.
+func (a Ahead) afterOwn(out lease.Output) Ahead {
+	both := out.Running.Has(lease.RoundTimer) && out.Running.Has(lease.LeaseTimer)
+	a.OwnRound = both && (out.Extend || out.Started.Has(lease.LeaseTimer) || a.OwnRound && !gone(&out).Has(lease.RoundTimer))
+	if gone(&out).Has(lease.GrantTimer) {
 		a.Rounds, a.Leases = 0, 0
 	}
-	if out.Started.Has(lease.GrantTimer) {
-		a.Rounds, a.Leases = s.running(lease.RoundTimer), s.running(lease.LeaseTimer)
+	return a
+}
+
+// order brings every Ahead up to date with a step of the process at place p.
+func order(d *model.Draft, p int, out *lease.Output) {
+	bit := uint64(1) << p
+	extended := out.Extend && out.Running.Has(lease.LeaseTimer) && !out.Started.Has(lease.RoundTimer)
+	for q, process := range d.Processes {
+		was := NodeOf(process).Ahead
+		a := was
+		if gone(out).Has(lease.LeaseTimer) || out.Extend {
+			a.Leases &^= bit
+		}
+		if extended {
+			a.Leases |= a.Rounds & bit
+		}
+		if gone(out).Has(lease.RoundTimer) {
+			a.Rounds &^= bit
+		}
+		if q == p && out.Started.Has(lease.GrantTimer) {
+			a.Rounds, a.Leases = running(d, lease.RoundTimer), running(d, lease.LeaseTimer)
+		}
+		if a.Rounds != was.Rounds {
+			d.ChangeProcess(q, setRounds, a.Rounds)
+		}
+		if a.Leases != was.Leases {
+			d.ChangeProcess(q, setLeases, a.Leases)
+		}
 	}
 }
 
-func (s State) running(t lease.Timers) (places uint64) {
-	for p, n := range s.Nodes {
-		if n.Running.Has(t) {
+var (
+	setRounds = changeNode(func(n *Node, places uint64) { n.Ahead.Rounds = places })
+	setLeases = changeNode(func(n *Node, places uint64) { n.Ahead.Leases = places })
+)
+
+func running(d *model.Draft, t lease.Timers) (places uint64) {
+	for p, process := range d.Processes {
+		if NodeOf(process).Running.Has(t) {
 			places |= 1 << p
 		}
 	}
@@ -67,18 +84,21 @@ const (
 // outdate renumbers the messages of the round that the process at place p has
 // left. A crash does not: a restarted driver counts from 1 again, so an old
 // reply can bear the very number of a new round.
-func (s *State) outdate(p int) {
-	n := len(s.Nodes)
-	for i, link := range s.Links {
-		for j, m := range link {
-			owner := i / n
-			if m.Kind == lease.Grant {
-				owner = i % n
-			}
-			if owner == p && m.Round == LatestRound {
-				s.Links[i] = slices.Clone(s.Links[i])
-				s.Links[i][j].Round = OldRound
-			}
+func outdate(d *model.Draft, p int) {
+	for _, head := range d.Heads() {
+		if head.P == p || head.Q == p {
+			d.ChangeLink(head.Link, outdateRound, uint64(p))
 		}
 	}
 }
+
+var outdateRound = model.EachFlight(func(f *model.Flight, p uint64) {
+	m, owner := f.Own.(lease.Message), f.P
+	if m.Kind == lease.Grant {
+		owner = f.Q
+	}
+	if owner == int(p) && m.Round == LatestRound {
+		m.Round = OldRound
+		f.Own = m
+	}
+})

@@ -2,11 +2,20 @@ package timed
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
+
+// BullyProbe returns the reference algorithm of the timed world.
+func BullyProbe() model.Algorithm {
+	return model.Algorithm{
+		Name: "bully-probe", Rules: probeRules, Time: Ticks{Latency: 100 * time.Millisecond},
+		RuleNames: strings.Fields("Start Claim Yield Retry Remind TakeOver Answer Follow Probe Suspect Confirm Rest Ignore"),
+	}
+}
 
 // The timers of bully-probe. At most one runs, so it is the phase; a coordinator has none.
 var probeTimers = map[string]time.Duration{

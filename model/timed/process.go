@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,46 +13,6 @@ import (
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
-
-// A Process is one member, with what the world knows of it. The zero Process is down.
-type Process struct {
-	model.Local
-	Running []Timer // by name
-	Paused  int     // if it is paused, one more than the ticks for which it may stay so
-	Ask     spec.Op // the question in the middle of its step, if any
-	Among   int
-	Error   string
-
-	OnCrash  []spec.Send
-	Survives string   // it is kept while the process is down
-	At       []string // only to tell a run, and no part of Key
-}
-
-// Key returns a text that two processes share exactly when they are equal.
-func (p Process) Key() string {
-	key := fmt.Sprintf("%#v %#v %d %s %d %q %q", p.Local, append([]Timer{}, p.Running...), p.Paused, p.Ask, p.Among, p.Error, p.Survives)
-	for _, send := range p.OnCrash {
-		key += fmt.Sprintf(" %#v", send)
-	}
-	return key
-}
-
-// Crashed returns what is left of p after a crash.
-func (p Process) Crashed() Process { return Process{Survives: p.Survives} }
-
-// Offer returns the fault that p offers in the middle of its step, or "".
-func (p Process) Offer() spec.EventKind {
-	if kind := spec.EventKind(p.Ask); kind.Offered() {
-		return kind
-	}
-	return ""
-}
-
-// A Timer may fire after Soonest more ticks, and must before more than Latest have passed.
-type Timer struct {
-	Name            string
-	Soonest, Latest int
-}
 
 // Limits on what one process may do.
 const (
@@ -65,91 +24,106 @@ const (
 // ErrClock says that a process asked for the time in a world whose states leave it out.
 var ErrClock = errors.New("a process asks for the time, so the configuration needs a clock")
 
-// Never is the slack of what sets no bound on time.
-const Never = math.MaxInt
+func (Ticks) React(w *model.World, p int, before *model.Process, c model.Cause) (*model.Effect, error) {
+	if c.By == model.ByCrash {
+		return effect(w, p, &model.Process{Survives: before.Survives}, spec.Output{Send: before.OnCrash}), nil
+	}
+	id, t, in := w.Config.IDs[p], w.Config.Timing, input(w, p, before, c)
+	if c.By == model.ByStart {
+		before = &model.Process{}
+	}
+	out, rule, err := w.Ask(id, before.Local, in)
+	if err != nil {
+		return nil, err
+	}
+	if err := admit(w.Config, out); err != nil {
+		return nil, fmt.Errorf("process %d: %w", id, err)
+	}
 
-// Slack returns how many ticks may pass before p must act, and how many before it may.
-func (p Process) Slack() (must, may int) {
-	if p.Paused > 0 {
-		return p.Paused - 1, 0
-	}
-	must, may = Never, Never
-	for _, t := range p.Running {
-		must, may = min(must, t.Latest), min(may, t.Soonest)
-	}
-	return must, may
-}
-
-// After returns p some ticks later.
-func (p Process) After(ticks int) Process {
-	p.Running = slices.Clone(p.Running)
-	for i, t := range p.Running {
-		p.Running[i] = Timer{t.Name, max(0, t.Soonest-ticks), max(0, t.Latest-ticks)}
-	}
-	if p.Paused > 0 {
-		p.Paused -= ticks
-	}
-	return p
-}
-
-// Start returns the input with which a process starts, after what is left of an earlier life.
-func (w World) Start(id spec.ID, left Process, life int) spec.Input {
-	return spec.Input{Op: spec.OpStart, ID: id, IDs: w.Base.Config.IDs, Life: life, Survived: left.Survives, Faults: w.timing().Offers.Allowed()}
-}
-
-// Give returns the process id after an input, with its output and the rule that it took.
-func (w World) Give(id spec.ID, p Process, in spec.Input) (_ Process, out spec.Output, rule string, err error) {
-	if in.Op == spec.OpStart {
-		p = Process{}
-	}
-	if out, rule, err = w.Base.Ask(id, p.Local, in); err != nil {
-		return p, out, rule, err
-	}
-	if err := w.admit(out); err != nil {
-		return p, out, rule, fmt.Errorf("process %d: %w", id, err)
-	}
-	timed := out.Timed
-	switch {
+	after := &model.Process{Survives: out.Timed.Survives}
+	switch timed := out.Timed; {
 	case timed.Ask != "":
-		out = spec.Output{Leader: p.Leader, State: out.State, Timed: spec.Timed{Ask: timed.Ask, Among: timed.Among}}
+		out = spec.Output{Leader: before.Leader, State: out.State, Timed: spec.Timed{Ask: timed.Ask, Among: timed.Among}}
+		after = &model.Process{Local: model.After(out), Running: running(t, before, in, out), Ask: timed.Ask, Among: timed.Among}
 	case timed.Error != "":
-		return Process{Local: model.Local{Up: true, Leader: p.Leader}, Error: timed.Error}, spec.Output{Leader: p.Leader, Timed: spec.Timed{Error: timed.Error}}, rule, nil
-	case timed.Crash:
-		return Process{Survives: timed.Survives}, out, rule, nil
+		out = spec.Output{Leader: before.Leader, Timed: spec.Timed{Error: timed.Error}}
+		after = &model.Process{Local: model.After(out), Error: timed.Error}
+	case !timed.Crash:
+		after = &model.Process{Local: model.After(out), Running: running(t, before, in, out), OnCrash: timed.OnCrash, Survives: timed.Survives, At: timed.At}
 	}
-	running := slices.DeleteFunc(slices.Clone(p.Running), func(t Timer) bool {
-		_, set := out.Timed.Set[t.Name]
-		return set || slices.Contains(out.Timed.Cancel, t.Name) || in.Op == spec.OpTimeout && t.Name == in.TimerName
+	if len(after.Running) > maxTimers {
+		return nil, fmt.Errorf("process %d has %d timers running, and the limit is %d", id, len(after.Running), maxTimers)
+	}
+	e := effect(w, p, after, out)
+	e.Input, e.Output, e.Rule = in, out, rule
+	return e, nil
+}
+
+// effect returns that of a step which ends in after, and sends what out does.
+func effect(w *model.World, p int, after *model.Process, out spec.Output) *model.Effect {
+	sends := w.Flights(p, out.Send)
+	for i, f := range sends {
+		f.Latest, f.Stream = delay(w.Config.Timing, out), out.Send[i].Stream
+		f.Refusal = after.Up && (f.Refusal || out.Timed.Refusals)
+	}
+	return &model.Effect{After: after, Sends: sends, Wait: longestCut(w.Config.Timing)}
+}
+
+func input(w *model.World, p int, before *model.Process, c model.Cause) spec.Input {
+	switch c.By {
+	case byTime:
+		return spec.Input{Op: spec.OpTime, Now: time.Duration(c.N) * Tick(w.Config.Timing)}
+	case byChoice:
+		return spec.Input{Op: spec.OpChoice, Choice: c.N}
+	case model.ByTimer:
+		return spec.Input{Op: spec.OpTimeout, TimerName: before.Running[c.N].Name}
+	}
+	in := w.Input(p, c)
+	if c.By == model.ByStart {
+		in.Life, in.Survived, in.Faults = c.N, before.Survives, w.Config.Timing.Offers.Allowed()
+	}
+	return in
+}
+
+// running returns the timers of a process after a step.
+func running(t spec.Timing, before *model.Process, in spec.Input, out spec.Output) []model.Timer {
+	timers := slices.DeleteFunc(slices.Clone(before.Running), func(timer model.Timer) bool {
+		_, set := out.Timed.Set[timer.Name]
+		return set || slices.Contains(out.Timed.Cancel, timer.Name) || timer.Name == in.TimerName
 	})
 	for name, d := range out.Timed.Set {
-		running = append(running, w.timer(name, d))
+		timers = append(timers, newTimer(t, name, d))
 	}
-	if len(running) > maxTimers {
-		return p, out, rule, fmt.Errorf("process %d has %d timers running, and the limit is %d", id, len(running), maxTimers)
+	slices.SortFunc(timers, func(a, b model.Timer) int { return cmp.Compare(a.Name, b.Name) })
+	return timers
+}
+
+// delay returns how many ticks may pass before the messages of an output arrive.
+func delay(t spec.Timing, out spec.Output) int {
+	if out.Timed.Early && t.Punctual {
+		return latency(t) - 1
 	}
-	slices.SortFunc(running, func(a, b Timer) int { return cmp.Compare(a.Name, b.Name) })
-	after := Process{Local: model.After(out), Running: running, Ask: timed.Ask, Among: timed.Among}
-	after.OnCrash, after.Survives, after.At = out.Timed.OnCrash, out.Timed.Survives, out.Timed.At
-	return after, out, rule, nil
+	return latency(t)
 }
 
 // admit refuses an output that has no meaning in this world.
-func (w World) admit(out spec.Output) error {
+func admit(c spec.Config, out spec.Output) error {
+	t := c.Timing
 	switch timed := out.Timed; {
 	case out.Timers != 0:
 		return errors.New("it arms a timer of the untimed world: here timers have names and durations")
-	case timed.Ask == spec.OpTime && !w.timing().Clock:
+	case timed.Ask == spec.OpTime && !t.Clock:
 		return ErrClock
 	case timed.Ask == spec.OpChoice && (timed.Among < 1 || timed.Among > maxChoices):
 		return fmt.Errorf("it asks for a choice among %d, and that runs from 1 to %d", timed.Among, maxChoices)
 	case timed.Ask != "" && timed.Ask != spec.OpTime && timed.Ask != spec.OpChoice && !spec.EventKind(timed.Ask).Offered():
 		return fmt.Errorf("it asks for %.40q, and can only ask for time or choice, or offer a fault", timed.Ask)
-	case slices.ContainsFunc(timed.OnCrash, func(send spec.Send) bool { return w.place(send.To) < 0 }):
-		return fmt.Errorf(`its "on_crash" sends to a process that is not among the ids %v`, w.Base.Config.IDs)
+	case slices.ContainsFunc(timed.OnCrash, func(send spec.Send) bool { return !slices.Contains(c.IDs, send.To) }):
+		return fmt.Errorf(`its "on_crash" sends to a process that is not among the ids %v`, c.IDs)
 	}
 	for _, name := range slices.Sorted(maps.Keys(out.Timed.Set)) {
-		if d := out.Timed.Set[name]; d < 0 || d/w.Tick() > maxTicks {
-			return fmt.Errorf("it sets the timer %.40q to %v, and a duration runs from 0 to %d ticks of %v: give a larger latency", name, d, maxTicks, w.Tick())
+		if d := out.Timed.Set[name]; d < 0 || d/Tick(t) > maxTicks {
+			return fmt.Errorf("it sets the timer %.40q to %v, and a duration runs from 0 to %d ticks of %v: give a larger latency", name, d, maxTicks, Tick(t))
 		} else if name == "" || name != strings.TrimSpace(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			return fmt.Errorf("%.40q cannot name a timer: a name is printable, and has no space at its ends", name)
 		}
@@ -157,13 +131,13 @@ func (w World) admit(out spec.Output) error {
 	return nil
 }
 
-// timer returns a timer that fires after d, or up to one latency later.
-func (w World) timer(name string, d time.Duration) Timer {
-	below, above := int(d/w.Tick()), int((d+w.Tick()-1)/w.Tick())
-	if w.timing().Punctual {
-		return Timer{name, above, above}
-	} else if w.timing().Exact {
+// newTimer returns a timer that fires after d, or up to one latency later.
+func newTimer(t spec.Timing, name string, d time.Duration) model.Timer {
+	below, above := int(d/Tick(t)), int((d+Tick(t)-1)/Tick(t))
+	if t.Punctual {
+		return model.Timer{Name: name, Soonest: above, Latest: above}
+	} else if t.Exact {
 		below, above = above, below
 	}
-	return Timer{name, below, above + w.Latency()}
+	return model.Timer{Name: name, Soonest: below, Latest: above + latency(t)}
 }

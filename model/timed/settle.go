@@ -8,21 +8,17 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// Boot reaches the initial state from a cold start. It starts each process in ring
-// order, and settles. Where no fault is allowed it stops after the starts, so that a
-// search tries every schedule from there. It also stops at a choice, which a process
-// may keep for life, unless a clock rules out a pass anyway. The trace fails a
-// property if the cold start does, and holds the steps so far even after an error.
-func (w World) Boot() (State, spec.Trace, error) {
-	c, n := w.Base.Config, len(w.Base.Config.IDs)
-	faultless := c.Budget == spec.Budget{} && c.Timing.Cuts+c.Timing.Pauses == 0
-	trace := spec.Trace{Config: c}
-	s, err := w.Settle(w.Cold(), &trace, 1000+40*n*n, func(s State) bool {
-		events, urgent := w.Urgent(s.Processes)
+// Boot starts each process in ring order, and settles. Where no fault is allowed it
+// stops after the starts, so that a search tries every schedule from there. It also stops
+// at a choice, which a process may keep for life, unless a clock rules out a pass anyway.
+func (Ticks) Boot(w model.World) (model.State, spec.Trace, error) {
+	n, faultless := len(w.Config.IDs), model.Faultless(w.Config)
+	trace := spec.Trace{Config: w.Config}
+	s, err := Settle(w, w.Cold(), &trace, 1000+40*n*n, func(s model.State) bool {
 		if faultless {
-			return !urgent || len(events) > 1 || events[0].Kind == spec.Decline
+			return !Urgent(s) || chooses(s) || offered[s.Processes[asking(s)].Ask] != nil
 		}
-		return len(events) > 1 && !c.Timing.Clock || w.Rests(s)
+		return chooses(s) && !w.Config.Timing.Clock || Rests(w, s)
 	})
 	if trace.Fails == "" {
 		trace.Boot = len(trace.Steps)
@@ -30,17 +26,22 @@ func (w World) Boot() (State, spec.Trace, error) {
 	return s, trace, err
 }
 
+// chooses reports whether a process waits for one of several answers.
+func chooses(s model.State) bool {
+	p := asking(s)
+	return p >= 0 && s.Processes[p].Ask == spec.OpChoice && s.Processes[p].Among > 1
+}
+
 // Rests reports whether all agree, with no step begun and no message in flight.
-func (w World) Rests(s State) bool {
-	_, urgent := w.Urgent(s.Processes)
-	return !urgent && len(s.Flights) == 0 && w.Agreed(s)
+func Rests(w model.World, s model.State) bool {
+	return !Urgent(s) && len(s.Flights) == 0 && Agreed(&w, s)
 }
 
 // Settle runs a fixed schedule without faults until done: it delivers the oldest
 // message, or with none fires the first timer that may fire, or else lets time pass.
 // It appends at most limit steps to the trace, and marks it if it fails a property.
 // If it repeats itself it ends, with model.ErrStepLimit unless time passes meanwhile.
-func (w World) Settle(s State, trace *spec.Trace, limit int, done func(State) bool) (State, error) {
+func Settle(w model.World, s model.State, trace *spec.Trace, limit int, done func(model.State) bool) (model.State, error) {
 	type visit struct{ step, now int }
 	var (
 		seen      = map[string]visit{}
@@ -48,30 +49,24 @@ func (w World) Settle(s State, trace *spec.Trace, limit int, done func(State) bo
 		disagreed int // the steps up to the last state without agreement
 	)
 	for step := 0; ; step++ {
-		events, _ := w.Urgent(s.Processes)
-		if slices.ContainsFunc(s.Processes, func(p Process) bool { return p.Error != "" }) {
+		switch {
+		case Thrown(s) >= 0:
 			trace.Fails = spec.NoError
 			return s, nil
-		} else if done(s) {
+		case done(s):
 			return s, nil
-		} else if step == limit {
+		case step == limit:
 			return s, model.ErrStepLimit
-		} else if !w.Agreed(s) {
+		case !Agreed(&w, s):
 			disagreed = step + 1
 		}
-		if len(events) > 1 { // the next choice may differ, so a state seen before proves nothing
+		if chooses(s) { // the next choice may differ, so a state seen before proves nothing
 			clear(seen)
-			events = events[choices.IntN(len(events)):]
-		} else {
-			events = w.faultless(s)
 		}
-		e, key := events[0], s.Key()
-		must, may := w.slack(s)
-		if e.Kind == spec.Tick && may != Never {
-			e.N = max(1, min(must, may))
-		}
+		e, stalled := calmEvent(w, s, choices)
+		key := s.Key()
 		before, repeats := seen[key]
-		switch stalled := e.Kind == spec.Tick && must == Never; {
+		switch {
 		case repeats && before.now == s.Now:
 			return s, model.ErrStepLimit
 		case stalled && disagreed > step:
@@ -92,13 +87,20 @@ func (w World) Settle(s State, trace *spec.Trace, limit int, done func(State) bo
 	}
 }
 
-// faultless returns the events that begin no fault. A heal is among them only if it is due.
-func (w World) faultless(s State) []spec.Event {
+// calmEvent picks Settle's next event. It is stalled if it is a tick after which nothing can happen.
+func calmEvent(w model.World, s model.State, choices *rand.Rand) (e spec.Event, stalled bool) {
 	events := slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool {
 		return e.Kind == spec.Lose || IsFault(e.Kind) && e.Kind != spec.Resume
 	})
-	if len(events) > 0 {
-		return events
+	if chooses(s) {
+		return events[choices.IntN(len(events))], false
+	} else if len(events) == 0 { // a heal is due
+		events = slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool { return e.Kind != spec.Heal })
 	}
-	return slices.DeleteFunc(w.Enabled(s), func(e spec.Event) bool { return e.Kind != spec.Heal })
+	e = events[0]
+	must, may := slack(&s)
+	if e.Kind == spec.Tick && may != Never {
+		e.N = max(1, min(must, may))
+	}
+	return e, e.Kind == spec.Tick && must == Never
 }

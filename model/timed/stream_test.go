@@ -12,7 +12,7 @@ import (
 )
 
 // talking returns a world, and its state once 1 has written to 2 on a stream.
-func talking(t *testing.T) (timed.World, timed.State) {
+func talking(t *testing.T) (model.World, model.State) {
 	rules := func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input) (out spec.Output, _ string, _ error) {
 		out.State = "after " + in.Survived
 		if self == 1 {
@@ -23,14 +23,14 @@ func talking(t *testing.T) (timed.World, timed.State) {
 		return out, "", nil
 	}
 	timing := spec.Timing{Latency: time.Second, Cuts: 1, Pause: 3 * time.Second}
-	w, err := timed.NewWorld(spec.Config{IDs: []spec.ID{1, 2}, Budget: spec.Budget{Crashes: 1, Recoveries: 1, Drops: 1}, Timing: timing}, rules)
+	w, err := model.Algorithm{Rules: rules, Time: timed.Ticks{}, Faults: timed.Ticks{}.Faults()}.World(spec.Config{IDs: []spec.ID{1, 2}, Budget: spec.Budget{Crashes: 1, Recoveries: 1, Drops: 1}, Timing: timing})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return w, after(t, w, w.Cold(), spec.Event{Kind: spec.Start, P: 1}, spec.Event{Kind: spec.Start, P: 2})
 }
 
-func after(t *testing.T, w timed.World, s timed.State, events ...spec.Event) timed.State {
+func after(t *testing.T, w model.World, s model.State, events ...spec.Event) model.State {
 	for _, e := range events {
 		var err error
 		if s, _, err = w.Apply(s, e); err != nil {
@@ -40,7 +40,7 @@ func after(t *testing.T, w timed.World, s timed.State, events ...spec.Event) tim
 	return s
 }
 
-func allows(w timed.World, s timed.State, kinds ...spec.EventKind) bool {
+func allows(w model.World, s model.State, kinds ...spec.EventKind) bool {
 	return slices.ContainsFunc(w.Enabled(s), func(e spec.Event) bool { return slices.Contains(kinds, e.Kind) })
 }
 

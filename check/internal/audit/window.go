@@ -29,7 +29,8 @@ func (o *ordering) window() (trace *spec.Trace, atFault bool) {
 	steps := interleaver.interleave()
 	if o.fault != nil {
 		if got := o.fault.Got; got != nil {
-			_, _, err := scripted(w, *got).Ask(o.ids[0], model.Local{}, spec.Input{})
+			world := scripted(w, *got)
+			_, _, err := world.Ask(o.ids[0], model.Local{}, spec.Input{})
 			atFault = err == nil
 		}
 		if !atFault {
@@ -53,7 +54,7 @@ func (o *ordering) window() (trace *spec.Trace, atFault bool) {
 		}
 		left := s.state.Left
 		s.trace.Config, s.trace.Title = w.Config, o.title(len(steps)-first, first)
-		s.trace.Config.Budget = spec.Budget{Crashes: unlimited - left.Crashes, Recoveries: unlimited - left.Recoveries, Early: unlimited - left.Early, Drops: unlimited - left.Drops}
+		s.trace.Config.Budget = spec.Budget{Crashes: unlimited - left.Of(model.Crashes), Recoveries: unlimited - left.Of(model.Recoveries), Early: unlimited - left.Of(model.Early), Drops: unlimited - left.Of(model.Drops)}
 		return &s.trace, atFault && first < len(steps)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -14,9 +13,9 @@ var ErrRefuted = errors.New("it is no counterexample")
 func refuted(reason string) error { return fmt.Errorf("%w: %s", ErrRefuted, reason) }
 
 // Confirm replays a counterexample, and checks that it breaks the property that
-// it claims to. It shares no code with the search.
+// it claims to. It uses nothing that the search has remembered.
 func Confirm(w World, trace spec.Trace) (spec.Trace, error) {
-	trace, states, err := model.Replay(w, trace)
+	trace, states, err := w.Replay(trace)
 	if err != nil {
 		return trace, err
 	}
@@ -32,7 +31,7 @@ func Confirm(w World, trace spec.Trace) (spec.Trace, error) {
 		return trace, refuted("its loop is longer than the trace")
 	}
 	forever, loop := states[len(states)-1-trace.Loop:], trace.Steps[len(trace.Steps)-trace.Loop:]
-	if w.Key(forever[0]) != w.Key(last) {
+	if forever[0].Key() != last.Key() {
 		return trace, refuted("its loop does not return to where it began")
 	}
 	if w.Endless(forever) == "" {
@@ -41,18 +40,18 @@ func Confirm(w World, trace spec.Trace) (spec.Trace, error) {
 	taken := map[spec.Event]bool{}
 	for i, step := range loop {
 		step.Event.N = 0 // ticks of any length are one event
-		taken[step.Event] = taken[step.Event] || step.Event.Kind == spec.Tick || w.Key(forever[i]) != w.Key(forever[i+1])
+		taken[step.Event] = taken[step.Event] || step.Event.Kind == spec.Tick || forever[i].Key() != forever[i+1].Key()
 	}
 	for _, s := range forever {
 		for _, e := range w.Enabled(s) {
-			if !about.Fair(e.Kind) || taken[spec.Event{Kind: e.Kind, P: e.P, Q: e.Q, Timer: e.Timer, TimerName: e.TimerName}] {
+			if !w.Policy().Fair(e.Kind) || taken[spec.Event{Kind: e.Kind, P: e.P, Q: e.Q, Timer: e.Timer, TimerName: e.TimerName}] {
 				continue
 			}
 			next, _, err := w.Apply(s, e)
 			if err != nil {
 				return trace, err
 			}
-			if w.Key(next) != w.Key(s) {
+			if next.Key() != s.Key() {
 				return trace, refuted(fmt.Sprintf("it is not fair: %v is enabled again and again, and never taken", e))
 			}
 		}

@@ -1,12 +1,10 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/model"
@@ -21,86 +19,13 @@ type Options struct {
 	StopAt     []spec.Property // safety properties whose failure ends the search
 	Progress   func(search.Progress)
 	Duration   func(spec.Event) int // as in search.Options, for the report's Longest
+	After      []spec.Step          // if set, the search begins after these steps, which follow the cold start
 
-	// For Decide alone.
+	// For World.Check alone.
 	Method      Method
 	PlainStates int64 // if set, how far the plain search goes before a reduction is tried
 	OnlyReduce  bool  // what no reduction decides stays unknown
 	width       int64
-}
-
-// A Report is what a search found.
-type Report struct {
-	spec.Config
-	States      int64      `json:"states"` // all those within Depth steps of the initial one
-	Transitions int64      `json:"transitions"`
-	Depth       int        `json:"depth"`
-	Complete    bool       `json:"complete"`      // there are no other states
-	Cut         search.Cut `json:"cut,omitempty"` // what ended the search early
-
-	Properties Findings         `json:"properties"` // those that were checked
-	Rules      map[string]int64 `json:"rules"`      // the transitions that took each rule
-	Elapsed    time.Duration    `json:"-"`
-
-	World   World          `json:"-"`
-	Search  *search.Result `json:"-"`
-	Longest *spec.Trace    `json:"-"` // up to the last state of the search's Longest
-	Remark  string         `json:"-"` // what else the world has to say
-}
-
-// A Finding is the verdict on one property.
-type Finding struct {
-	Verdict spec.Verdict `json:"verdict"`
-	Steps   int          `json:"steps,omitempty"`  // in the counterexample, with its loop
-	Loop    int          `json:"loop,omitempty"`   // the last steps that repeat for ever
-	Events  []string     `json:"events,omitempty"` // the steps, as a script spells them
-	Method  Method       `json:"method,omitempty"` // the reduction that shows that it holds, if one does
-	Trace   *spec.Trace  `json:"-"`
-}
-
-// Findings are the verdicts on the properties that were checked.
-type Findings map[spec.Property]Finding
-
-// Undecided returns the findings before a search.
-func Undecided(about About, options Options) Findings {
-	findings := Findings{}
-	for _, property := range about.Properties() {
-		if property != about.Liveness || !options.SafetyOnly {
-			findings[property] = Finding{Verdict: spec.Unknown}
-		}
-	}
-	return findings
-}
-
-// First returns the counterexample to the first of the properties that has one.
-func (findings Findings) First(properties []spec.Property) (trace *spec.Trace) {
-	for _, property := range properties {
-		trace = cmp.Or(trace, findings[property].Trace)
-	}
-	return trace
-}
-
-// Verdict returns the verdict of the report's findings.
-func (r *Report) Verdict() spec.Verdict { return r.Properties.Verdict() }
-
-// Verdict is Fails if any property fails, and Holds if all hold.
-func (findings Findings) Verdict() spec.Verdict {
-	verdict := spec.Holds
-	for _, f := range findings {
-		if f.Verdict != spec.Holds && verdict != spec.Fails {
-			verdict = f.Verdict
-		}
-	}
-	return verdict
-}
-
-// Failure returns the finding that a counterexample makes.
-func Failure(trace spec.Trace) Finding {
-	f := Finding{Verdict: spec.Fails, Steps: len(trace.Steps) - trace.Boot, Loop: trace.Loop, Trace: &trace}
-	for _, step := range trace.Steps[trace.Boot:] {
-		f.Events = append(f.Events, step.Event.String())
-	}
-	return f
 }
 
 // What can end a search before it begins.
@@ -109,12 +34,11 @@ const (
 	FailedStart  search.Cut = "failure of the cold start"
 )
 
-// Run searches every state of the world. An error is one from the world's
+// Run is the plain search of every state. An error is one from the world's
 // rules, or a counterexample that the plain model does not confirm.
 func Run(ctx context.Context, w World, options Options) (*Report, error) {
 	about := w.About()
-	report := &Report{Config: about.Config, Depth: -1, Properties: Undecided(about, options), Rules: map[string]int64{}, World: w}
-	defer func(began time.Time) { report.Elapsed = time.Since(began) }(time.Now())
+	report := &Report{World: w, Method: Plain, Properties: Undecided(about, options), Searched: Searched{Depth: -1, Rules: map[string]int64{}}}
 	initial, boot, err := w.Boot()
 	switch {
 	case errors.Is(err, model.ErrStepLimit):
@@ -126,21 +50,11 @@ func Run(ctx context.Context, w World, options Options) (*Report, error) {
 		report.Cut, report.Properties[boot.Fails] = FailedStart, Failure(boot)
 		return report, nil
 	}
+	boot.Steps = append(boot.Steps, options.After...)
+	boot.Boot = len(boot.Steps)
 
-	o := search.Options{Limits: options.Limits, Width: options.width, Liveness: !options.SafetyOnly, Progress: options.Progress}
-	marks := map[spec.Property]search.Marks{}
-	for i, property := range about.Safety {
-		marks[property] = search.FirstMark << i
-		o.Witness |= marks[property]
-	}
-	for _, property := range options.StopAt {
-		o.StopAt |= marks[property]
-	}
-	packed := w.Pack(initial)
-	if options.Duration != nil {
-		o.Duration = func(e search.Edge) int { return options.Duration(packed.Event(e)) }
-	}
-	result, err := search.Run(ctx, packed, o)
+	packed := w.Checker.Pack(w, initial)
+	result, err := search.Run(ctx, options.system(packed), options.forSearch(about, packed))
 	if err != nil {
 		return nil, err
 	}
@@ -151,34 +65,68 @@ func Run(ctx context.Context, w World, options Options) (*Report, error) {
 			report.Rules[rule] = result.Taken[i]
 		}
 	}
-	run := func(paths ...[]search.Edge) spec.Trace {
+	return report, report.judge(func(paths ...[]search.Edge) spec.Trace {
 		trace := boot
 		trace.Steps = slices.Clip(trace.Steps)
 		for _, e := range slices.Concat(paths...) {
 			trace.Steps = append(trace.Steps, spec.Step{Event: packed.Event(e)})
 		}
 		return trace
-	}
-	if longest := result.Longest; longest != nil {
-		report.Longest = new(run(longest.Prefix, longest.Path))
-	}
+	})
+}
 
-	for property := range report.Properties {
-		prefix, fails := result.Paths[marks[property]]
-		var loop []search.Edge
-		if property == about.Liveness && result.Lasso != nil {
+func (o Options) system(packed Packed) search.System {
+	if o.After == nil {
+		return packed
+	}
+	var path []func(search.Edge) bool
+	for _, step := range o.After {
+		path = append(path, func(e search.Edge) bool { return packed.Event(e) == step.Event })
+	}
+	return search.After(packed, path)
+}
+
+func (o Options) forSearch(about About, packed Packed) search.Options {
+	options := search.Options{Limits: o.Limits, Width: o.width, Liveness: !o.SafetyOnly, Progress: o.Progress}
+	for i, property := range about.Safety {
+		options.Witness |= search.FirstMark << i
+		if slices.Contains(o.StopAt, property) {
+			options.StopAt |= search.FirstMark << i
+		}
+	}
+	if o.Duration != nil {
+		options.Duration = func(e search.Edge) int { return o.Duration(packed.Event(e)) }
+	}
+	return options
+}
+
+// judge gives the verdicts of the report's search. run makes a trace of its paths.
+func (r *Report) judge(run func(paths ...[]search.Edge) spec.Trace) error {
+	about, result := r.World.About(), r.Search
+	if longest := result.Longest; longest != nil {
+		r.Longest = new(run(longest.Prefix, longest.Path))
+	}
+	for property := range r.Properties {
+		var prefix, loop []search.Edge
+		var fails bool
+		if i := slices.Index(about.Safety, property); i >= 0 {
+			prefix, fails = result.Paths[search.FirstMark<<i]
+		} else if result.Lasso != nil {
 			prefix, loop, fails = result.Lasso.Prefix, result.Lasso.Loop, true
 		}
-		if fails {
-			trace := run(prefix, loop)
-			trace.Fails, trace.Loop = property, len(loop)
-			if trace, err = Confirm(w, trace); err != nil {
-				return nil, fmt.Errorf("the plain model does not confirm the counterexample to %s: %w", property, err)
+		if !fails {
+			if result.Complete && (property != about.Liveness || result.Cut == "") {
+				r.Properties[property] = Finding{Verdict: spec.Holds}
 			}
-			report.Properties[property] = Failure(trace)
-		} else if result.Complete && (property != about.Liveness || result.Cut == "") {
-			report.Properties[property] = Finding{Verdict: spec.Holds}
+			continue
 		}
+		trace := run(prefix, loop)
+		trace.Fails, trace.Loop = property, len(loop)
+		trace, err := Confirm(r.World, trace)
+		if err != nil {
+			return fmt.Errorf("the plain model does not confirm the counterexample to %s: %w", property, err)
+		}
+		r.Properties[property] = Failure(trace)
 	}
-	return report, nil
+	return nil
 }

@@ -2,14 +2,17 @@ package explore
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
 // A Node is a state of a world's graph, with the transitions that leave it.
 type Node struct {
-	State
+	State model.State
 	Edges []Edge
 }
 
@@ -20,27 +23,26 @@ type Edge struct {
 	To    int
 }
 
-// Graph returns a world's whole graph, breadth first from the initial state, by the
-// plain model alone. So it suits small worlds. With more than limit states, unless
-// that is zero, the error is search.StateLimit.
-func Graph(ctx context.Context, w World, limit int64) ([]Node, error) {
-	initial, _, err := w.Boot()
-	nodes, numbers := []Node{{State: initial}}, map[string]int{w.Key(initial): 0}
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		for _, e := range w.Enabled(nodes[i].State) {
-			next, step, err := w.Apply(nodes[i].State, e)
-			if err != nil {
-				return nil, err
-			}
-			key := w.Key(next)
-			if _, seen := numbers[key]; !seen {
-				numbers[key], nodes = len(nodes), append(nodes, Node{State: next})
-			}
-			nodes[i].Edges = append(nodes[i].Edges, Edge{e, step.Rule, numbers[key]})
+// Graph returns the whole graph that Run searches, in breadth-first order from the initial state.
+// It is unpacked, so it suits small worlds. Reaching a limit is an error that wraps a search.Cut.
+func Graph(ctx context.Context, w World, limits search.Limits) (nodes []Node, err error) {
+	initial, boot, err := w.Boot()
+	if err != nil {
+		return nil, err
+	} else if boot.Fails != "" {
+		return nil, errors.New("the cold start does not converge")
+	}
+	packed := w.Checker.Pack(w, initial)
+	visit := func(_ int, fields []uint32, edges []search.Edge, targets []uint32) {
+		node := Node{State: packed.State(fields)}
+		for i, e := range edges {
+			node.Edges = append(node.Edges, Edge{packed.Event(e), packed.Rules()[e.Rule], int(targets[i])})
 		}
-		if err = ctx.Err(); limit > 0 && int64(len(nodes)) > limit {
-			err = search.StateLimit
-		}
+		nodes = append(nodes, node)
+	}
+	result, err := search.Run(ctx, packed, search.Options{Limits: limits, Visit: visit})
+	if err == nil && !result.Complete {
+		return nil, fmt.Errorf("the search was cut off after %d states: %w", result.States, result.Cut)
 	}
 	return nodes, err
 }

@@ -1,9 +1,11 @@
-// Package explore is the one route from a world to its verdicts: it has package
-// search visit the world's states, and confirms each counterexample in the
-// plain model. The worlds themselves are in the folders below.
+// Package explore is the one route from a world to its report: it has package search
+// visit the world's states, and confirms each counterexample in the plain model. What
+// it needs to know of each policy of time is in the folders below.
 package explore
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
@@ -11,47 +13,40 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// A World is processes, with what can happen to them and what they must keep.
-type World interface {
-	About() About
+// A World is a model.World with its properties, its words and its ways to be searched.
+type World struct {
+	model.World
+	Checker Checker
+}
 
-	// With returns the same world around processes that follow other rules.
-	With(model.Rules) World
-
-	Cold() State                      // before any process has started
-	Boot() (State, spec.Trace, error) // the initial state, as model.World.Boot gives it
-	Enabled(State) []spec.Event
-	Apply(State, spec.Event) (State, spec.Step, error)
-	Key(State) string // the same for two states exactly when they are equal
-	Pack(initial State) Packed
-
-	// Breach returns a clause that says how a state breaks a safety property, or
-	// "" if it keeps it, and the processes at fault. For the liveness property
-	// only the processes count.
-	Breach(State, spec.Property) (offenders []spec.ID, clause string)
-
-	// Endless returns a sentence that says how staying among these states for
-	// ever breaks the liveness property, or "" if it does not.
-	Endless([]State) string
-
-	Describe(State) string                    // who leads, as a clause
-	Tell(before State, step spec.Step) string // what happens in a step, in sentences
+// A Checker is what the worlds of one policy of time have in common. Most of its methods are World's.
+type Checker interface {
+	About(model.World) About
+	Breach(model.World, model.State, spec.Property) (offenders []spec.ID, clause string)
+	Endless(model.World, []model.State) string
+	Describe(model.World, model.State) string
+	Tell(w model.World, before model.State, step spec.Step) string
+	Pack(w World, initial model.State) Packed
+	Check(context.Context, World, Options) (*Report, error)
 }
 
 // About is what never changes in a world.
 type About struct {
-	Config    spec.Config
-	Title     string // the configuration in words
-	Safety    []spec.Property
-	Liveness  spec.Property
-	RuleNames []string
-	Fair      func(spec.EventKind) bool // such events cannot be put off for ever
+	Title    string // the configuration in words
+	Safety   []spec.Property
+	Liveness spec.Property
+
+	// For formats.
+	NamedTimers bool // an event has a TimerName in place of a Timer
+	Durations   bool // an output has Timed in place of Timers, as in the timed protocol
+	Scripted    bool // a script and ITF can hold its runs
 
 	// For pictures: what the marks on a process mean, and a message's label.
 	Leads, Waits string
 	Label        func(spec.Message) string
-	Notation     string            // how to read a label, if that is not plain
-	Scene        func(State) Scene // may be nil
+	Notation     string                  // how to read a label, if that is not plain
+	Scene        func(model.State) Scene // may be nil
+	JudgesStart  bool                    // a run with no cold start before it is judged all the same
 }
 
 // A Scene is what pictures show of a state that only some worlds have.
@@ -65,23 +60,61 @@ type Scene struct {
 // Properties returns the properties in the order in which reports show them.
 func (a About) Properties() []spec.Property { return append(slices.Clip(a.Safety), a.Liveness) }
 
-// A State is what every world has and pictures show, and what only one world has.
-type State struct {
-	model.State
-	Own any
-}
-
 // Packed is a world as package search takes it. A state that breaks the ith
 // safety property has the mark search.FirstMark<<i.
 type Packed interface {
 	search.System
 	Event(search.Edge) spec.Event
-	Rules() []string // by Edge.Rule
+	Rules() []string                   // by Edge.Rule
+	State(fields []uint32) model.State // for search.Options.Visit
 }
 
-// Follow takes a step in which the process gives the recorded output, whoever's
-// rules produced it.
-func Follow(w World, s State, recorded spec.Step) (State, spec.Step, error) {
+// About returns what never changes in w.
+func (w World) About() About { return w.Checker.About(w.World) }
+
+// Breach returns a clause that says how a state breaks a safety property, or "" if it
+// keeps it, and the processes at fault. For the liveness property only the processes count.
+func (w World) Breach(s model.State, property spec.Property) (offenders []spec.ID, clause string) {
+	i := slices.IndexFunc(w.Properties, func(own model.Property) bool { return own.Name == property })
+	if i < 0 {
+		return w.Checker.Breach(w.World, s, property)
+	}
+	if err := w.Properties[i].Check(s); err != nil {
+		return nil, cmp.Or(err.Error(), "it is broken")
+	}
+	return nil, ""
+}
+
+// Endless returns a sentence that says how staying among these states for
+// ever breaks the liveness property, or "" if it does not.
+func (w World) Endless(loop []model.State) string { return w.Checker.Endless(w.World, loop) }
+
+// Describe says who leads, as a clause.
+func (w World) Describe(s model.State) string { return w.Checker.Describe(w.World, s) }
+
+// Tell says what happens in a step, in sentences.
+func (w World) Tell(before model.State, step spec.Step) string {
+	return w.Checker.Tell(w.World, before, step)
+}
+
+// Check covers every run of w by the method that the options name, or else by the cheapest.
+func (w World) Check(ctx context.Context, options Options) (*Report, error) {
+	if options.Time > 0 { // one limit for all the searches
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, options.Time)
+		defer cancel()
+	}
+	return w.Checker.Check(ctx, w, options)
+}
+
+// With returns the same world around processes that follow other rules.
+func (w World) With(rules model.Rules) World {
+	w.Rules = rules
+	return w
+}
+
+// Follow takes a step in which the process gives the recorded output, whoever's rules produced it.
+func (w World) Follow(s model.State, recorded spec.Step) (model.State, spec.Step, error) {
 	return w.With(Constant(recorded.Output, recorded.Rule)).Apply(s, recorded.Event)
 }
 
@@ -91,10 +124,10 @@ func Constant(out spec.Output, rule string) model.Rules {
 }
 
 // Playback follows a trace, and returns the state before each step and after the last.
-func Playback(w World, trace spec.Trace) ([]State, error) {
-	states := []State{w.Cold()}
+func (w World) Playback(trace spec.Trace) ([]model.State, error) {
+	states := []model.State{w.Cold()}
 	for i, step := range trace.Steps {
-		next, _, err := Follow(w, states[i], step)
+		next, _, err := w.Follow(states[i], step)
 		if err != nil {
 			return states, err
 		}

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/elect/elect/check/internal/explore/lease"
 	"github.com/elect/elect/model"
-	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -22,102 +20,121 @@ const (
 	maxSteps     = 1000
 )
 
-// longestPause outlasts every timer of the timed algorithms.
+// longestPause outlasts every timer of the reference algorithms.
 const longestPause = 2 * time.Second
 
-// A choice is an algorithm, with the names of the settings that its world heeds.
-type choice struct {
-	Name     string
-	settings string
-	scripted bool // a script can hold its runs
-}
+// A Menu is what a page offers to play.
+type Menu struct {
+	Algorithms []model.Algorithm
 
-func choices() (all []choice) {
-	for _, a := range model.Algorithms() {
-		settings := "crashes recoveries early drops"
-		if a.Heartbeats {
-			settings += " heartbeats"
-		}
-		all = append(all, choice{a.Name, settings, true})
-	}
-	for _, a := range timed.Algorithms() {
-		all = append(all, choice{a.Name, "crashes recoveries drops cuts pauses", false})
-	}
-	return append(all, choice{lease.Name, "crashes recoveries early drops nominations resignations stalls", false})
+	// Program is set if the rules are those of somebody's program. It has the settings that the program needs.
+	Program *spec.Config
 }
 
 // A setting is a number in the form and in the address.
 type setting struct {
 	Name, Label string
 	Value, Max  int
+
+	apply func(c *spec.Config, value int)
+}
+
+// opening has the budgets of a first page that are not those of the flags: with these, there is more to play.
+var opening = map[*model.Fault]int{model.Recoveries: 1, model.Stalls: 1}
+
+// switches are the settings that are on or off, by the names that a policy gives them.
+var switches = []struct {
+	name, label string
+	field       func(*spec.Config) *bool
+}{
+	{"heartbeats", "heartbeats", func(c *spec.Config) *bool { return &c.Heartbeats }},
+	{"keep-highest", "the highest stays up", func(c *spec.Config) *bool { return &c.KeepHighest }},
+	{"calm", "faults only when calm", func(c *spec.Config) *bool { return &c.Calm }},
+	{"restart-lower", "only lower ones restart", func(c *spec.Config) *bool { return &c.RestartLower }},
+	{"blind", "blind silence", func(c *spec.Config) *bool { return &c.Blind }},
+}
+
+// settingsOf returns all that an algorithm's world heeds, with the values of a first page.
+func settingsOf(a model.Algorithm) (all []setting) {
+	for _, f := range model.Faults() {
+		if !a.Takes(f) {
+			continue
+		}
+		s := setting{f.Name, f.Many, cmp.Or(opening[f], f.Default), maxBudget, func(c *spec.Config, n int) { *f.Budget(c) = n }}
+		if f == model.Pauses {
+			s.Label += " of up to " + longestPause.String()
+		}
+		all = append(all, s)
+	}
+	for _, s := range switches {
+		if slices.Contains(a.Settings(), s.name) {
+			all = append(all, setting{s.name, s.label, 0, 1, func(c *spec.Config, n int) { *s.field(c) = n == 1 }})
+		}
+	}
+	return all
 }
 
 // A setup is a configuration as the form holds it.
 type setup struct {
-	choice
+	Name     string
+	Choices  []model.Algorithm
 	IDs      string
 	Settings []setting
-	config   spec.Config
+
+	algorithm model.Algorithm
+	program   bool
+	config    spec.Config
 }
 
 // setupOf reads a configuration from an address. What is missing has its default, and
 // what the algorithm has no use for is left out. After an error it still fills a form.
-func setupOf(query url.Values) (s setup, err error) {
-	all, name := choices(), strings.TrimSpace(query.Get("algorithm"))
-	i := slices.IndexFunc(all, func(c choice) bool { return strings.EqualFold(c.Name, cmp.Or(name, all[0].Name)) })
-	if i < 0 {
-		var names []string
-		for _, c := range all {
-			names = append(names, c.Name)
-		}
-		i, err = 0, fmt.Errorf("unknown algorithm %.40q: the algorithms are %s", name, strings.Join(names, ", "))
+func (m Menu) setupOf(query url.Values) (setup, error) {
+	a, unknown := m.choose(query.Get("algorithm"))
+	s := setup{Name: a.Name, Choices: m.Algorithms, Settings: settingsOf(a), algorithm: a, program: m.Program != nil}
+	if s.program {
+		s.config = *m.Program
 	}
-	s = setup{choice: all[i], IDs: cmp.Or(strings.Join(strings.Fields(strings.ReplaceAll(query.Get("ids"), ",", " ")), ","), "1,2,3")}
-	c := &s.config
-	c.Algorithm = s.Name
-	for word := range strings.SplitSeq(s.IDs, ",") {
-		id, bad := strconv.ParseUint(word, 10, 31)
-		if bad != nil {
-			err = cmp.Or(err, fmt.Errorf("%.40q is not an id: ids are whole numbers from 0 to %d", word, spec.MaxID))
-		}
-		c.IDs = append(c.IDs, spec.ID(id))
+	s.IDs = cmp.Or(strings.Join(strings.Fields(strings.ReplaceAll(query.Get("ids"), ",", " ")), ","), "1,2,3")
+	ids, err := spec.ParseIDs(s.IDs)
+	if len(ids) > maxProcesses {
+		err = fmt.Errorf("%d processes are too many to play: the limit is %d", len(ids), maxProcesses)
 	}
-	if len(c.IDs) > maxProcesses {
-		err = cmp.Or(err, fmt.Errorf("%d processes are too many to play: the limit is %d", len(c.IDs), maxProcesses))
-	}
+	s.config.Algorithm, s.config.IDs = a.Name, ids
 
-	var heartbeats int
-	for _, field := range []struct {
-		setting
-		to *int
-	}{
-		{setting{"crashes", "crashes", 1, maxBudget}, &c.Crashes},
-		{setting{"recoveries", "recoveries", 1, maxBudget}, &c.Recoveries},
-		{setting{"early", "early timeouts", 0, maxBudget}, &c.Early},
-		{setting{"drops", "drops", 0, maxBudget}, &c.Drops},
-		{setting{"nominations", "nominations", 2, maxBudget}, &c.Lease.Nominations},
-		{setting{"resignations", "resignations", 0, maxBudget}, &c.Lease.Resignations},
-		{setting{"stalls", "stalls", 0, maxBudget}, &c.Lease.Stalls},
-		{setting{"cuts", "cuts", 0, maxBudget}, &c.Timing.Cuts},
-		{setting{"pauses", "pauses of up to " + longestPause.String(), 0, maxBudget}, &c.Timing.Pauses},
-		{setting{"heartbeats", "heartbeats", 0, 1}, &heartbeats},
-	} {
-		if !slices.Contains(strings.Fields(s.settings), field.Name) {
-			continue
-		}
-		if text := strings.TrimSpace(query.Get(field.Name)); text != "" {
-			if n, bad := strconv.Atoi(text); bad != nil || n < 0 || n > field.Max {
-				err = cmp.Or(err, fmt.Errorf("%s is %.40q: it runs from 0 to %d", field.Name, text, field.Max))
-			} else {
-				field.Value = n
-			}
-		}
-		*field.to, s.Settings = field.Value, append(s.Settings, field.setting)
+	for i := range s.Settings {
+		field := &s.Settings[i]
+		err = cmp.Or(err, field.read(strings.TrimSpace(query.Get(field.Name))))
+		field.apply(&s.config, field.Value)
 	}
-	if c.Heartbeats = heartbeats == 1; c.Timing.Pauses > 0 {
-		c.Timing.Pause = longestPause
+	if s.config.Timing.Pauses > 0 {
+		s.config.Timing.Pause = longestPause
 	}
-	return s, err
+	return s, cmp.Or(unknown, err)
+}
+
+// choose returns the algorithm with a name. With none, and after an error, it is the first.
+func (m Menu) choose(name string) (model.Algorithm, error) {
+	var names []string
+	name = strings.TrimSpace(name)
+	for _, a := range m.Algorithms {
+		if name == "" || strings.EqualFold(a.Name, name) {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return m.Algorithms[0], fmt.Errorf("unknown algorithm %.40q: the algorithms are %s", name, strings.Join(names, ", "))
+}
+
+func (s *setting) read(text string) error {
+	if text == "" {
+		return nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 || n > s.Max {
+		return fmt.Errorf("%s is %.40q: it runs from 0 to %d", s.Name, text, s.Max)
+	}
+	s.Value = n
+	return nil
 }
 
 // query is the inverse of setupOf, with the events of a run.

@@ -11,6 +11,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/worlds"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -18,17 +19,19 @@ import (
 type game struct {
 	setup
 	world  explore.World
-	trace  spec.Trace      // it fails the liveness property if it shows a way never to keep it
-	states []explore.State // from the end of the cold start
+	trace  spec.Trace    // it fails the liveness property if it shows a way never to keep it
+	states []model.State // from the end of the cold start
 }
 
 // replay plays the events of an address from the cold start.
-func replay(query url.Values) (g *game, err error) {
+func (m Menu) replay(query url.Values) (g *game, err error) {
 	g = &game{}
-	if g.setup, err = setupOf(query); err != nil {
+	g.setup, err = m.setupOf(query)
+	if err != nil {
 		return g, err
 	}
-	if g.world, err = worlds.Of(g.config); err != nil {
+	g.world, err = worlds.New(g.algorithm, g.config)
+	if err != nil {
 		return g, err
 	}
 	initial, trace, err := g.world.Boot()
@@ -39,7 +42,7 @@ func replay(query url.Values) (g *game, err error) {
 	} else if len(query["do"]) > maxSteps {
 		return g, fmt.Errorf("the run is longer than the limit of %d steps", maxSteps)
 	}
-	g.trace, g.states = trace, []explore.State{initial}
+	g.trace, g.states = trace, []model.State{initial}
 	g.trace.Title = "A run of " + g.Name + ", played by hand"
 	for i, text := range query["do"] {
 		enabled, text := g.world.Enabled(g.now()), strings.Join(strings.Fields(text), " ")
@@ -57,16 +60,22 @@ func replay(query url.Values) (g *game, err error) {
 	return g, nil
 }
 
-func (g *game) now() explore.State { return g.states[len(g.states)-1] }
+func (g *game) now() model.State   { return g.states[len(g.states)-1] }
 func (g *game) steps() []spec.Step { return g.trace.Steps[g.trace.Boot:] }
+
+// scripted reports whether a script can hold the run, and elect run can play it.
+func (g *game) scripted() bool {
+	c := g.world.Config
+	return g.world.About().Scripted && !g.program && c.Own == nil && !c.Blind
+}
 
 // findLoop marks the run as a counterexample if its last state, or its way back to an earlier one, can last for ever.
 func (g *game) findLoop() {
 	const mostTries = 20 // each replays the run
-	claim, key := g.trace, g.world.Key(g.now())
+	claim, key := g.trace, g.now().Key()
 	claim.Fails = g.world.About().Liveness
 	for tries := 0; tries < mostTries && claim.Loop < len(g.states); claim.Loop++ {
-		if g.world.Key(g.states[len(g.states)-1-claim.Loop]) != key {
+		if g.states[len(g.states)-1-claim.Loop].Key() != key {
 			continue
 		} else if _, err := explore.Confirm(g.world, claim); err == nil {
 			g.trace = claim
@@ -76,36 +85,8 @@ func (g *game) findLoop() {
 	}
 }
 
-// A resumed world begins where a game stands.
-type resumed struct {
-	explore.World
-	game *game
-}
-
-func (w resumed) Boot() (explore.State, spec.Trace, error) {
-	trace := w.game.trace
-	trace.Boot, trace.Fails, trace.Loop = len(trace.Steps), "", 0
-	return w.game.now(), trace, nil
-}
-
-func (w resumed) Pack(explore.State) explore.Packed {
-	packed := w.World.Pack(w.game.states[0])
-	var path []func(search.Edge) bool
-	for _, step := range w.game.steps() {
-		path = append(path, func(e search.Edge) bool { return packed.Event(e) == step.Event })
-	}
-	return resumedRows{packed, search.After(packed, path)}
-}
-
-type resumedRows struct {
-	explore.Packed
-	after search.System
-}
-
-func (p resumedRows) Expander(layout *search.Layout) search.Expander { return p.after.Expander(layout) }
-
 // search looks for the shortest way from here to the failure of each property.
 func (g *game) search(ctx context.Context) (*explore.Report, error) {
 	limits := search.Limits{States: 2_000_000, Time: 10 * time.Second, Workers: 1}
-	return explore.Run(ctx, resumed{g.world, g}, explore.Options{Limits: limits})
+	return explore.Run(ctx, g.world, explore.Options{Limits: limits, After: g.steps()})
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestPlayingInABrowser(t *testing.T) {
-	server := httptest.NewServer(handler())
+	server := httptest.NewServer(menu.handler())
 	defer server.Close()
 	browser.Each(t, func(b *browser.Browser) {
 		// follow clicks, and waits for the next page.

@@ -13,10 +13,14 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/script"
 	"github.com/elect/elect/check/internal/format/tracefile"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
+
+var menu = Menu{Algorithms: worlds.Algorithms()}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -33,7 +37,7 @@ func get(address string, headers ...string) (status int, body string) {
 			request.Host = pair[1]
 		}
 	}
-	handler().ServeHTTP(reply, request)
+	menu.handler().ServeHTTP(reply, request)
 	return reply.Code, reply.Body.String()
 }
 
@@ -54,12 +58,12 @@ func wantAll(t *testing.T, text string, parts ...string) {
 
 // wander plays some events at random, from the configuration of an address.
 func wander(address string, seed uint64, steps int) *game {
-	random, g := rand.New(rand.NewPCG(seed, 0)), must(replay(must(url.ParseQuery(address))))
+	random, g := rand.New(rand.NewPCG(seed, 0)), must(menu.replay(must(url.ParseQuery(address))))
 	for range steps {
 		if offers := must(g.offers()); offers != nil {
 			query := g.query(g.steps())
 			query.Add("do", offers[random.IntN(len(offers))].Event)
-			g = must(replay(query))
+			g = must(menu.replay(query))
 		}
 	}
 	return g
@@ -99,10 +103,10 @@ func TestTheWayToAFailureLeadsThere(t *testing.T) {
 }
 
 // naive searches from a state in the plain model, for the number of states and each property's distance.
-func naive(w explore.World, from explore.State) (states int, distances map[spec.Property]int) {
-	seen, distances := map[string]bool{w.Key(from): true}, map[spec.Property]int{}
-	for depth, level := 0, []explore.State{from}; level != nil; depth++ {
-		var next []explore.State
+func naive(w explore.World, from model.State) (states int, distances map[spec.Property]int) {
+	seen, distances := map[string]bool{from.Key(): true}, map[spec.Property]int{}
+	for depth, level := 0, []model.State{from}; level != nil; depth++ {
+		var next []model.State
 		for _, s := range level {
 			for _, property := range w.About().Safety {
 				if _, known := distances[property]; !known {
@@ -112,8 +116,8 @@ func naive(w explore.World, from explore.State) (states int, distances map[spec.
 				}
 			}
 			for _, e := range w.Enabled(s) {
-				if after, _, _ := w.Apply(s, e); !seen[w.Key(after)] {
-					seen[w.Key(after)], next = true, append(next, after)
+				if after, _, _ := w.Apply(s, e); !seen[after.Key()] {
+					seen[after.Key()], next = true, append(next, after)
 				}
 			}
 		}
@@ -125,7 +129,7 @@ func naive(w explore.World, from explore.State) (states int, distances map[spec.
 func TestASearchFromAnyStateIsTheNaiveOne(t *testing.T) {
 	// The first has been through more local states than one word of a row has bits for.
 	games := []*game{wander("algorithm=ring&ids=1,2,3,4,5,6&crashes=0&early=2", 1, 22)}
-	for _, c := range choices() {
+	for _, c := range menu.Algorithms {
 		for seed := range uint64(6) {
 			games = append(games, wander("ids=2,1&nominations=1&early=1&algorithm="+c.Name, seed, 1+int(seed)))
 		}
@@ -146,12 +150,12 @@ func TestASearchFromAnyStateIsTheNaiveOne(t *testing.T) {
 }
 
 func TestASavedRunIsTheSameRun(t *testing.T) {
-	for _, c := range choices() {
+	for _, c := range menu.Algorithms {
 		for seed := range uint64(4) {
 			g := wander(fmt.Sprintf("ids=9,31,2&early=2&drops=1&cuts=1&pauses=1&heartbeats=%d&algorithm=%s", seed%2, c.Name), seed, 6*int(seed))
 			_, file := get("/?save=&" + g.query(g.steps()).Encode())
 			var again spec.Trace
-			if c.scripted {
+			if g.scripted() {
 				again = must(must(script.Parse("saved", strings.NewReader(file))).Run(nil))
 			} else {
 				again = must(tracefile.Read("saved", strings.NewReader(file)))

@@ -22,8 +22,8 @@ import (
 
 // Serve listens on a port of 127.0.0.1, or with 0 on any, until ctx ends. It gives
 // ready the address of the algorithm's first page.
-func Serve(ctx context.Context, algorithm string, port int, ready func(address string)) error {
-	s, err := setupOf(url.Values{"algorithm": {algorithm}})
+func Serve(ctx context.Context, menu Menu, algorithm string, port int, ready func(address string)) error {
+	s, err := menu.setupOf(url.Values{"algorithm": {algorithm}})
 	if err != nil {
 		return err
 	}
@@ -31,16 +31,16 @@ func Serve(ctx context.Context, algorithm string, port int, ready func(address s
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: handler(), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: menu.handler(), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
-	ready(fmt.Sprintf("http://%v/?algorithm=%s", listener.Addr(), s.Name))
+	ready(fmt.Sprintf("http://%v/?algorithm=%s", listener.Addr(), url.QueryEscape(s.Name)))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
 }
 
-func handler() http.Handler {
+func (m Menu) handler() http.Handler {
 	var searching sync.Mutex // one search at a time bounds the memory
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
@@ -49,7 +49,7 @@ func handler() http.Handler {
 		if keep, err := strconv.Atoi(query.Get("keep")); err == nil && keep >= 0 {
 			query["do"] = query["do"][:min(keep, len(query["do"]))]
 		}
-		g, err := replay(query)
+		g, err := m.replay(query)
 		if malformed != nil {
 			err = fmt.Errorf("the address cannot be read: %w", malformed)
 		}
@@ -86,7 +86,7 @@ func handler() http.Handler {
 // save writes the run as a file that elect run accepts.
 func (g *game) save(header http.Header, file *bytes.Buffer) error {
 	name := g.Name + "-run.jsonl"
-	if g.scripted {
+	if g.scripted() {
 		name = g.Name + "-run.txt"
 		file.WriteString(script.Of(g.trace))
 	} else if err := tracefile.Write(file, g.trace); err != nil {

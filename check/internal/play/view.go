@@ -13,6 +13,7 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/present/picture"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -24,7 +25,7 @@ var (
 )
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"choices": choices}).ParseFS(markup, "assets/play.tmpl"))
+	return template.Must(template.New("").ParseFS(markup, "assets/play.tmpl"))
 })
 
 // A view is what the controls show.
@@ -60,7 +61,7 @@ func (g *game) write(w io.Writer, report *explore.Report) error {
 	for n := max(0, steps-picture.Window); n < steps; n++ {
 		v.Earlier = append(v.Earlier, n)
 	}
-	if g.scripted {
+	if g.scripted() {
 		v.Saves = "script"
 	}
 	if report != nil {
@@ -69,10 +70,11 @@ func (g *game) write(w io.Writer, report *explore.Report) error {
 	for _, property := range g.world.About().Properties() {
 		v.Properties = append(v.Properties, g.standing(property, report))
 	}
-	var err error
-	if v.Events, err = g.offers(); err != nil {
+	events, err := g.offers()
+	if err != nil {
 		return err
 	}
+	v.Events = events
 	var header, panel strings.Builder
 	if err := templates().ExecuteTemplate(&header, "header", v); err != nil {
 		return err
@@ -91,7 +93,7 @@ func (g *game) offers() ([]offer, error) {
 		if err != nil {
 			return nil, err
 		}
-		o := offer{e.String(), g.world.Tell(g.now(), step), step.Rule, !e.Kind.Fair() && !g.world.About().Fair(e.Kind)}
+		o := offer{e.String(), g.world.Tell(g.now(), step), step.Rule, !e.Kind.Fair() && !g.world.Policy().Fair(e.Kind)}
 		if o.Optional {
 			optional = append(optional, o)
 		} else {
@@ -103,7 +105,7 @@ func (g *game) offers() ([]offer, error) {
 
 func (g *game) standing(property spec.Property, report *explore.Report) standing {
 	s := standing{Name: property, Now: "holds so far"}
-	breaks := func(state explore.State) bool {
+	breaks := func(state model.State) bool {
 		_, clause := g.world.Breach(state, property)
 		return clause != ""
 	}
@@ -111,7 +113,8 @@ func (g *game) standing(property spec.Property, report *explore.Report) standing
 	case property == g.trace.Fails:
 		s.Now, s.Broken = "fails in this run", true
 	case property == g.world.About().Liveness:
-		if s.Now = "is met for now"; breaks(g.now()) || g.world.Endless([]explore.State{g.now()}) != "" {
+		s.Now = "is met for now"
+		if breaks(g.now()) || g.world.Endless([]model.State{g.now()}) != "" {
 			s.Now = "is not met yet"
 		}
 	case breaks(g.now()):
@@ -126,6 +129,8 @@ func (g *game) standing(property spec.Property, report *explore.Report) standing
 	switch {
 	case f.Verdict == spec.Unknown:
 		s.Ahead = "From here it is unknown"
+	case f.Verdict == spec.Holds && g.program: // only elect verify tests that its "state" is complete
+		s.Ahead = "From here the search finds no failure"
 	case f.Verdict == spec.Holds:
 		s.Ahead = "From here it holds"
 	case f.Steps > 0:

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -28,7 +27,8 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 		}
 		if moments == nil || len(result.Steps) > r.boot.Boot+aimedSteps {
 			result.Steps = append(result.Steps, steps...)
-			if result.chosen = afterBoot(result.Trace); r.agreed(states[len(steps)]) {
+			result.chosen = afterBoot(result.Trace)
+			if r.agreed(states[len(steps)]) {
 				return r.judge(result)
 			}
 			return r.follow(result.chosen)
@@ -36,7 +36,7 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 		at := moments[random.IntN(len(moments))]
 		faults := r.faults(states[at])
 		fault := faults[random.IntN(len(faults))]
-		winner, _ := model.World{Config: r.boot.Config}.Winner(states[at].State).ID()
+		winner, _ := model.World{Config: r.boot.Config}.Winner(states[at]).ID()
 		if crash := (spec.Event{Kind: spec.Crash, P: winner}); slices.Contains(faults, crash) && random.IntN(2) == 0 {
 			fault = crash
 		}
@@ -50,7 +50,7 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 
 // untilAgreed takes a few events at random, none of them a fault, and goes on until all agree.
 // It returns the steps, and the states from s on.
-func (r runner) untilAgreed(s explore.State, random *rand.Rand) (states []explore.State, steps []spec.Step, err error) {
+func (r runner) untilAgreed(s model.State, random *rand.Rand) (states []model.State, steps []spec.Step, err error) {
 	n := len(r.boot.Config.IDs)
 	states = append(states, s)
 	for least := random.IntN(4 * n * n); len(steps) < least || len(steps) < aimedSteps && !r.agreed(s); {
@@ -67,11 +67,11 @@ func (r runner) untilAgreed(s explore.State, random *rand.Rand) (states []explor
 	return states, steps, nil
 }
 
-func (r runner) agreed(s explore.State) bool {
+func (r runner) agreed(s model.State) bool {
 	offenders, _ := r.Breach(s, spec.Converges)
 	return offenders == nil
 }
 
-func (r runner) faults(s explore.State) []spec.Event {
+func (r runner) faults(s model.State) []spec.Event {
 	return slices.DeleteFunc(r.Enabled(s), func(e spec.Event) bool { return !isFault(e.Kind) })
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -15,10 +17,6 @@ import (
 const (
 	tooManyRequests search.Cut = "limit on the program's states"
 	tooLongHistory  search.Cut = "limit on the length of a run"
-
-	maxHistory      = 200
-	maxTimedHistory = 5000 // timers keep a process busy for as long as a run is watched
-	longHistory     = 20   // from here on, each process of a timed run has a subject of its own
 )
 
 // A cache turns a subject, which can only go forward, into the pure function
@@ -26,7 +24,8 @@ const (
 // reached it, and remembers each step that it has seen.
 type cache struct {
 	subject   Subject
-	timed     bool
+	algorithm model.Algorithm // whose world it is put into
+	policy    policy
 	forks     map[int]*fork // by place in the membership
 	machines  []*machine
 	refusals  bool // some reply asked to be told of refused messages
@@ -90,8 +89,15 @@ func (h history) requests() []*adapter.Request {
 	return requests
 }
 
-func newCache(subject Subject, timed bool) *cache {
-	return &cache{subject: subject, timed: timed, forks: map[int]*fork{}}
+func newCache(subject Subject, a model.Algorithm) (*cache, error) {
+	p, err := policyOf(a)
+	return &cache{subject: subject, algorithm: a, policy: p, forks: map[int]*fork{}}, err
+}
+
+// around returns the world of a configuration, with the subject in place of the rules.
+func (c *cache) around(config spec.Config) (explore.World, error) {
+	w, err := worlds.Of(config, c.algorithm)
+	return w.With(c.rules), err
 }
 
 // allow lets the cache spend so many more requests on learning.
@@ -115,10 +121,8 @@ func (c *cache) rules(self spec.ID, ids []spec.ID, from model.Local, in spec.Inp
 	if err != nil {
 		return spec.Output{}, "", err
 	}
-	out := e.out
-	if out.State = e.to.State; !c.timed {
-		out.Timed = spec.Timed{}
-	}
+	out := c.policy.reply(e.out)
+	out.State = e.to.State
 	return out, "", nil
 }
 
@@ -129,7 +133,7 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 		return e, err
 	case c.requests > c.allowance:
 		return nil, tooManyRequests
-	case from.depth >= maxTimedHistory, from.depth >= maxHistory && !c.timed:
+	case from.depth >= c.policy.traits().maxHistory:
 		return nil, tooLongHistory
 	}
 	e := &edge{from: from, in: request}
@@ -148,7 +152,7 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 // learn has the subject take the step of a new edge.
 func (c *cache) learn(m *machine, e *edge) (err error) {
 	f := &fork{Subject: c.subject}
-	if place := slices.Index(m.ids, m.self); c.timed && e.from.depth >= longHistory {
+	if place := slices.Index(m.ids, m.self); e.from.depth >= c.policy.traits().forkFrom {
 		if c.forks[place] == nil {
 			if f.Subject, err = c.subject.Fork(); err != nil {
 				return err
@@ -187,7 +191,7 @@ func (c *cache) target(e *edge, unique string) *node {
 		n.State = unique
 	} else if n.State == "" {
 		c.stateless, n.State = true, unique
-	} else if c.timed {
+	} else if len(n.running) > 0 {
 		n.State += fmt.Sprintf(" with the timers %q", n.running)
 	}
 	return n

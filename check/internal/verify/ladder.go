@@ -57,7 +57,8 @@ func ladder(a model.Algorithm, heartbeats bool) (rows []spec.Config) {
 	lower := calm
 	lower.RestartLower = true
 	four := lower
-	if four.IDs = shuffled; heartbeats {
+	four.IDs = shuffled
+	if heartbeats {
 		return slices.Insert(rows, 2, lower, calm)
 	}
 	return append(slices.Insert(rows, 2, lower, calm), four)
@@ -80,7 +81,7 @@ func timedLadder() []spec.Config {
 
 // fits reports whether the reference has under 200,000 states.
 func fits(a model.Algorithm, ids []spec.ID, faults spec.Budget) bool {
-	w := model.World{Config: spec.Config{IDs: ids, Budget: faults}, Ring: a.Ring, Rules: a.Rules, Traits: a.Traits}
-	found, err := election.Run(context.Background(), w, explore.Options{Limits: search.Limits{States: 200_000}, SafetyOnly: true})
+	w := model.World{Config: spec.Config{IDs: ids, Budget: faults}, Rules: a.Rules, Algorithm: a}
+	found, err := explore.Run(context.Background(), election.Of(w), explore.Options{Limits: search.Limits{States: 200_000}, SafetyOnly: true})
 	return err == nil && found.Complete
 }

@@ -29,7 +29,7 @@ func (r *Report) note(c *cache, config spec.Config) {
 		r.Assumes = slices.Compact(slices.Sorted(slices.Values(r.Assumes)))
 	}
 	r.NeverFired = slices.DeleteFunc(slices.Sorted(maps.Keys(armed)), func(name string) bool { return fired[name] })
-	if c.timed && r.Rows != nil {
+	if r.Rows != nil {
 		r.LatencyMS = float64(r.Rows[0].Timing.Latency) / 1e6
 	}
 	if r.Verdict == spec.Unknown {
@@ -42,21 +42,23 @@ func (r *Report) note(c *cache, config spec.Config) {
 // otherWinner returns the rule by which a failure's last state is agreed after all, or "".
 func otherWinner(trace spec.Trace) spec.Winner {
 	_, states, err := worlds.Playback(trace)
-	last := states[len(states)-1].State
-	up := slices.DeleteFunc(slices.Clone(last.Locals), func(l model.Local) bool { return !l.Up })
+	if err != nil {
+		return ""
+	}
+	last := states[len(states)-1]
+	up := slices.DeleteFunc(slices.Clone(last.Processes), func(l *model.Process) bool { return !l.Up })
 	agreed := func(winner spec.Winner) bool {
 		trace.Config.Winner = winner
 		return model.World{Config: trace.Config}.Offenders(last, spec.Converges) == nil
 	}
-	if err != nil || len(up) < 2 || agreed(spec.Highest) || trace.Fails == spec.NoError {
+	if len(up) < 2 || agreed(spec.Highest) || trace.Fails == spec.NoError {
 		return ""
 	}
 	c := trace.Config
-	cold := c.Budget == spec.Budget{} && c.Timing.Cuts+c.Timing.Pauses == 0 &&
-		!slices.ContainsFunc(up, func(l model.Local) bool { return l.Leader.Is(slices.Max(c.IDs)) })
+	cold := model.Faultless(c) && !slices.ContainsFunc(up, func(l *model.Process) bool { return l.Leader.Is(slices.Max(c.IDs)) })
 	for _, winner := range []spec.Winner{spec.Lowest, spec.Any} {
 		// A cold start is cut off at its first wrong name, so one name is enough of a sign.
-		leads := func(l model.Local) bool { return l.Leader.Is(slices.Min(trace.Config.IDs)) }
+		leads := func(l *model.Process) bool { return l.Leader.Is(slices.Min(trace.Config.IDs)) }
 		if agreed(winner) || winner == spec.Lowest && cold && slices.ContainsFunc(up, leads) {
 			return winner
 		}

@@ -26,7 +26,7 @@ const maxRestarts = 10 // the reference takes up to 7 kinds of request
 // leads to a known state and then parts from the cache. So it tries many.
 func (c *cache) probe(random *rand.Rand) error {
 	for _, m := range c.machines {
-		if err := c.compare(m.probes(random, c.timed)); err != nil {
+		if err := c.compare(m.probes(random, c.policy.traits().probeShare)); err != nil {
 			return err
 		}
 	}
@@ -69,11 +69,7 @@ func shortestFirst(histories []history) []history {
 	return histories
 }
 
-func (m *machine) probes(random *rand.Rand, timed bool) (histories []history) {
-	share := 1
-	if timed { // a step through a kit is slower, and there are more edges
-		share = 8
-	}
+func (m *machine) probes(random *rand.Rand, share int) (histories []history) {
 	routes := map[*node]map[*node]history{}
 	route := func(from, to *node) (history, bool) {
 		if routes[from] == nil {

@@ -7,24 +7,17 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/model"
 	timedmodel "github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
-// A world can also leave a run to settle. It appends the steps to the trace, marks
-// it if it fails, and gives model.ErrStepLimit if the run has done neither.
-type world interface {
-	explore.World
-	Settle(explore.State, *spec.Trace) error
-}
-
 // A runner plays single schedules in a world whose cold start converges.
 type runner struct {
 	world
+	stretch  int // as in traits
 	required []spec.Property
-	initial  explore.State
+	initial  model.State
 	boot     spec.Trace
 }
 
@@ -41,17 +34,18 @@ type run struct {
 func (r runner) random(random *rand.Rand) (run, error) {
 	n := len(r.boot.Config.IDs)
 	left, calm := 10+random.IntN(4*n*n), 1<<random.IntN(6)
-	if timed.Is(r.boot.Config) { // most steps there only let time pass, or keep watch
-		longer := 1 << random.IntN(5)
+	if r.stretch > 0 {
+		longer := 1 << random.IntN(r.stretch+1)
 		left, calm = left*longer, calm*longer
 	}
-	return r.play(func(s explore.State) (spec.Event, bool) {
+	return r.play(func(s model.State) (spec.Event, bool) {
 		events := r.Enabled(s)
 		fair := slices.DeleteFunc(slices.Clone(events), func(e spec.Event) bool { return isFault(e.Kind) })
 		if len(fair) > 0 && random.IntN(calm) > 0 {
 			events = fair
 		}
-		if left--; left < 0 || len(events) == 0 {
+		left--
+		if left < 0 || len(events) == 0 {
 			return spec.Event{}, false
 		}
 		return events[random.IntN(len(events))], true
@@ -59,12 +53,12 @@ func (r runner) random(random *rand.Rand) (run, error) {
 }
 
 func isFault(k spec.EventKind) bool {
-	return timedmodel.IsFault(k) || k == spec.Lose || k == spec.Early || k == spec.Skip
+	return timedmodel.IsFault(k) || k == spec.Lose
 }
 
 // follow plays those of the events that are enabled when their turn comes.
 func (r runner) follow(events []spec.Event) (run, error) {
-	return r.play(func(s explore.State) (spec.Event, bool) {
+	return r.play(func(s model.State) (spec.Event, bool) {
 		enabled := r.Enabled(s)
 		i := slices.IndexFunc(events, func(e spec.Event) bool {
 			if e.Kind == spec.Tick {
@@ -83,7 +77,7 @@ func (r runner) follow(events []spec.Event) (run, error) {
 }
 
 // play takes the events that next chooses, lets the world settle, and judges the run.
-func (r runner) play(next func(explore.State) (spec.Event, bool)) (run, error) {
+func (r runner) play(next func(model.State) (spec.Event, bool)) (run, error) {
 	s, result := r.initial, run{Trace: r.boot}
 	result.Steps = slices.Clip(result.Steps)
 	for e, more := next(s); more; e, more = next(s) {
@@ -93,15 +87,16 @@ func (r runner) play(next func(explore.State) (spec.Event, bool)) (run, error) {
 		}
 		s, result.Steps, result.chosen = after, append(result.Steps, step), append(result.chosen, e)
 	}
-	err := r.Settle(s, &result.Trace)
-	if result.restless = errors.Is(err, model.ErrStepLimit) || errors.Is(err, tooLongHistory); err != nil && !result.restless {
+	err := r.settle(s, &result.Trace)
+	result.restless = errors.Is(err, model.ErrStepLimit) || errors.Is(err, tooLongHistory)
+	if err != nil && !result.restless {
 		return result, err
 	}
 	return r.judge(result)
 }
 
 func (r runner) judge(result run) (run, error) {
-	states, err := explore.Playback(r.world, result.Trace)
+	states, err := r.Playback(result.Trace)
 	if err != nil {
 		return result, err
 	}
@@ -120,7 +115,7 @@ func (r runner) judge(result run) (run, error) {
 		result.Fails, result.Loop, result.restless = "", 0, false
 	} else if result.Fails != "" {
 		// Settle puts messages before timers, so its loop need not be fair.
-		if confirmed, err := confirms(r.world, result.Trace); !confirmed {
+		if confirmed, err := confirms(r.World, result.Trace); !confirmed {
 			result.Fails, result.Loop, result.restless = "", 0, true
 			return result, err
 		}
@@ -158,7 +153,8 @@ func (r runner) shrink(best run) (run, error) {
 					continue
 				}
 				tried, err := r.follow(slices.Concat(best.chosen[:i], best.chosen[end:]))
-				if steps += len(tried.Steps); isCut(err) || steps > shrinkSteps {
+				steps += len(tried.Steps)
+				if isCut(err) || steps > shrinkSteps {
 					return best, nil
 				} else if err != nil {
 					return best, err

@@ -6,8 +6,6 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/election"
-	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -17,24 +15,24 @@ import (
 // in any way, or die. So it has a copy of the subject and a cache of its own,
 // and whatever goes wrong there only leaves the row as it was.
 func (v *verifier) reduce(row *Row, states int64, requests int) {
-	if row.Cut != search.StateLimit || v.cache.timed || v.endless() != "" || row.failure() != nil {
+	if row.Cut != search.StateLimit || !v.cache.policy.traits().reduces || v.endless() != "" || row.failure() != nil {
 		return
 	}
 	subject, err := v.cache.subject.Fork()
 	if err != nil {
 		return
 	}
-	c := newCache(subject, false)
+	c, _ := newCache(subject, v.cache.algorithm) // as for the first
 	c.allow(requests)
 	defer func() {
 		v.cache.requests += c.requests
 		v.cache.allowance += c.requests
 		v.cache.compared += c.compared
 	}()
-	w, _ := model.NewWorld(row.Config) // check has made it before
+	w, _ := c.around(row.Config) // check has made it before
 	o := v.Options.Options
-	w.Rules, o.Workers, o.States, o.PlainStates, o.OnlyReduce = c.rules, 1, states, 1, true
-	found, err := election.Check(v.ctx, w, o)
+	o.Workers, o.States, o.PlainStates, o.OnlyReduce = 1, states, 1, true
+	found, err := w.Check(v.ctx, o)
 	if err != nil || c.stateless || c.refusals && !row.Refusals {
 		return
 	}
@@ -49,9 +47,9 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	if found.Method == explore.Plain || slices.ContainsFunc(row.Required, reduced.unproved) || c.probe(v.random) != nil || c.probeAfresh() != nil {
 		return
 	}
-	reduced.Method, reduced.Exact, reduced.States, reduced.Cut = found.Method, found.Exact, 0, ""
-	if found.States != nil && found.States.IsInt64() {
-		reduced.States = found.States.Int64()
+	reduced.Method, reduced.Exact, reduced.States, reduced.Cut = found.Method, found.Cover.Exact, 0, ""
+	if found.Cover.States != nil && found.Cover.States.IsInt64() {
+		reduced.States = found.Cover.States.Int64()
 	}
 	*row = reduced
 	v.cache.allow(runRequests) // the random runs that follow go beyond what the plain search has learnt

@@ -17,7 +17,8 @@ import (
 
 // reducedRow gives the reductions a row that the plain search has not finished.
 func reducedRow(t *testing.T, c spec.Config, rules model.Rules) *Row {
-	v := &verifier{ctx: t.Context(), cache: newCache(InProcess(t.Context(), rules.Process), false), random: rand.New(rand.NewPCG(1, 0))}
+	cache, _ := newCache(InProcess(t.Context(), rules.Process), fixture.World(t, c).Algorithm)
+	v := &verifier{ctx: t.Context(), cache: cache, random: rand.New(rand.NewPCG(1, 0))}
 	row := &Row{
 		Config: c, Required: election.Properties(), Cut: search.StateLimit, States: 1,
 		Properties: explore.Undecided(election.Of(fixture.World(t, c)).About(), explore.Options{}),
@@ -30,7 +31,7 @@ func TestReductionsFinishALargeRow(t *testing.T) {
 	for algorithm, want := range map[string]string{"bully": "all 70,085 states, by diagrams", "ring": "all runs, by partial-order"} {
 		c := spec.Config{Algorithm: algorithm, IDs: fixture.Ascending(5), Budget: spec.Budget{Crashes: 1}}
 		row := reducedRow(t, c, fixture.World(t, c).Rules)
-		if table := (&Report{Rows: []*Row{row}}).table(); !row.holds() || !strings.Contains(table, want) {
+		if table := (&Report{policy: untimed{}, Rows: []*Row{row}}).table(); !row.holds() || !strings.Contains(table, want) {
 			t.Errorf("got %+v\n%s", row, table)
 		}
 	}

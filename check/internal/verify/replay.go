@@ -5,9 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/model"
-	timedmodel "github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -31,9 +29,9 @@ func (c *cache) confirm(trace spec.Trace) error {
 // fairTurn returns one turn of a trace's loop, which may be empty, with the fair
 // steps that it leaves out because the cache says that they change nothing.
 func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
-	w, _ := c.world(trace.Config) // the trace was found in it
-	fair := w.About().Fair
-	_, states, err := model.Replay(w, trace)
+	w, _ := c.policy.world(c, trace.Config) // the trace was found in it
+	fair := w.Policy().Fair
+	_, states, err := w.Replay(trace)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +42,7 @@ func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
 			}
 			if after, step, err := w.Apply(states[i], e); err != nil {
 				return nil, err
-			} else if w.Key(after) == w.Key(states[i]) {
+			} else if after.Key() == states[i].Key() {
 				turn = append(turn, step)
 			}
 		}
@@ -58,17 +56,20 @@ func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
 // Replay plays the events of a saved run on a subject. If they no longer make
 // the same counterexample, it takes those that can happen and lets the world
 // settle. One run cannot show that anything holds, so it Fails or is Unknown.
-func Replay(ctx context.Context, subject Subject, saved spec.Trace) (*Report, error) {
-	c := newCache(subject, timed.Is(saved.Config))
+func Replay(ctx context.Context, subject Subject, a model.Algorithm, saved spec.Trace) (*Report, error) {
+	c, err := newCache(subject, a)
+	if err != nil {
+		return nil, err
+	}
 	c.allow(runRequests)
-	report := &Report{Mode: "replay", Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown, noFailure: c.timed && saved.Fails == ""}
+	report := &Report{Mode: "replay", algorithm: a, Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown, noFailure: c.policy.traits().savesPasses && saved.Fails == ""}
 	result, err := c.replay(saved)
-	if errors.Is(err, timedmodel.ErrClock) {
-		saved.Config.Timing.Clock = true
+	if err != nil && c.policy.provide(c, &saved.Config, err) {
 		result, err = c.replay(saved)
 	}
 	if err == nil && result.Fails != "" {
-		if err = c.confirm(result.Trace); err == nil {
+		err = c.confirm(result.Trace)
+		if err == nil {
 			report.Verdict = spec.Fails
 		}
 	}
@@ -80,21 +81,21 @@ func Replay(ctx context.Context, subject Subject, saved spec.Trace) (*Report, er
 }
 
 func (c *cache) replay(saved spec.Trace) (run, error) {
-	w, err := c.world(saved.Config)
+	w, err := c.policy.world(c, saved.Config)
 	if err != nil {
 		return run{}, err
 	}
 	r := runner{world: w, required: []spec.Property{spec.Converges}}
-	if saved.Fails == "" && c.timed { // the slowest run, or one that had not settled
-		if trace, _, err := model.Replay(w, saved); err == nil {
+	if saved.Fails == "" && c.policy.traits().savesPasses { // the slowest run, or one that had not settled
+		if trace, _, err := w.Replay(saved); err == nil {
 			return r.judge(run{Trace: trace})
 		}
 	} else if saved.Fails != "" {
 		r.required[0] = saved.Fails
-		if confirmed, err := confirms(w, saved); err != nil {
+		if confirmed, err := confirms(w.World, saved); err != nil {
 			return run{}, err
 		} else if confirmed {
-			trace, _, err := model.Replay(w, saved)
+			trace, _, err := w.Replay(saved)
 			return run{Trace: trace}, err
 		}
 	}
@@ -105,11 +106,11 @@ func (c *cache) replay(saved spec.Trace) (run, error) {
 	} else if err != nil || r.boot.Fails != "" {
 		return run{Trace: r.boot}, err
 	}
-	if c.timed {
+	if slices.Contains(w.About().Safety, spec.NoError) {
 		r.required = append(r.required, spec.NoError)
-		r.world, _ = c.world(saved.Config) // only now are the timers known, by which the run is watched
 	}
-	if saved.Boot == 0 { // it never got past the cold start
+	r.world, _ = c.policy.world(c, saved.Config) // only now are the timers known, by which the run is watched
+	if saved.Boot == 0 {                         // it never got past the cold start
 		return r.follow(nil)
 	}
 	return r.follow(afterBoot(saved))

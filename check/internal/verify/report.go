@@ -7,6 +7,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -43,6 +44,8 @@ type Report struct {
 	Saved  string      `json:"saved,omitempty"`  // the file that holds it
 	Replay string      `json:"replay,omitempty"` // the shell command that replays it
 
+	algorithm            model.Algorithm
+	policy               policy // of a search
 	interrupted, settled bool
 	noFailure            bool // the run to replay was saved as none
 	selfCrash            bool // some reply ended its process
@@ -64,11 +67,12 @@ type Row struct {
 	Schedules  int              `json:"schedules,omitempty"` // random ones, played instead
 	WorstMS    *float64         `json:"worst_ms,omitempty"`
 
+	safety []spec.Property // those of its world, in order
 	worst  *spec.Trace
 	elects bool // some state is not settled
 }
 
-func (r *Row) take(found *timed.Report) {
+func (r *Row) take(found *explore.Report) {
 	r.States, r.Cut, r.Properties, r.WorstMS, r.worst = found.States, found.Cut, found.Properties, found.WorstMS, found.Worst
 	r.elects = found.Search != nil && found.Search.Marked(search.Unsettled) > 0
 	if r.Cut == timed.Rounded || r.Cut == timed.Chance { // they leave only some properties unknown

@@ -10,10 +10,12 @@ import (
 
 // sample stands in for a search that could not end. It can only find failures.
 func (v *verifier) sample(r runner, row *Row) error {
-	if err := v.draw(r, r.random, row); err != nil || row.failure() != nil || !v.cache.timed {
-		return err
+	for _, schedule := range v.cache.policy.schedules(r) {
+		if err := v.draw(r, schedule, row); err != nil || row.failure() != nil {
+			return err
+		}
 	}
-	return v.draw(r, r.aimed, row)
+	return nil
 }
 
 // draw plays schedules of one kind, until one fails or they have cost enough.
@@ -27,7 +29,8 @@ func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *R
 		} else if err != nil {
 			return err
 		}
-		if row.Schedules++; result.Fails == "" && (!result.restless || v.report.Trace != nil) {
+		row.Schedules++
+		if result.Fails == "" && (!result.restless || v.report.Trace != nil) {
 			continue
 		}
 		v.cache.allow(runRequests)

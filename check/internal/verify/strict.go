@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/model"
@@ -26,17 +25,18 @@ type Mismatch struct {
 
 // Strict requires of a subject the very outputs that the traces hold, of which
 // there must be at least one. A failure's trace ends with the expected step.
-func Strict(ctx context.Context, subject Subject, traces []spec.Trace) (*Report, error) {
-	report := &Report{Mode: "strict", Algorithm: traces[0].Config.Algorithm, Verdict: spec.Unknown}
+func Strict(ctx context.Context, subject Subject, a model.Algorithm, traces []spec.Trace) (*Report, error) {
+	report := &Report{Mode: "strict", algorithm: a, Algorithm: traces[0].Config.Algorithm, Verdict: spec.Unknown}
 	for _, trace := range traces {
-		if err := byTheReference(trace); err != nil {
+		if err := byTheReference(a, trace); err != nil {
 			return nil, fmt.Errorf("the trace %.80q is not a run of the reference, as a strict check needs: %w", trace.Title, err)
 		}
 		mismatch, err := report.conform(subject, trace)
 		if err != nil {
 			return report.unless(ctx, err)
 		}
-		if report.Traces++; mismatch != nil {
+		report.Traces++
+		if mismatch != nil {
 			trace.Steps, trace.Fails, trace.Loop, trace.Got = trace.Steps[:mismatch.Step+1], "", 0, &mismatch.Got
 			if trace.Boot > mismatch.Step {
 				trace.Boot = 0
@@ -50,14 +50,14 @@ func Strict(ctx context.Context, subject Subject, traces []spec.Trace) (*Report,
 }
 
 // byTheReference keeps a wrong program from passing by repeating its own saved failure.
-func byTheReference(trace spec.Trace) error {
-	w, err := worlds.Of(trace.Config)
+func byTheReference(a model.Algorithm, trace spec.Trace) error {
+	w, err := worlds.Of(trace.Config, a)
 	if err != nil {
 		return err
-	} else if trace.Config.Algorithm == timed.Name {
+	} else if w.Rules == nil {
 		return errors.New("it names no algorithm")
 	}
-	expected, _, err := model.Replay(w, trace)
+	expected, _, err := w.Replay(trace)
 	for i, step := range expected.Steps {
 		if step.Process != trace.Steps[i].Process || !step.Output.Matches(trace.Steps[i].Output) {
 			return fmt.Errorf("the reference takes step %d of the file, %q, in another way", i+1, step.Event)
@@ -92,7 +92,8 @@ func (r *Report) conform(subject Subject, trace spec.Trace) (first *Mismatch, er
 				return nil, err
 			}
 			outputs, err := subject.Play([]*adapter.Request{request})
-			if r.Requests++; err != nil {
+			r.Requests++
+			if err != nil {
 				return nil, err
 			}
 			if got := outputs[0]; !got.Matches(step.Output) {

@@ -13,6 +13,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/explore/pack"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
@@ -43,18 +44,15 @@ func (r *Report) table() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	first := r.Rows[0]
-	columns := append(election.Safety(first.Config), spec.Converges)
-	if first.Timing.Within > 0 {
+	columns := slices.DeleteFunc(slices.Clone(first.safety), func(p spec.Property) bool { return p == spec.NoError || p == spec.ConvergesInTime })
+	columns = append(columns, spec.Converges)
+	if slices.Contains(first.safety, spec.ConvergesInTime) {
 		columns = append(columns, spec.ConvergesInTime)
 	}
 	if r.Rows[len(r.Rows)-1].Properties[spec.NoError].Verdict == spec.Fails {
 		columns = append(columns, spec.NoError)
 	}
-	if r.LatencyMS > 0 {
-		fmt.Fprintf(table, "latency %s\tcovered", ms(r.LatencyMS))
-	} else {
-		fmt.Fprintf(table, "%s\tcovered", r.Algorithm)
-	}
+	fmt.Fprintf(table, "%s\tcovered", r.policy.words(r).heading)
 	for _, property := range columns {
 		fmt.Fprint(table, "\t", property)
 	}
@@ -63,22 +61,7 @@ func (r *Report) table() string {
 	}
 	fmt.Fprintln(table)
 	for _, row := range r.Rows {
-		covered := humanize.Comma(row.States) + " states"
-		switch {
-		case row.Method != "" && row.States == 0:
-			covered = "all runs, by " + string(row.Method)
-		case row.Method != "":
-			covered = "all " + covered + ", by " + string(row.Method)
-		case row.Schedules > 0 && row.States > 0:
-			covered += ", " + narrate.Count(row.Schedules, "schedule", "schedules")
-		case row.Schedules > 0:
-			covered = narrate.Count(row.Schedules, "schedule", "schedules")
-		case row.Cut == "":
-			covered = "all " + covered
-		case row.Cut == explore.EndlessStart || row.Cut == explore.FailedStart:
-			covered = "the cold start"
-		}
-		fmt.Fprint(table, strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", "), "\t", covered)
+		fmt.Fprint(table, strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", "), "\t", row.covered())
 		for _, property := range columns {
 			switch f, checked := row.Properties[property]; {
 			case !checked:
@@ -101,6 +84,25 @@ func (r *Report) table() string {
 	return text.String() + "\n"
 }
 
+func (row *Row) covered() string {
+	states := humanize.Comma(row.States) + " states"
+	switch {
+	case row.Method != "" && row.States == 0:
+		return "all runs, by " + string(row.Method)
+	case row.Method != "":
+		return "all " + states + ", by " + string(row.Method)
+	case row.Schedules > 0 && row.States > 0:
+		return states + ", " + narrate.Count(row.Schedules, "schedule", "schedules")
+	case row.Schedules > 0:
+		return narrate.Count(row.Schedules, "schedule", "schedules")
+	case row.Cut == "":
+		return "all " + states
+	case row.Cut == explore.EndlessStart || row.Cut == explore.FailedStart:
+		return "the cold start"
+	}
+	return states
+}
+
 func (r *Report) summary() string {
 	switch {
 	case r.interrupted:
@@ -120,14 +122,18 @@ func (r *Report) summary() string {
 	case r.Mode == "replay":
 		return ""
 	}
+	return r.whyUnknown()
+}
+
+// whyUnknown says why a search gave no verdict, and what to try.
+func (r *Report) whyUnknown() string {
+	words := r.policy.words(r)
 	i := slices.IndexFunc(r.Rows, func(row *Row) bool { return row.Cut != "" })
 	if i < 0 && !slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.elects }) {
 		if r.selfCrash {
 			return "Unknown: no election ran, and processes ended by themselves. Does the program exit at its start?\n"
-		} else if r.LatencyMS > 0 {
-			return "Unknown: no election ran, since no run leaves the processes without agreement. Allow the leader to crash.\n"
 		}
-		return "Unknown: no election ran after the cold start, so nothing was checked. Allow a crash, or use --timed,\nwhich searches every schedule of the start.\n"
+		return words.noElection
 	} else if i < 0 {
 		return "Unknown: nothing can be required here. Choose fewer faults.\n"
 	}
@@ -141,8 +147,8 @@ func (r *Report) summary() string {
 	if r.Growing != "" && r.Rows[i].Cut != noState {
 		text += fmt.Sprintf("The field %q keeps taking new values. If it decides nothing, leave it out.\n", r.Growing)
 	}
-	if r.Trace != nil && r.LatencyMS > 0 && r.Rows[0].Timing.Within == 0 {
-		text += "To make a run that takes too long a failure, say how long it may take, as in --within 10s.\n"
+	if r.Trace != nil {
+		text += words.unsettled
 	}
 	if cut := r.Rows[i].Cut; (cut == noState || cut == readsClock) && r.Assumes != nil {
 		return text + "\nThe program says:\n- " + strings.Join(r.assumptions(), "\n- ") + "\n" // a kit gives its reason there
@@ -154,14 +160,8 @@ func (r *Report) summary() string {
 		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
 	case explore.EndlessStart:
 		text += "Does each reply send only the messages of its own step? Does every message end somewhere?\n"
-	case search.StateLimit, tooManyRequests, tooLongHistory, timed.TooManyMessages:
-		if r.LatencyMS > 0 {
-			text += "Fewer processes (-n 3), a larger --latency or a higher --max-states may do.\n"
-		} else if r.Growing == "" {
-			text += "Does \"state\" hold a counter or a log that keeps growing, or do messages multiply? A timer that stays\n" +
-				"armed can fire again and again here; --timed gives it its period.\n" +
-				"If the program only sends more messages than the reference, a higher --max-states may do.\n"
-		}
+	case search.StateLimit, tooManyRequests, tooLongHistory, pack.TooManyMessages:
+		text += words.tooLarge
 	}
 	return text
 }
@@ -194,26 +194,17 @@ const selfCrashes = "A process that ends itself, as some did, breaks no property
 
 // grounds says what a pass rests on.
 func (r *Report) grounds() string {
-	grounds := []string{"Timers know what no program can: none fires before the messages that it waits for have arrived, and\n" +
-		"  silence sees that the leader is down, or no longer names itself, which a ping cannot. --timed checks real timers."}
-	if r.LatencyMS > 0 {
-		grounds[0] = fmt.Sprintf("Each message arrives within %s, and no timer fires early or more than that late.", ms(r.LatencyMS))
-		if r.Rows[0].Timing.Punctual {
-			grounds[0] = fmt.Sprintf("Each message arrives within %s, and no timer fires early or late, but for rounding up to a tick.", ms(r.LatencyMS))
-		}
-	}
+	words := r.policy.words(r)
+	grounds := []string{words.assumption}
 	grounds = append(grounds, fmt.Sprintf("\"state\" is complete, which %s other histories did not contradict.", humanize.Comma(int64(r.Histories))))
 	if len(r.NeverFired) > 0 {
-		grounds = append(grounds, fmt.Sprintf("Timers that were armed and never fired: %.200s.", strings.Join(r.NeverFired, ", ")))
-		if r.LatencyMS == 0 && slices.Contains(r.NeverFired, spec.Heartbeat.String()) {
-			grounds[len(grounds)-1] += " --heartbeats fires heartbeat."
-		}
+		grounds = append(grounds, fmt.Sprintf("Timers that were armed and never fired: %.200s.", strings.Join(r.NeverFired, ", "))+words.neverFired)
 	}
 	if r.selfCrash {
 		grounds = append(grounds, selfCrashes)
 	}
 	var waived []string
-	for _, property := range election.Properties() {
+	for _, property := range r.judgedBy() {
 		if n := len(slices.DeleteFunc(slices.Clone(r.Rows), func(row *Row) bool { return slices.Contains(row.Required, property) })); n > 0 {
 			waived = append(waived, fmt.Sprintf("%s in %d", property, n))
 		}
@@ -222,6 +213,14 @@ func (r *Report) grounds() string {
 		grounds = append(grounds, fmt.Sprintf("Not required: %s of %s.", strings.Join(waived, ", "), narrate.Count(len(r.Rows), "configuration", "configurations")))
 	}
 	return "\nThis rests on:\n- " + strings.Join(append(grounds, r.assumptions()...), "\n- ") + "\n"
+}
+
+// judgedBy returns the properties that a pass may have left out.
+func (r *Report) judgedBy() []spec.Property {
+	if own := r.Rows[0].Own; own != nil && own.Properties != nil {
+		return append(slices.Clip(own.Properties), spec.Converges)
+	}
+	return election.Properties()
 }
 
 func (r *Report) assumptions() (lines []string) {
@@ -262,7 +261,7 @@ func (r *Report) story() (string, error) {
 	if r.told == "worst" {
 		before = trace.Title + ":\n"
 	}
-	w, _ := worlds.Of(trace.Config) // the trace was played in it
+	w, _ := worlds.Of(trace.Config, r.algorithm) // the trace was played in it
 	steps, err := narrate.Trace(w, trace)
 	return "\n" + before + w.About().Title + "\n" + steps + after, err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/explore"
-	timedworld "github.com/elect/elect/check/internal/explore/timed"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/testkit/broken"
 	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
@@ -28,7 +28,7 @@ func at100ms(c spec.Config) check.VerifyOptions {
 	return check.VerifyOptions{Config: spec.Config{IDs: c.IDs, Budget: c.Budget, Timing: spec.Timing{Latency: broken.Latency}}}
 }
 
-func probeRules() model.Rules { return timed.Algorithms()[0].Rules }
+func probeRules() model.Rules { return timed.BullyProbe().Rules }
 
 func TestEachMistakeIsCaughtInRealTime(t *testing.T) {
 	for _, m := range slices.Concat(broken.All(), broken.Timed()) {
@@ -55,8 +55,8 @@ func TestEachMistakeIsCaughtInRealTime(t *testing.T) {
 			}
 
 			config := found.Trace.Config
-			w, _ := timed.NewWorld(config, control)
-			if r, err := timedworld.Run(t.Context(), w, explore.Options{}); err != nil || r.Properties[m.Property].Verdict != spec.Holds {
+			w, _ := worlds.Of(config)
+			if r, err := w.With(control).Check(t.Context(), explore.Options{}); err != nil || r.Properties[m.Property].Verdict != spec.Holds {
 				t.Errorf("without the mistake it does not hold either: %v", err)
 			}
 		})

@@ -3,10 +3,14 @@ package verify
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/pack"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/model"
 	timedmodel "github.com/elect/elect/model/timed"
@@ -18,6 +22,100 @@ const (
 	limitRequests = 10_000  // for all of them, at least
 	noTimers      = 100 * time.Millisecond
 )
+
+// ticks is the policy of the world with a clock, where a subject is judged by the properties alone.
+type ticks struct{}
+
+func (ticks) traits() traits {
+	return traits{
+		maxHistory: 5000, // timers keep a process busy for as long as a run is watched
+		forkFrom:   20,
+		maxDepth:   math.MaxInt,
+		probeShare: 8, // a step through a kit is slower, and there are more edges
+		requests:   150_000,
+		stretch:    4, // most steps only let time pass, or keep watch
+
+		searchesStart: true, savesPasses: true,
+	}
+}
+
+func (ticks) ladder(v *verifier) (spec.Config, []spec.Config, error) {
+	base, err := v.withTiming(v.Config)
+	return base, timedLadder(), err
+}
+
+// safe allows for this: nothing can keep two from leading after a fault that hides one from the other.
+func (ticks) safe(c spec.Config) bool {
+	lowRestarts := c.Recoveries == 0 || c.Winner != spec.Any && c.Calm && c.RestartLower
+	return lowRestarts && c.Drops+c.Timing.Cuts+c.Timing.Pauses == 0
+}
+
+func (ticks) reference(*verifier, spec.Config) (*explore.Report, error) {
+	return &explore.Report{}, nil
+}
+
+func (ticks) world(c *cache, config spec.Config) (world, error) {
+	config.Timing.Exact = true
+	w, err := c.around(config)
+	horizon := c.horizon(config)
+	return world{w, func(s model.State, trace *spec.Trace) error { return watch(w.World, s, trace, horizon) }}, err
+}
+
+// watch heals the links, and runs on until the horizon after the last fault. A run
+// that has not agreed for the last third of that time gives model.ErrStepLimit.
+func watch(w model.World, s model.State, trace *spec.Trace, horizon time.Duration) (err error) {
+	end, agreed := int(horizon/timedmodel.Tick(w.Config.Timing)), true
+	for {
+		s, err = timedmodel.Settle(w, s, trace, 4000, func(s model.State) bool {
+			agreed = agreed && (3*s.Since < 2*end || timedmodel.Agreed(&w, s))
+			return !timedmodel.Urgent(s) && (s.Severed != 0 || s.Since >= end || timedmodel.Late(&w, s))
+		})
+		if err != nil || trace.Fails != "" || s.Severed == 0 {
+			break
+		}
+		events := w.Enabled(s)
+		var step spec.Step
+		s, step, _ = w.Apply(s, events[slices.IndexFunc(events, func(e spec.Event) bool { return e.Kind == spec.Heal })])
+		trace.Steps, agreed = append(trace.Steps, step), true
+	}
+	if err == nil && trace.Fails == "" && !agreed {
+		return model.ErrStepLimit
+	}
+	return err
+}
+
+func (ticks) reply(out spec.Output) spec.Output { return out }
+
+func (ticks) schedules(r runner) []func(*rand.Rand) (run, error) {
+	return []func(*rand.Rand) (run, error){r.random, r.aimed}
+}
+
+func (ticks) provide(_ *cache, config *spec.Config, err error) bool {
+	lacks := errors.Is(err, timedmodel.ErrClock)
+	config.Timing.Clock = config.Timing.Clock || lacks
+	return lacks
+}
+
+func (ticks) conclude(v *verifier, failed *Row) {
+	rows := v.report.Rows
+	v.measure(cmp.Or(failed, rows[min(2, len(rows)-1)]))
+}
+
+func (ticks) words(r *Report) words {
+	w := words{
+		heading:    "latency " + ms(r.LatencyMS),
+		assumption: fmt.Sprintf("Each message arrives within %s, and no timer fires early or more than that late.", ms(r.LatencyMS)),
+		noElection: "Unknown: no election ran, since no run leaves the processes without agreement. Allow the leader to crash.\n",
+		tooLarge:   "Fewer processes (-n 3), a larger --latency or a higher --max-states may do.\n",
+	}
+	if r.Rows[0].Timing.Punctual {
+		w.assumption = fmt.Sprintf("Each message arrives within %s, and no timer fires early or late, but for rounding up to a tick.", ms(r.LatencyMS))
+	}
+	if r.Rows[0].Timing.Within == 0 {
+		w.unsettled = "To make a run that takes too long a failure, say how long it may take, as in --within 10s.\n"
+	}
+	return w
+}
 
 // durations returns the shortest and the longest that the subject has set a timer
 // to, and the greatest that divides them all. With no timers they are zero.
@@ -55,23 +153,26 @@ func (c *cache) horizon(config spec.Config) time.Duration {
 // withTiming fills in the latency and the length of a pause, if they are not given.
 // It learns the subject's timers from one run, in which the leader crashes.
 func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
-	c.Algorithm = timed.Name
-	trial := spec.Config{Algorithm: timed.Name, IDs: c.IDs, Budget: spec.Budget{Crashes: 1}, Winner: c.Winner, Refusals: c.Refusals}
-	if trial.Timing = (spec.Timing{Latency: max(time.Millisecond, c.Timing.Latency/10), Clock: c.Timing.Clock}); trial.IDs == nil {
+	program := timed.Program()
+	program.Properties = v.Algorithm.Properties
+	v.cache.algorithm, c.Algorithm = program, program.Name
+	trial := spec.Config{Algorithm: program.Name, IDs: c.IDs, Budget: spec.Budget{Crashes: 1}, Winner: c.Winner, Refusals: c.Refusals}
+	trial.Timing = spec.Timing{Latency: max(time.Millisecond, c.Timing.Latency/10), Clock: c.Timing.Clock}
+	if trial.IDs == nil {
 		trial.IDs = timedLadder()[0].IDs
 	}
-	w, err := timedmodel.NewWorld(trial, v.cache.rules)
+	w, err := v.cache.around(trial)
 	if err != nil {
 		return c, err
 	}
 	v.cache.allow(runRequests)
 	s, trace, err := w.Boot()
 	if err == nil && trace.Fails == "" { // it may have stopped at a choice
-		s, err = w.Settle(s, &trace, 1000, w.Rests)
+		s, err = timedmodel.Settle(w.World, s, &trace, 1000, func(s model.State) bool { return timedmodel.Rests(w.World, s) })
 	}
-	if leader, named := w.Base.Winner(s.View()).ID(); err == nil && trace.Fails == "" && named {
+	if leader, named := w.Winner(s).ID(); err == nil && trace.Fails == "" && named {
 		s, _, _ = w.Apply(s, spec.Event{Kind: spec.Crash, P: leader})
-		_, err = w.Settle(s, &trace, 500, func(timedmodel.State) bool { return false })
+		_, err = timedmodel.Settle(w.World, s, &trace, 500, func(model.State) bool { return false })
 	}
 	if err != nil && !errors.Is(err, model.ErrStepLimit) && !isCut(err) {
 		return c, err
@@ -109,7 +210,7 @@ func defaultLatency(shortest, divisor time.Duration) time.Duration {
 func (v *verifier) refine(row *Row) (refined bool) {
 	shortest, _, _ := v.cache.durations()
 	tick := cmp.Or(row.Timing.Tick, row.Timing.Latency)
-	for row.Cut == timed.TooManyMessages && 0 < shortest && shortest < tick && tick%2 == 0 {
+	for row.Cut == pack.TooManyMessages && 0 < shortest && shortest < tick && tick%2 == 0 {
 		tick /= 2
 		row.Timing.Tick, refined = tick, true
 	}
@@ -146,15 +247,9 @@ func (v *verifier) measure(row *Row) {
 	v.cache.allow(max(limitRequests, v.cache.requests)) // a figure should not cost more than the verdict did
 	for {
 		c := row.Config
-		switch {
-		case holds == 0 && breaks > base/4:
-			c.Timing.Latency = breaks / 2
-		case breaks == 0 && holds <= 2*longest:
-			c.Timing.Latency = 2 * holds
-		case holds > 0 && breaks-holds > breaks/10:
-			c.Timing.Latency = (holds + breaks) / 2
-		default:
-			c.Timing.Latency = 0
+		c.Timing.Latency = nextLatency(base, longest, holds, breaks)
+		if c.Timing.Latency == 0 {
+			break
 		}
 		c.Timing.Tick = max(gcd(c.Timing.Latency, cmp.Or(row.Timing.Tick, base)), gcd(c.Timing.Latency, divisor))
 		found, err := v.explore(c, limitStates, row.Required)
@@ -162,7 +257,8 @@ func (v *verifier) measure(row *Row) {
 			break
 		}
 		tried := &Row{Required: row.Required}
-		if tried.take(found); tried.failure() != nil {
+		tried.take(found)
+		if tried.failure() != nil {
 			breaks, breaking = c.Timing.Latency, tried.failure()
 		} else if tried.holds() && v.endless() == "" {
 			holds = c.Timing.Latency
@@ -174,6 +270,20 @@ func (v *verifier) measure(row *Row) {
 		r.HoldsUpToMS, r.BreaksAtMS, r.breaking = float64(holds)/1e6, float64(breaks)/1e6, breaking
 	}
 	v.tell()
+}
+
+// nextLatency returns the latency to try between one that holds and one that breaks, where
+// zero is none yet. It returns zero once the gap is small enough.
+func nextLatency(base, longest, holds, breaks time.Duration) time.Duration {
+	switch {
+	case holds == 0 && breaks > base/4:
+		return breaks / 2
+	case breaks == 0 && holds <= 2*longest:
+		return 2 * holds
+	case holds > 0 && breaks-holds > breaks/10:
+		return (holds + breaks) / 2
+	}
+	return 0
 }
 
 // tell makes the report's trace the run that was asked for. A pass has the slowest by default.

@@ -6,14 +6,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/model"
-	timedmodel "github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -21,8 +21,7 @@ import (
 const (
 	searchRequests = 30_000    // and one more for every 10 of the reference's states
 	searchStates   = 5_000_000 // a Bully that holds an election at each ELECTION has 3 million
-	searchDepth    = 500
-	searchFactor   = 10 // times the reference's states or depth, if that is more
+	searchFactor   = 10        // times the reference's states or depth, if that is more
 
 	schedules        = 200
 	scheduleRequests = 20_000
@@ -33,8 +32,7 @@ const (
 	hintStates       = 300_000 // to see whether heartbeats would repair a failure
 	shrinkSteps      = 200_000
 	othersStates     = 300_000 // after a failure, for the verdicts on the other properties
-	timedRequests    = 150_000
-	confirmTurns     = 100 // of a counterexample's loop
+	confirmTurns     = 100     // of a counterexample's loop
 )
 
 const (
@@ -45,10 +43,11 @@ const (
 // Options say what Search covers. The limits are for each configuration.
 type Options struct {
 	explore.Options
-	Config  spec.Config     // with no IDs, the ladder for its other fields
-	Require []spec.Property // if nil, each configuration has its own
-	Seed    uint64
-	Tell    string // in the timed world, "worst" or "limit" asks for that run
+	Algorithm model.Algorithm // the reference
+	Config    spec.Config     // with no IDs, the ladder for its other fields
+	Require   []spec.Property // if nil, each configuration has its own
+	Seed      uint64
+	Tell      string // in the timed world, "worst" or "limit" asks for that run
 }
 
 type verifier struct {
@@ -62,17 +61,14 @@ type verifier struct {
 // Search judges a subject by the properties. It ends at the first configuration that fails.
 // An error is one in the options, or a breach of the protocol.
 func Search(ctx context.Context, subject Subject, options Options) (*Report, error) {
-	v := &verifier{Options: options, ctx: ctx, cache: newCache(subject, timed.Is(options.Config))}
-	err := v.checkAll()
-	// What a program asks of the world is known only once it has asked.
-	for {
-		if errors.Is(err, timedmodel.ErrClock) {
-			v.Config.Timing.Clock = true
-		} else if v.cache.refusals && !v.cache.timed && !v.Config.Refusals {
-			v.Config.Refusals = true
-		} else {
-			break
-		}
+	c, err := newCache(subject, options.Algorithm)
+	if err != nil {
+		return nil, err
+	}
+	v := &verifier{Options: options, ctx: ctx, cache: c}
+	v.Config.Algorithm = v.Algorithm.Name
+	err = v.checkAll()
+	for c.policy.provide(c, &v.Config, err) { // what a program asks of the world is known only once it has asked
 		err = v.checkAll()
 	}
 	v.report.Requests, v.report.Histories = v.cache.requests, v.cache.compared
@@ -82,14 +78,14 @@ func Search(ctx context.Context, subject Subject, options Options) (*Report, err
 
 func (v *verifier) checkAll() error {
 	v.random = rand.New(rand.NewPCG(v.Seed, 0))
-	v.report = &Report{Mode: "search", Algorithm: v.Config.Algorithm, Verdict: spec.Unknown, Seed: v.Seed}
+	v.report = &Report{Mode: "search", Algorithm: v.Config.Algorithm, Verdict: spec.Unknown, Seed: v.Seed, algorithm: v.Algorithm, policy: v.cache.policy}
 	configs, err := v.configs()
 	if err != nil {
 		return err
 	}
 	for _, config := range configs {
 		row, err := v.check(config)
-		if err == nil && row.Cut == explore.EndlessStart && v.cache.timed {
+		if err == nil && row.Cut == explore.EndlessStart && v.cache.policy.traits().searchesStart {
 			err = v.checkStart(row)
 		}
 		if err = cmp.Or(v.ctx.Err(), err); err != nil {
@@ -117,60 +113,44 @@ func (v *verifier) checkAll() error {
 		return err
 	}
 	v.report.Verdict, v.report.Exhaustive = spec.Holds, true
-	if v.cache.timed {
-		v.measure(v.report.Rows[min(2, len(configs)-1)])
-	}
+	v.cache.policy.conclude(v, nil)
 	return nil
 }
 
 // configs returns the configurations to check.
 func (v *verifier) configs() (configs []spec.Config, err error) {
-	base := v.Config
-	if v.cache.timed {
-		configs = timedLadder()
-		if base, err = v.withTiming(base); err != nil {
-			return nil, err
+	base, rungs, err := v.cache.policy.ladder(v)
+	if err != nil || base.IDs != nil {
+		return []spec.Config{base}, err
+	}
+	for _, rung := range rungs {
+		c := base
+		c.IDs, c.Budget, c.KeepHighest, c.Calm, c.RestartLower = rung.IDs, rung.Budget, rung.KeepHighest, rung.Calm, rung.RestartLower
+		untaken := func(f *model.Fault) bool { return *f.Budget(&rung) > 0 && !v.cache.algorithm.Takes(f) }
+		if !slices.ContainsFunc(model.Faults(), untaken) {
+			configs = append(configs, c)
 		}
-	} else {
-		a, _ := model.Lookup(base.Algorithm) // the caller has
-		configs, base.Variants = ladder(a, base.Heartbeats), true
 	}
-	if base.IDs != nil {
-		return []spec.Config{base}, nil
-	}
-	for i, c := range configs {
-		configs[i] = base
-		configs[i].IDs, configs[i].Budget, configs[i].KeepHighest, configs[i].Calm, configs[i].RestartLower = c.IDs, c.Budget, c.KeepHighest, c.Calm, c.RestartLower
+	if configs == nil {
+		return nil, fmt.Errorf("%s takes none of the ladder's faults: choose a configuration", v.Algorithm.Name)
 	}
 	return configs, nil
 }
 
-// world returns the world of a configuration around the subject. In the timed
-// world, only runs that can really happen are in it.
-func (c *cache) world(config spec.Config) (world, error) {
-	if !c.timed {
-		w, err := model.NewWorld(config)
-		w.Rules = c.rules
-		return election.Of(w).(world), err
-	}
-	config.Timing.Exact = true
-	w, err := timedmodel.NewWorld(config, c.rules)
-	return timed.Of(w, c.horizon(config)).(world), err
-}
-
 func (v *verifier) check(config spec.Config) (*Row, error) {
-	w, err := v.cache.world(config)
+	w, err := v.cache.policy.world(v.cache, config)
 	if err != nil {
 		return nil, err
 	}
-	row := &Row{Config: config, Required: []spec.Property{}, Properties: explore.Undecided(w.About(), v.Options.Options)}
+	config.Own = w.Config.Own
+	row := &Row{Config: config, Required: []spec.Property{}, Properties: explore.Undecided(w.About(), v.Options.Options), safety: w.About().Safety}
 	reference, err := v.require(row, w.About())
 	if err != nil || row.Cut != "" {
 		return row, err
 	}
 
 	v.cache.allow(v.allowance(reference))
-	r := runner{world: w, required: row.Required}
+	r := runner{world: w, stretch: v.cache.policy.traits().stretch, required: row.Required}
 	r.initial, r.boot, err = w.Boot()
 	switch {
 	case errors.Is(err, model.ErrStepLimit), isCut(err):
@@ -198,8 +178,8 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 
 // allowance returns how many requests the search of one configuration may take.
 func (v *verifier) allowance(reference *explore.Report) int {
-	if v.cache.timed && v.endless() == "" {
-		return max(timedRequests, int(v.States/10))
+	if least := v.cache.policy.traits().requests; least > 0 && v.endless() == "" {
+		return max(least, int(v.States/10))
 	}
 	return searchRequests + int(reference.States/10)
 }
@@ -215,23 +195,19 @@ func (v *verifier) endless() search.Cut {
 }
 
 // explore searches the subject in one configuration.
-func (v *verifier) explore(config spec.Config, states int64, stopAt []spec.Property) (*timed.Report, error) {
+func (v *verifier) explore(config spec.Config, states int64, stopAt []spec.Property) (*explore.Report, error) {
 	o := v.Options.Options
 	o.Workers, o.States, o.StopAt = 1, states, stopAt // one worker learns the same histories each time
-	if v.cache.timed {
-		w, err := timedmodel.NewWorld(config, v.cache.rules)
-		if err != nil {
-			return nil, err
-		}
-		return timed.Run(v.ctx, w, o)
+	o.Method = explore.Plain
+	w, err := v.cache.around(config)
+	if err != nil {
+		return nil, err
 	}
-	w, _ := v.cache.world(config) // check has made it before
-	found, err := explore.Run(v.ctx, w, o)
-	return &timed.Report{Report: found}, err
+	return w.Check(v.ctx, o)
 }
 
 func (v *verifier) search(row *Row, reference *explore.Report) error {
-	if v.cache.stateless && !v.cache.timed {
+	if v.cache.stateless && v.cache.policy.traits().needsState {
 		row.Cut = noState
 		return nil
 	}
@@ -246,11 +222,12 @@ func (v *verifier) search(row *Row, reference *explore.Report) error {
 		row.take(found)
 		if row.Cut != search.StateLimit || states >= limit || row.failure() != nil || v.endless() != "" && states > 5_000 {
 			break
-		} else if !v.cache.timed && found.Depth > max(searchDepth, searchFactor*reference.Depth) {
+		} else if found.Depth > max(v.cache.policy.traits().maxDepth, searchFactor*reference.Depth) {
 			row.Cut = tooLongHistory
 			break
 		} else if states > 5_000 && !reference.Complete { // then the subject's graph is too large as well
-			if v.reduce(row, searchStates, v.allowance(reference)); row.Cut == "" {
+			v.reduce(row, searchStates, v.allowance(reference))
+			if row.Cut == "" {
 				break
 			}
 		}
@@ -297,15 +274,6 @@ func (v *verifier) fail(row *Row) error {
 			v.doubt(row)
 		}
 	}
-	if v.cache.timed {
-		v.measure(row)
-	} else if config := row.Config; trace.Fails == spec.Converges && !config.Heartbeats && !v.cache.stateless {
-		config.Heartbeats = true
-		if _, err := model.NewWorld(config); err == nil {
-			v.cache.allow(searchRequests)
-			found, err := v.explore(config, hintStates, nil)
-			v.report.NeedsHeartbeats = err == nil && found.Properties[spec.Converges].Verdict == spec.Holds
-		}
-	}
+	v.cache.policy.conclude(v, row)
 	return nil
 }

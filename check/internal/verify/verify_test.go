@@ -77,7 +77,7 @@ func TestTheCoresPassThroughAPipe(t *testing.T) {
 func checkLadder(t *testing.T, a model.Algorithm, report *verify.Report) {
 	wholeRecovery := false
 	for _, row := range report.Rows {
-		direct, err := election.Run(t.Context(), fixture.World(t, row.Config), explore.Options{})
+		direct, err := explore.Run(t.Context(), election.Of(fixture.World(t, row.Config)), explore.Options{})
 		if err != nil || direct.States != row.States || len(row.Required) == 0 {
 			t.Errorf("%v: %d states, want %d; it requires %v; error %v", row.Config, row.States, direct.States, row.Required, err)
 		}
@@ -181,7 +181,7 @@ func TestAProgramCannotPassByRepeatingItsOwnFailure(t *testing.T) {
 
 	idle := spec.Trace{Config: spec.Config{Algorithm: "bully", IDs: []spec.ID{1}, Budget: spec.Budget{Crashes: 1}}}
 	idle.Steps = []spec.Step{{Event: spec.Event{Kind: spec.Crash, P: 1}}}
-	if _, err := verify.Strict(t.Context(), verify.InProcess(t.Context(), func() spec.Process { return mistake(2) }), []spec.Trace{idle}); err == nil {
+	if _, err := verify.Strict(t.Context(), verify.InProcess(t.Context(), func() spec.Process { return mistake(2) }), model.Algorithms()[0], []spec.Trace{idle}); err == nil {
 		t.Error("a trace that asks nothing was accepted")
 	}
 }

@@ -151,23 +151,23 @@ func (b *bounds) any(test func(*local) bool) bool {
 // property. Neither property takes more than two processes to break, and it is
 // enough to try one state for each leader that a process names.
 func (b *bounds) keep(property spec.Property) bool {
-	s, names := model.State{Locals: make([]model.Local, b.n)}, make([]map[spec.Name]bool, b.n)
+	s, names := model.State{Processes: make([]*model.Process, b.n)}, make([]map[spec.Name]bool, b.n)
 	for p, locals := range b.locals {
-		s.Locals[p].Up, names[p] = has(b.up, p), map[spec.Name]bool{}
+		s.Processes[p], names[p] = &model.Process{Local: model.Local{Up: has(b.up, p)}}, map[spec.Name]bool{}
 		for _, l := range locals {
 			names[p][l.Leader] = true
 		}
 	}
 	for p := range b.n {
 		for q := range p + 1 {
-			for s.Locals[p].Leader = range maps.Keys(names[p]) {
-				for s.Locals[q].Leader = range maps.Keys(names[q]) {
+			for s.Processes[p].Leader = range maps.Keys(names[p]) {
+				for s.Processes[q].Leader = range maps.Keys(names[q]) {
 					if b.world.Offenders(s, property) != nil {
 						return false
 					}
 				}
 			}
-			s.Locals[p].Leader, s.Locals[q].Leader = spec.Name{}, spec.Name{}
+			s.Processes[p].Leader, s.Processes[q].Leader = spec.Name{}, spec.Name{}
 		}
 	}
 	return true

@@ -56,12 +56,12 @@ var methods = []explore.Method{explore.Diagrams, explore.PartialOrder}
 func TestCutOffDiagramsReportFailuresNearTheStart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	w := fixture.World(t, config("bully", 8, 1, 1, 0, 0))
-	o, err := election.Check(ctx, w, explore.Options{Method: explore.Diagrams, Progress: func(p search.Progress) {
+	o, err := election.Of(w).Check(ctx, explore.Options{Method: explore.Diagrams, Progress: func(p search.Progress) {
 		if p.Nodes > 0 {
 			cancel()
 		}
 	}})
-	if f := o.Properties[spec.SingleCoordinator]; err != nil || o.Cut != search.Interrupted || f.Steps != 4 || o.Properties[spec.Converges].Verdict != spec.Unknown {
+	if f := o.Properties[spec.SingleCoordinator]; err != nil || o.Cover.Cut != search.Interrupted || f.Steps != 4 || o.Properties[spec.Converges].Verdict != spec.Unknown {
 		t.Errorf("got %+v, %v", o, err)
 	}
 }

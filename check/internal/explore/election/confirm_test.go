@@ -45,7 +45,7 @@ func TestACounterexampleThatDoesNotRecurIsAnError(t *testing.T) {
 		}
 		return out, rule, err
 	}
-	if report, err := election.Run(t.Context(), w, explore.Options{}); err == nil || !strings.Contains(err.Error(), "does not confirm") {
+	if report, err := explore.Run(t.Context(), election.Of(w), explore.Options{}); err == nil || !strings.Contains(err.Error(), "does not confirm") {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -102,7 +102,7 @@ func count(ctx context.Context, w model.World, orders [][]spec.ID, options explo
 
 // confirm makes a run the costliest, once the plain model has counted the same.
 func (c *Cost) confirm(w model.World, trace spec.Trace, found *search.Cost) error {
-	trace, states, err := model.Replay(w, trace)
+	trace, states, err := w.Replay(trace)
 	if err != nil {
 		return err
 	}

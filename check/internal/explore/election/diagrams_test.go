@@ -30,9 +30,9 @@ var (
 	unaided      = alone(explore.Diagrams)
 )
 
-func check(t rapid.TB, w model.World, options explore.Options) *explore.Outcome {
+func check(t rapid.TB, w model.World, options explore.Options) *explore.Report {
 	t.Helper()
-	outcome, err := election.Check(context.Background(), w, options)
+	outcome, err := election.Of(w).Check(context.Background(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func check(t rapid.TB, w model.World, options explore.Options) *explore.Outcome 
 func diagramsAgree(t rapid.TB, w model.World, want *explore.Report) {
 	t.Helper()
 	got := check(t, w, unaided)
-	if want.Complete && (!got.Complete || got.States.Int64() != want.States || !slices.Equal(got.Reached, slices.Sorted(maps.Keys(want.Rules)))) {
+	if want.Complete && (!got.Cover.Complete || got.Cover.States.Int64() != want.States || !slices.Equal(got.Cover.Reached, slices.Sorted(maps.Keys(want.Rules)))) {
 		t.Fatalf("with diagrams %+v\nwithout %+v", got, want)
 	}
 	for property, f := range got.Properties {
@@ -59,7 +59,7 @@ func TestDiagramsShowEachPinnedResultThatHolds(t *testing.T) {
 		if testenv.Deep() || row.config.Crashes+row.config.Recoveries < 3 {
 			got := check(t, fixture.World(t, row.config), unaided)
 			for i, property := range election.Properties() {
-				if want := strings.Fields(row.want); got.Exact != want[0] || (got.Properties[property].Method == explore.Diagrams) != (want[1+i] == "holds") {
+				if want := strings.Fields(row.want); got.Cover.Exact != want[0] || (got.Properties[property].Method == explore.Diagrams) != (want[1+i] == "holds") {
 					t.Errorf("%+v: got %+v, want %s", row.config, got, row.want)
 				}
 			}
@@ -102,14 +102,14 @@ func TestDiagramsKeepWhatARestartedProcessSendsItself(t *testing.T) {
 func TestDiagramsPassOnAnErrorOfTheRules(t *testing.T) {
 	broke := errors.New("broke")
 	w := altered(t, config("bully", 3, 1, 0, 0, 0), "Suspect", func(spec.ID, *spec.Output) error { return broke })
-	if p, err := election.Check(t.Context(), w, unaided); !errors.Is(err, broke) {
+	if p, err := election.Of(w).Check(t.Context(), unaided); !errors.Is(err, broke) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }
 
 func TestDiagramsNameTheLimitOfThePlainSearch(t *testing.T) {
 	p := check(t, fixture.World(t, config("bully", 3, 0, 0, 1, 1)), unaided)
-	if !p.Complete || p.Cut != search.StateLimit || p.Properties[spec.Converges].Verdict != spec.Unknown {
+	if !p.Cover.Complete || p.Cover.Cut != search.StateLimit || p.Properties[spec.Converges].Verdict != spec.Unknown {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -120,7 +120,7 @@ func TestDiagramsReachTheClassicExample(t *testing.T) {
 			continue
 		}
 		p := check(t, fixture.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
-		if p.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
+		if p.Cover.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
 			t.Errorf("%d processes: %+v", n, p)
 		}
 	}
@@ -137,8 +137,8 @@ func TestCutOffDiagramsNeverHold(t *testing.T) {
 		search.TimeLimit:   {t.Context(), search.Limits{Time: 1}},
 		search.MemoryLimit: {t.Context(), search.Limits{Memory: 1}},
 	} {
-		p, err := election.Check(c.ctx, fixture.World(t, config("bully", 6, 1, 0, 0, 0)), explore.Options{Method: explore.Diagrams, Limits: c.limits})
-		if err != nil || p.Complete || p.Cut != cut || len(p.Properties) != 3 {
+		p, err := election.Of(fixture.World(t, config("bully", 6, 1, 0, 0, 0))).Check(c.ctx, explore.Options{Method: explore.Diagrams, Limits: c.limits})
+		if err != nil || p.Cover.Complete || p.Cover.Cut != cut || len(p.Properties) != 3 {
 			t.Fatalf("%s: %+v, %v", cut, p, err)
 		}
 		for property, f := range p.Properties {
@@ -150,7 +150,7 @@ func TestCutOffDiagramsNeverHold(t *testing.T) {
 }
 
 func TestDiagramsJudgeCyclesOfHeartbeats(t *testing.T) {
-	if o := check(t, fixture.World(t, beating(config("bully", 5, 1, 0, 0, 0))), unaided); o.Exact != "920673733" || o.Properties.Verdict() != spec.Holds {
+	if o := check(t, fixture.World(t, beating(config("bully", 5, 1, 0, 0, 0))), unaided); o.Cover.Exact != "920673733" || o.Properties.Verdict() != spec.Holds {
 		t.Errorf("got %+v", o)
 	}
 }
@@ -160,7 +160,7 @@ func TestDiagramsJudgeCyclesAfterASecondCrash(t *testing.T) {
 	if testenv.Deep() {
 		n, want = 6, "1690672843969"
 	}
-	if o := check(t, fixture.World(t, config("bully", n, 2, 0, 0, 0)), unaided); o.Exact != want || o.Properties.Verdict() != spec.Holds {
+	if o := check(t, fixture.World(t, config("bully", n, 2, 0, 0, 0)), unaided); o.Cover.Exact != want || o.Properties.Verdict() != spec.Holds {
 		t.Errorf("got %+v", o)
 	}
 }

@@ -24,8 +24,13 @@ const (
 	budgets
 )
 
-func budgetsOf(c spec.Config) [budgets]int {
-	return [...]int{c.Crashes, c.Recoveries, c.Early, c.Drops}
+var faults = [budgets]*model.Fault{model.Crashes, model.Recoveries, model.Early, model.Drops}
+
+func budgetsOf(c spec.Config) (all [budgets]int) {
+	for i, fault := range faults {
+		all[i] = *fault.Budget(&c)
+	}
+	return all
 }
 
 // The kinds of event, as numbered in an edge.
@@ -127,7 +132,7 @@ func has(set uint64, p int) bool { return set>>(p&63)&1 != 0 }
 func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, error) {
 	x.row, x.batch, x.err = row, batch, nil
 	marks := x.load()
-	if x.invariants != nil {
+	if x.world.Properties != nil {
 		marks = marks&^(twoCoordinators|wrongLeader) | x.broken(x.fields)
 	}
 	for p, l := range x.procs {

@@ -116,7 +116,7 @@ func (x *subgraph) emptied(states mdd.Set, m mdd.Map) iter.Seq[model.State] {
 			for level, value := range values {
 				fields[x.fieldAt[level]] = value
 			}
-			if !yield(x.state(fields)) {
+			if !yield(x.State(fields)) {
 				return
 			}
 		}

@@ -24,7 +24,7 @@ import (
 // naive is an explorer made of the plain model and a Go map.
 type naive struct {
 	world  model.World
-	nodes  []election.Node
+	nodes  []explore.Node
 	depths []int
 }
 
@@ -33,7 +33,7 @@ func exploreNaively(t rapid.TB, w model.World) naive {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g, numbers := naive{w, []election.Node{{State: initial}}, []int{0}}, map[string]int{initial.Key(): 0}
+	g, numbers := naive{w, []explore.Node{{State: initial}}, []int{0}}, map[string]int{initial.Key(): 0}
 	for i := 0; i < len(g.nodes); i++ {
 		for _, e := range w.Enabled(g.nodes[i].State) {
 			next, step, err := w.Apply(g.nodes[i].State, e)
@@ -42,9 +42,9 @@ func exploreNaively(t rapid.TB, w model.World) naive {
 			}
 			key := next.Key()
 			if _, known := numbers[key]; !known {
-				numbers[key], g.nodes, g.depths = len(g.nodes), append(g.nodes, election.Node{State: next}), append(g.depths, g.depths[i]+1)
+				numbers[key], g.nodes, g.depths = len(g.nodes), append(g.nodes, explore.Node{State: next}), append(g.depths, g.depths[i]+1)
 			}
-			g.nodes[i].Edges = append(g.nodes[i].Edges, election.Edge{Event: e, Rule: step.Rule, To: numbers[key]})
+			g.nodes[i].Edges = append(g.nodes[i].Edges, explore.Edge{Event: e, Rule: step.Rule, To: numbers[key]})
 		}
 	}
 	return g
@@ -53,7 +53,7 @@ func exploreNaively(t rapid.TB, w model.World) naive {
 func (g naive) outcome() string {
 	text := fmt.Sprint(len(g.nodes))
 	for _, property := range election.Properties()[:2] {
-		if i := slices.IndexFunc(g.nodes, func(n election.Node) bool { return g.world.Offenders(n.State, property) != nil }); i >= 0 {
+		if i := slices.IndexFunc(g.nodes, func(n explore.Node) bool { return g.world.Offenders(n.State, property) != nil }); i >= 0 {
 			text += fmt.Sprint(" fails:", g.depths[i])
 		} else {
 			text += " holds"
@@ -95,7 +95,7 @@ func (g naive) canStay(set map[int]bool, wanted func(int) bool) bool {
 		}
 		size := len(component)
 		maps.DeleteFunc(component, func(j int, _ bool) bool {
-			return slices.ContainsFunc(g.nodes[j].Edges, func(e election.Edge) bool { return e.Event.Kind.Fair() && e.To != j && !taken[e.Event] })
+			return slices.ContainsFunc(g.nodes[j].Edges, func(e explore.Edge) bool { return e.Event.Kind.Fair() && e.To != j && !taken[e.Event] })
 		})
 		if len(component) == size && slices.ContainsFunc(slices.Collect(maps.Keys(component)), wanted) ||
 			len(component) < size && g.canStay(component, wanted) {
@@ -118,7 +118,7 @@ func reach(from int, next map[int][]int, within map[int]bool) map[int]bool {
 }
 
 // labelled spells a graph out, whatever its numbering.
-func labelled(nodes []election.Node) map[[3]string]string {
+func labelled(nodes []explore.Node) map[[3]string]string {
 	keys, edges := make([]string, len(nodes)), map[[3]string]string{}
 	for i, n := range nodes {
 		keys[i] = n.State.Key()
@@ -133,7 +133,7 @@ func labelled(nodes []election.Node) map[[3]string]string {
 
 // agrees compares the search and the diagrams with the naive explorer, unless the world is too large for it.
 func agrees(t rapid.TB, w model.World, limit int64) (compared bool) {
-	nodes, err := election.GraphWithin(context.Background(), w, search.Limits{States: limit})
+	nodes, err := explore.Graph(context.Background(), election.Of(w), search.Limits{States: limit})
 	if errors.Is(err, search.StateLimit) {
 		return false
 	} else if err != nil {
@@ -229,7 +229,7 @@ func TestAnyNumberOfWorkersReportsTheSame(t *testing.T) {
 		var reports []*explore.Report
 		for _, workers := range []int{1, 2, 7} {
 			r := run(t, w, explore.Options{Limits: search.Limits{Workers: workers, States: limit}})
-			r.Elapsed, r.World, r.Search = 0, nil, nil
+			r.World, r.Search = explore.World{}, nil
 			if reports = append(reports, r); !reflect.DeepEqual(r, reports[0]) || r.Complete != (limit == 0) {
 				t.Errorf("%d workers: %+v\none: %+v", workers, r, reports[0])
 			}

@@ -51,7 +51,7 @@ func TestPartialOrderReachesLargeRings(t *testing.T) {
 			continue
 		}
 		o := check(t, fixture.World(t, c.config), explore.Options{PlainStates: 1})
-		if o.Method != explore.PartialOrder || o.Reduced == 0 || o.States != nil || o.Properties[spec.Converges].Method != o.Method || o.Properties.Verdict() != spec.Holds {
+		if o.Method != explore.PartialOrder || o.Cover.Reduced == 0 || o.Cover.States != nil || o.Properties[spec.Converges].Method != o.Method || o.Properties.Verdict() != spec.Holds {
 			t.Errorf("%+v: got %+v", c.config, o)
 		}
 	}

@@ -90,7 +90,7 @@ func randomWorld(seed uint64) model.World {
 		}
 		return out, string(in.Op), nil
 	}
-	return model.World{Config: c, Ring: r.IntN(2) == 0, Rules: rules}
+	return model.World{Config: c, Algorithm: model.Algorithm{Ring: r.IntN(2) == 0}, Rules: rules}
 }
 
 func TestReductionsAgreeWithThePlainSearchOnRandomRules(t *testing.T) {

@@ -140,7 +140,7 @@ func (r *reduced) mayBeLost(m input) bool { return !has(r.up, r.messages[m].link
 func (r *reduced) final(s []inbox, hasEvents bool) (bool, error) {
 	var state model.State
 	for _, box := range s {
-		state.Locals = append(state.Locals, box.Local)
+		state.Processes = append(state.Processes, &box.Process)
 	}
 	if settled := r.world.Settled(state); !settled || !r.world.Config.Heartbeats {
 		return settled && !hasEvents, nil

@@ -46,7 +46,7 @@ func outcome(r *explore.Report) string {
 
 func run(t rapid.TB, w model.World, options explore.Options) *explore.Report {
 	t.Helper()
-	report, err := election.Run(context.Background(), w, options)
+	report, err := explore.Run(context.Background(), election.Of(w), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +90,7 @@ func TestPinnedResultsWhichReachEveryRule(t *testing.T) {
 			t.Errorf("%+v: got %s, want %s", row.config, got, row.want)
 		}
 		for rule, n := range report.Rules {
-			taken[[2]string{report.Algorithm, rule}] += n
+			taken[[2]string{report.World.Name, rule}] += n
 		}
 	}
 	for _, a := range model.Algorithms() {

@@ -22,8 +22,6 @@ type tables struct {
 	world model.World
 	n     int
 
-	invariants []Invariant
-
 	mu        sync.Mutex
 	layout    *search.Layout
 	serials   uint64
@@ -42,7 +40,7 @@ type local struct {
 	leader  int // a place, or -1
 	process int
 	value   uint32
-	model.Local
+	model.Process
 }
 
 // A message is one message on one link.
@@ -117,14 +115,14 @@ const (
 func (kind cause) of(detail uint64) cause { return kind | cause(detail)<<causeBits }
 
 func newTables(w model.World, initial model.State) *tables {
-	n := len(initial.Locals)
+	n := len(initial.Processes)
 	t := &tables{
 		world: w, n: n, rules: []string{""},
 		locals: make([][]*local, n), localOf: map[localKey]*local{}, messageOf: map[messageKey]*message{},
 		queueOf: map[queueKey]*queue{}, effectOf: map[uint64]*effect{},
 	}
-	for p, l := range initial.Locals {
-		t.local(p, l)
+	for p, l := range initial.Processes {
+		t.local(p, l.Local)
 	}
 	for range n * n {
 		t.queues = append(t.queues, []*queue{{serial: uint32(t.serial())}})
@@ -157,7 +155,7 @@ func (t *tables) local(p int, state model.Local) *local {
 	l := t.localOf[localKey{p, state}]
 	if l == nil {
 		leader := slices.IndexFunc(t.world.Config.IDs, state.Leader.Is)
-		l = &local{t.serial(), leader, p, uint32(len(t.locals[p])), state}
+		l = &local{t.serial(), leader, p, uint32(len(t.locals[p])), model.Process{Local: state}}
 		t.localOf[localKey{p, state}], t.locals[p] = l, append(t.locals[p], l)
 	}
 	return l
@@ -291,31 +289,31 @@ func (t *tables) rule(name string) (uint8, error) {
 	return uint8(slices.Index(t.rules, name)), nil
 }
 
-// state unpacks the fields of a row.
-func (t *tables) state(fields []uint32) model.State {
-	ids, spent := t.world.Config.IDs, fields[t.budgetField(0):]
-	s := model.State{Left: t.world.Config.Budget}
-	for i, left := range []*int{&s.Left.Crashes, &s.Left.Recoveries, &s.Left.Early, &s.Left.Drops} {
-		*left -= int(spent[i])
+// State unpacks the fields of a row.
+func (t *tables) State(fields []uint32) model.State {
+	s := model.State{Shared: &model.Shared{Left: model.BudgetsOf(t.world.Config)}}
+	for i, fault := range faults {
+		s.Left.Spend(fault, int(fields[t.budgetField(i)]))
 	}
 	for p, locals := range t.locals {
-		s.Locals = append(s.Locals, locals[fields[p]].Local)
+		s.Processes = append(s.Processes, &locals[fields[p]].Process)
 	}
 	for link, queues := range t.queues {
 		for q := queues[fields[t.linkField(link)]]; q.head != nil; q = q.rest {
-			s.Flights = append(s.Flights, &model.Flight{From: ids[link/t.n], To: ids[link%t.n], Message: q.head.Message})
+			send := spec.Send{To: t.world.Config.IDs[link%t.n], Message: q.head.Message}
+			s.Flights = append(s.Flights, t.world.Flights(link/t.n, []spec.Send{send})...)
 		}
 	}
 	return s
 }
 
-// broken returns the marks of the invariants that a state breaks.
+// broken returns the marks of the algorithm's own properties that a state breaks.
 func (t *tables) broken(fields []uint32) (marks search.Marks) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := t.state(fields)
-	for i, invariant := range t.invariants {
-		if invariant.Check(s) != nil {
+	s := t.State(fields)
+	for i, property := range t.world.Properties {
+		if property.Check(s) != nil {
 			marks |= search.FirstMark << i
 		}
 	}

@@ -125,7 +125,7 @@ func TestMistakesAreCaught(t *testing.T) {
 			if f := run(t, w, stopAt...).Properties[c.property]; f.Verdict != spec.Fails || f.Steps != c.steps {
 				t.Errorf("%s %s in %d steps, want it to fail in %d: %v", c.property, f.Verdict, f.Steps, c.steps, f.Events)
 			}
-			if got, err := bySymmetry(t.Context(), w, explore.Options{}); err != nil || !got.Complete || slices.Contains(got.Holds, c.property) {
+			if got, err := bySymmetry(t.Context(), w.world().World, explore.Options{}); err != nil || !got.Complete || slices.Contains(got.Holds, c.property) {
 				t.Errorf("by symmetry: %+v, %v", got, err)
 			}
 			catchInTime(t, c.mistake.newProcess, lease.MaxDrift, c.property)
@@ -140,7 +140,7 @@ func TestEachMistakeFailsAHeadlineThatHolds(t *testing.T) {
 			config = Headlines()[1]
 		}
 		options := explore.Options{StopAt: safety, SafetyOnly: c.property != model.GetsLeader}
-		r, err := Run(t.Context(), model.World{Config: config, Rules: c.mistake.rules}, options)
+		r, err := setting{Config: config, Rules: c.mistake.rules}.plain(t.Context(), options)
 		if err != nil || config.Early > 0 || r.Properties.Verdict() != spec.Fails {
 			t.Errorf("%s: %v, %v", c.name, r.Properties, err)
 		}

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -90,14 +91,35 @@ func beside(newProcess func() lease.Process, difference *error) func() lease.Pro
 	}
 }
 
+// A setting is a configuration, with the rules that its processes follow.
+type setting struct {
+	Config spec.Config
+	Rules  model.Rules
+}
+
+func (s setting) world() explore.World {
+	a := model.Algorithm()
+	a.Time = model.Order{Rules: s.Rules}
+	w, err := a.World(s.Config)
+	if err != nil {
+		panic(err)
+	}
+	return Of(w)
+}
+
+func (s setting) plain(ctx context.Context, options explore.Options) (*explore.Report, error) {
+	options.Method = explore.Plain
+	return s.world().Check(ctx, options)
+}
+
 // world reads budgets such as "n=4 crashes=1". Unless they say otherwise there
 // are three processes and two nominations.
-func world(t testing.TB, budgets string) model.World {
+func world(t testing.TB, budgets string) setting {
 	t.Helper()
-	n, b := 3, model.Budget{Extra: model.Extra{Nominations: 2}}
-	fields := map[string]*int{
-		"n": &n, "nominations": &b.Nominations, "resignations": &b.Resignations, "stalls": &b.Stalls,
-		"crashes": &b.Crashes, "recoveries": &b.Recoveries, "early": &b.Early, "drops": &b.Drops,
+	n, c := 3, spec.Config{Lease: spec.LeaseBudget{Nominations: 2}}
+	fields := map[string]*int{"n": &n}
+	for _, fault := range (model.Order{}).Faults() {
+		fields[fault.Name] = fault.Budget(&c)
 	}
 	for field := range strings.FieldsSeq(budgets) {
 		name, value, _ := strings.Cut(field, "=")
@@ -105,16 +127,13 @@ func world(t testing.TB, budgets string) model.World {
 			t.Fatal(err)
 		}
 	}
-	w, err := model.NewWorld(model.Config{IDs: fixture.Ascending(n), Budget: b})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return w
+	c.IDs = fixture.Ascending(n)
+	return setting{c, model.Reference}
 }
 
-func run(t testing.TB, w model.World, stopAt ...spec.Property) *Report {
+func run(t testing.TB, w setting, stopAt ...spec.Property) *explore.Report {
 	t.Helper()
-	r, err := Run(t.Context(), w, explore.Options{StopAt: stopAt, SafetyOnly: stopAt != nil})
+	r, err := w.plain(t.Context(), explore.Options{StopAt: stopAt, SafetyOnly: stopAt != nil})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +141,7 @@ func run(t testing.TB, w model.World, stopAt ...spec.Property) *Report {
 }
 
 // failures lists the properties that are not known to hold.
-func failures(r *Report) string {
+func failures(r *explore.Report) string {
 	var list []string
 	for _, property := range r.World.About().Properties() {
 		if f := r.Properties[property]; f.Verdict != spec.Holds {

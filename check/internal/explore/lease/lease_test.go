@@ -39,8 +39,8 @@ func TestResults(t *testing.T) {
 		}
 		t.Run(c.budgets, func(t *testing.T) {
 			r := run(t, world(t, c.budgets))
-			if r.States != c.states || r.Contention != c.contention || r.Handover != c.handover || failures(r) != c.failures {
-				t.Errorf("%d states, %d with contention, %d after a handover; %s", r.States, r.Contention, r.Handover, failures(r))
+			if r.States != c.states || r.Figures["contention"] != c.contention || r.Figures["handover"] != c.handover || failures(r) != c.failures {
+				t.Errorf("%d states, %d with contention, %d after a handover; %s", r.States, r.Figures["contention"], r.Figures["handover"], failures(r))
 			}
 		})
 	}
@@ -48,39 +48,32 @@ func TestResults(t *testing.T) {
 
 func TestEveryRuleIsTaken(t *testing.T) {
 	r := run(t, world(t, "n=2 resignations=1 crashes=1 recoveries=1"))
-	for _, rule := range ruleNames[1:] {
+	for _, rule := range model.Algorithm().RuleNames {
 		if r.Rules[rule] == 0 {
 			t.Errorf("no transition takes %s", rule)
 		}
 	}
 }
 
-type withoutExpiry struct{ *system }
-
-func (s withoutExpiry) Expander(layout *search.Layout) search.Expander {
-	x := s.expander(layout)
-	x.emit = func(e search.Edge) {
-		if event(s.world.Config.IDs, e).Timer != lease.GrantTimer {
-			x.add(e, x.next)
+// withoutExpiry keeps each grant for ever.
+func withoutExpiry(rules model.Rules) model.Rules {
+	return func(id spec.ID, ids []spec.ID, from model.Local, in lease.Input) (lease.Output, string) {
+		if in.Timer == lease.GrantTimer && from.Memory().Granted != 0 {
+			return lease.Output{Term: from.Term, Token: from.Token, Running: from.Running, State: from.State}, ""
 		}
+		return rules(id, ids, from, in)
 	}
-	return x
 }
 
 // With no fault, the last nominee comes to lead even if no grant ever expires.
 func TestHandoverNeedsNoExpiry(t *testing.T) {
-	stalls := func(w model.World) bool {
-		result, err := search.Run(t.Context(), withoutExpiry{newSystem(w)}, search.Options{Liveness: true})
-		if err != nil || !result.Complete || result.Cut != "" {
-			t.Fatal(err, result)
-		}
-		return result.Lasso != nil
-	}
 	w := world(t, "resignations=1")
-	if stalls(w) {
-		t.Error("a handover waits for an expiry")
+	w.Rules = withoutExpiry(model.Reference)
+	if f := run(t, w).Properties[model.GetsLeader]; f.Verdict != spec.Holds {
+		t.Errorf("a handover waits for an expiry: %v", f)
 	}
-	if w.Rules = rulesOf(neverSends(lease.Release).newProcess); !stalls(w) {
+	w.Rules = withoutExpiry(neverSends(lease.Release).rules)
+	if run(t, w).Properties[model.GetsLeader].Verdict != spec.Fails {
 		t.Error("the check passes a process that releases nothing")
 	}
 }
@@ -90,14 +83,14 @@ func TestReferenceThroughTheStepInterface(t *testing.T) {
 }
 
 func TestCutOffSearchSaysUnknown(t *testing.T) {
-	r, err := Run(t.Context(), world(t, ""), explore.Options{Limits: search.Limits{States: 100}})
+	r, err := world(t, "").plain(t.Context(), explore.Options{Limits: search.Limits{States: 100}})
 	if err != nil || r.Complete || r.Cut != search.StateLimit || strings.Count(failures(r), "unknown") != len(r.Properties) {
 		t.Fatal(err, r)
 	}
 }
 
 func TestTokensPastTheRecordAreAnError(t *testing.T) {
-	if _, err := Run(t.Context(), world(t, "n=1 nominations=70 resignations=70"), explore.Options{}); err == nil {
+	if _, err := world(t, "n=1 nominations=70 resignations=70").plain(t.Context(), explore.Options{}); err == nil {
 		t.Error("no error")
 	}
 }
@@ -114,7 +107,7 @@ func TestFalseCounterexamplesAreRefused(t *testing.T) {
 		"does not return": {model.GetsLeader, []spec.Step{nominate}, 1},
 		"not fair":        {model.GetsLeader, []spec.Step{nominate}, 0},
 	} {
-		w := leaseWorld{world(t, "")}
+		w := world(t, "").world()
 		_, trace, _ := w.Boot()
 		trace.Steps, trace.Fails, trace.Loop = append(trace.Steps, c.events...), c.property, c.loop
 		if _, err := explore.Confirm(w, trace); err == nil || !strings.Contains(err.Error(), want) {
@@ -150,7 +143,7 @@ func TestCounterexamplesInPlainWords(t *testing.T) {
 	} {
 		w := world(t, c.budgets)
 		w.Rules = rulesOf(c.mistake.newProcess)
-		if got, _ := narrate.Report(run(t, w).Report); !strings.Contains(got, c.want) {
+		if got, _ := narrate.Report(run(t, w)); !strings.Contains(got, c.want) {
 			t.Errorf("got\n%s\nwant it to contain\n%s", got, c.want)
 		}
 	}

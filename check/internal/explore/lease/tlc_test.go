@@ -4,8 +4,10 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/testkit/tlc"
 	"github.com/elect/elect/internal/testenv"
+	kernel "github.com/elect/elect/model"
 	model "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/lease"
@@ -56,7 +58,7 @@ func TestChangedRuleIsCaught(t *testing.T) {
 }
 
 // outcomes returns what the Go explorer finds for the claims that m makes.
-func outcomes(t *testing.T, m tlc.Model, w model.World) tlc.Outcomes {
+func outcomes(t *testing.T, m tlc.Model, w setting) tlc.Outcomes {
 	found := run(t, w).Properties
 	safety := func(p spec.Property) tlc.Outcome {
 		return tlc.Outcome{Verdict: found[p].Verdict, Steps: found[p].Steps}
@@ -68,27 +70,24 @@ func outcomes(t *testing.T, m tlc.Model, w model.World) tlc.Outcomes {
 }
 
 // graph returns the very graph that Run searches, in the terms of tla/Lease.tla.
-func graph(t *testing.T, w model.World) (g tlc.Graph) {
-	system := newSystem(w)
-	var ends [][2]int
-	visit := func(from int, fields []uint32, edges []search.Edge, targets []uint32) {
-		g.States = append(g.States, stateValue(w.Config.IDs, system.State(fields)))
-		for i, edge := range edges {
-			g.Edges = append(g.Edges, tlc.Edge{Action: action(event(w.Config.IDs, edge), ruleNames[edge.Rule])})
-			ends = append(ends, [2]int{from, int(targets[i])})
+func graph(t *testing.T, w setting) (g tlc.Graph) {
+	nodes, err := explore.Graph(t.Context(), w.world(), search.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range nodes {
+		g.States = append(g.States, stateValue(w.Config.IDs, n.State))
+	}
+	for i, n := range nodes {
+		for _, edge := range n.Edges {
+			g.Edges = append(g.Edges, tlc.Edge{From: g.States[i], Action: action(edge.Event, edge.Rule), To: g.States[edge.To]})
 		}
-	}
-	if result, err := search.Run(t.Context(), system, search.Options{Visit: visit}); err != nil || !result.Complete {
-		t.Fatal(err, result)
-	}
-	for i, end := range ends {
-		g.Edges[i].From, g.Edges[i].To = g.States[end[0]], g.States[end[1]]
 	}
 	g.Initial = g.States[:1]
 	return g
 }
 
-func action(e model.Event, rule string) string {
+func action(e spec.Event, rule string) string {
 	p, q := tlc.Int(e.P), tlc.Int(e.Q)
 	switch e.Kind {
 	case spec.Deliver:
@@ -105,8 +104,8 @@ func action(e model.Event, rule string) string {
 
 func number[N ~uint64](n N) tlc.Value { return tlc.Int(int(n)) }
 
-// members returns the value of each place whose bit is set.
-func members(set uint64, value func(place int) tlc.Value) (values []tlc.Value) {
+// eachIn returns the value of each place whose bit is set.
+func eachIn(set uint64, value func(place int) tlc.Value) (values []tlc.Value) {
 	for place := 0; set>>place != 0; place++ {
 		if set>>place&1 != 0 {
 			values = append(values, value(place))
@@ -115,40 +114,45 @@ func members(set uint64, value func(place int) tlc.Value) (values []tlc.Value) {
 	return values
 }
 
-func stateValue(ids []spec.ID, s model.State) tlc.Value {
+func stateValue(ids []spec.ID, s kernel.State) tlc.Value {
 	id := func(p int) tlc.Value { return tlc.Int(ids[p]) }
 	timer := func(name string) func(int) tlc.Value {
 		return func(p int) tlc.Value { return tlc.Seq(id(p), tlc.String(name)) }
 	}
-	those := func(is func(model.Node) bool) tlc.Value {
+	those := func(is func(*kernel.Process) bool) tlc.Value {
 		var set []tlc.Value
-		for p, n := range s.Nodes {
-			if is(n) {
+		for p, process := range s.Processes {
+			if is(process) {
 				set = append(set, id(p))
 			}
 		}
 		return tlc.Set(set...)
 	}
 	memory, link, ahead, floor := tlc.Function{}, tlc.Function{}, tlc.Function{}, tlc.Function{}
-	for p, n := range s.Nodes {
+	for p, process := range s.Processes {
+		n := model.NodeOf(process)
 		m, grantee := n.Memory(), tlc.Int(-1)
 		if q, ok := m.Grantee.ID(); ok {
 			grantee = tlc.Int(q)
 		}
-		running := members(uint64(n.Running), func(i int) tlc.Value { return tlc.String(lease.Timers(1 << i).String()) })
+		running := eachIn(uint64(n.Running), func(i int) tlc.Value { return tlc.String(lease.Timers(1 << i).String()) })
 		memory[id(p)] = tlc.Fields{
 			"term": number(n.Term), "fence": number(m.Fence), "grantee": grantee, "granted": number(m.Granted),
-			"round": number(m.Round), "votes": tlc.Set(members(m.Votes, id)...), "running": tlc.Set(running...),
+			"round": number(m.Round), "votes": tlc.Set(eachIn(m.Votes, id)...), "running": tlc.Set(running...),
 		}.Value()
 		floor[id(p)] = number(n.Floor)
 		ahead[timer("round")(p)], ahead[timer("lease")(p)] = tlc.Set(), tlc.Set()
 		if n.Ahead.OwnRound {
 			ahead[timer("lease")(p)] = tlc.Set(timer("round")(p))
 		}
-		ahead[timer("grant")(p)] = tlc.Set(append(members(n.Ahead.Rounds, timer("round")), members(n.Ahead.Leases, timer("lease"))...)...)
-		for q := range s.Nodes {
+		ahead[timer("grant")(p)] = tlc.Set(append(eachIn(n.Ahead.Rounds, timer("round")), eachIn(n.Ahead.Leases, timer("lease"))...)...)
+		for q := range ids {
 			var messages []tlc.Value
-			for _, m := range s.Links[p*len(ids)+q] {
+			for _, f := range s.Flights {
+				m := f.Own.(lease.Message)
+				if f.P != p || f.Q != q {
+					continue
+				}
 				messages = append(messages, tlc.Fields{"kind": tlc.String(string(m.Kind)), "term": number(m.Term), "round": number(m.Round)}.Value())
 			}
 			if q != p {
@@ -157,17 +161,17 @@ func stateValue(ids []spec.ID, s model.State) tlc.Value {
 		}
 	}
 	return tlc.Fields{
-		"up":        those(func(n model.Node) bool { return n.Up }),
-		"nominated": those(func(n model.Node) bool { return n.Nominated }),
+		"up":        those(func(p *kernel.Process) bool { return p.Up }),
+		"nominated": those(func(p *kernel.Process) bool { return model.NodeOf(p).Nominated }),
 		"memory":    memory.Value(), "link": link.Value(), "ahead": ahead.Value(),
 		"left": tlc.Fields{
-			"nominations": tlc.Int(s.Left.Nominations), "resignations": tlc.Int(s.Left.Resignations),
-			"crashes": tlc.Int(s.Left.Crashes), "recoveries": tlc.Int(s.Left.Recoveries),
-			"drops": tlc.Int(s.Left.Drops), "stalls": tlc.Int(s.Left.Stalls), "early": tlc.Int(s.Left.Early),
+			"nominations": tlc.Int(s.Left.Of(kernel.Nominations)), "resignations": tlc.Int(s.Left.Of(kernel.Resignations)),
+			"crashes": tlc.Int(s.Left.Of(kernel.Crashes)), "recoveries": tlc.Int(s.Left.Of(kernel.Recoveries)),
+			"drops": tlc.Int(s.Left.Of(kernel.Drops)), "stalls": tlc.Int(s.Left.Of(kernel.Stalls)), "early": tlc.Int(s.Left.Of(kernel.Early)),
 		}.Value(),
 		"past": tlc.Fields{
-			"held": tlc.Set(members(s.Held, tlc.Int[int])...), "holders": those(func(n model.Node) bool { return n.HasLed }),
-			"floor": floor.Value(), "rising": tlc.Bool(!s.Sunken),
+			"held": tlc.Set(eachIn(model.PastOf(s.Shared).Held, tlc.Int[int])...), "holders": those(func(p *kernel.Process) bool { return model.NodeOf(p).HasLed }),
+			"floor": floor.Value(), "rising": tlc.Bool(!model.PastOf(s.Shared).Sunken),
 		}.Value(),
 	}.Value()
 }

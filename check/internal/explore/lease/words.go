@@ -8,58 +8,69 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/present/narrate"
-	model "github.com/elect/elect/model/lease"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
+	contract "github.com/elect/elect/spec/lease"
 )
 
-func label(m spec.Message) string { return decode(m).String() }
+func label(m spec.Message) string { return lease.Told(m).String() }
 
-func (w leaseWorld) scene(s explore.State) explore.Scene {
+func scene(w model.World, s model.State) explore.Scene {
 	tokens := map[spec.ID]uint64{}
-	for p, n := range s.Own.(own).Nodes {
-		if n.Token != 0 {
-			tokens[w.model.Config.IDs[p]] = uint64(n.Token)
+	for p, process := range s.Processes {
+		if token := lease.NodeOf(process).Token; token != 0 {
+			tokens[w.Config.IDs[p]] = uint64(token)
 		}
 	}
 	return explore.Scene{Tokens: tokens}
 }
 
-func (w leaseWorld) Describe(s explore.State) string {
+func (checker) Describe(w model.World, s model.State) string {
 	var holders []string
-	for p, n := range s.Own.(own).Nodes {
-		if n.Token != 0 {
-			holders = append(holders, fmt.Sprintf("%d leads with token %d", w.model.Config.IDs[p], n.Token))
+	for p, process := range s.Processes {
+		if token := lease.NodeOf(process).Token; token != 0 {
+			holders = append(holders, fmt.Sprintf("%d leads with token %d", w.Config.IDs[p], token))
 		}
 	}
 	return cmp.Or(strings.Join(holders, ", and "), "nobody leads")
 }
 
-func (w leaseWorld) Breach(s explore.State, property spec.Property) (offenders []spec.ID, clause string) {
-	now := s.Own.(own)
-	if now.Keeps(property) {
+func keeps(s model.State, property spec.Property) bool {
+	census := lease.Count(&s)
+	return census.Keeps(property)
+}
+
+func (c checker) Breach(w model.World, s model.State, property spec.Property) (offenders []spec.ID, clause string) {
+	if keeps(s, property) {
 		return nil, ""
 	}
-	for p, n := range now.Nodes {
-		if property == model.GetsLeader && n.Nominated || n.Token != 0 && (property != model.NewestToken || n.Token < now.Newest()) {
-			offenders = append(offenders, w.model.Config.IDs[p])
+	newest := lease.PastOf(s.Shared).Newest()
+	for p, process := range s.Processes {
+		n := lease.NodeOf(process)
+		if property == lease.GetsLeader && n.Nominated || n.Token != 0 && (property != lease.NewestToken || n.Token < newest) {
+			offenders = append(offenders, w.Config.IDs[p])
 		}
 	}
-	return offenders, w.Describe(s) + map[spec.Property]string{
-		model.NewestToken:  fmt.Sprintf(", and the highest token held so far is %d", now.Newest()),
-		model.RisingTokens: ". The token just won is not above those held before",
+	return offenders, c.Describe(w, s) + map[spec.Property]string{
+		lease.NewestToken:  fmt.Sprintf(", and the highest token held so far is %d", newest),
+		lease.RisingTokens: ". The token just won is not above those held before",
 	}[property]
 }
 
-func (w leaseWorld) Endless(loop []explore.State) string {
-	if slices.ContainsFunc(loop, func(s explore.State) bool { return !s.Own.(own).Keeps(model.GetsLeader) }) {
+func (checker) Endless(_ model.World, loop []model.State) string {
+	if slices.ContainsFunc(loop, func(s model.State) bool { return !keeps(s, lease.GetsLeader) }) {
 		return "A majority is up and there is one nominee, but it never leads for good with the newest token."
 	}
 	return ""
 }
 
-func (w leaseWorld) Tell(before explore.State, step spec.Step) string {
-	_, step, taken, _ := w.apply(before, step.Event) // as it did for the playback
-	e, heard := step.Event, label(step.Input.Message)
+func (checker) Tell(w model.World, before model.State, step spec.Step) string {
+	node := func(p spec.ID) *lease.Node { return lease.NodeOf(before.Processes[slices.Index(w.Config.IDs, p)]) }
+	e, heard := step.Event, ""
+	if head := before.Head(e.P, e.Q); head != nil {
+		heard = label(head.Message)
+	}
 	timeout := fmt.Sprintf("%d's %s timer runs out", e.P, e.TimerName)
 	text := map[spec.EventKind]string{
 		spec.Start:     fmt.Sprintf("%d starts", e.P),
@@ -67,28 +78,29 @@ func (w leaseWorld) Tell(before explore.State, step spec.Step) string {
 		spec.Lose:      fmt.Sprintf("What %d sent to %d before its crash is lost", e.P, e.Q),
 		spec.Drop:      fmt.Sprintf("%s from %d to %d is lost", heard, e.P, e.Q),
 		spec.Deliver:   fmt.Sprintf("%d receives %s from %d", e.Q, heard, e.P),
-		spec.Recover:   fmt.Sprintf("%d restarts with term %d on disk", e.P, taken.Input.Term),
-		model.Nominate: fmt.Sprintf("%d is nominated", e.P),
-		model.Resign:   fmt.Sprintf("%d resigns", e.P),
+		spec.Recover:   fmt.Sprintf("%d restarts with term %d on disk", e.P, node(e.P).Term),
+		lease.Nominate: fmt.Sprintf("%d is nominated", e.P),
+		lease.Resign:   fmt.Sprintf("%d resigns", e.P),
 		spec.Timeout:   timeout,
-		model.Stall:    timeout + " while messages are held up",
+		lease.Stall:    timeout + " while messages are held up",
 		spec.Early:     timeout + " sooner than the drift bound allows",
 	}[e.Kind] + "."
+	_, effect, err := w.Effect(before, e)
 	p, acted := step.Process.ID()
-	if !acted {
+	if !acted || err != nil {
 		return text
 	}
 	var effects []string
-	was, token := before.Own.(own).Nodes[slices.Index(w.model.Config.IDs, p)].Token, taken.Output.Token
-	if was != 0 && token != was {
+	was, out := node(p).Token, effect.Own.(*contract.Output)
+	if was != 0 && out.Token != was {
 		effects = append(effects, "stops leading")
 	}
 	if step.Output.Send != nil {
 		effects = append(effects, "sends "+narrate.SendsAs(step.Output.Send, label))
 	}
-	if token != 0 && token != was {
-		effects = append(effects, fmt.Sprintf("leads with token %d", token))
-	} else if taken.Output.Extend {
+	if out.Token != 0 && out.Token != was {
+		effects = append(effects, fmt.Sprintf("leads with token %d", out.Token))
+	} else if out.Extend {
 		effects = append(effects, "extends its lease")
 	}
 	if effects != nil {

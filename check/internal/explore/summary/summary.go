@@ -13,8 +13,8 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/lease"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/present/narrate"
-	"github.com/elect/elect/model"
 	leasemodel "github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 )
@@ -88,8 +88,8 @@ func claims() []claim {
 
 // A Summary is the whole table.
 type Summary struct {
-	Rows  []Row           `json:"rows"`
-	Lease []*lease.Report `json:"lease"`
+	Rows  []Row             `json:"rows"`
+	Lease []*explore.Report `json:"lease"`
 
 	leaseRows []Row
 }
@@ -104,12 +104,13 @@ func Compute(ctx context.Context) (s Summary, err error) {
 		s.Rows = append(s.Rows, row)
 	}
 	for _, config := range lease.Headlines() {
-		report, err := lease.Run(ctx, leasemodel.World{Config: config, Rules: leasemodel.Reference}, explore.Options{})
+		report, err := search(ctx, config)
 		if err != nil {
 			return s, err
 		}
-		row := Row{Config: report.Config}
-		if row.add(report.Report); config.Early > 0 {
+		row := Row{Config: config}
+		row.add(report)
+		if config.Early > 0 {
 			row.compare([]spec.Property{leasemodel.SingleHolder, leasemodel.NewestToken})
 		} else {
 			row.compare(nil)
@@ -125,7 +126,8 @@ func (c claim) test(ctx context.Context) (Row, error) {
 		var blind Row
 		blind, err = c.search(ctx, true)
 		verdict := blind.Properties[spec.Converges].Verdict
-		if cell.FailsBlind = verdict == spec.Fails; verdict == spec.Unknown {
+		cell.FailsBlind = verdict == spec.Fails
+		if verdict == spec.Unknown {
 			cell.Verdict = verdict
 		}
 		row.Properties[spec.Converges] = cell
@@ -140,11 +142,7 @@ func (c claim) search(ctx context.Context, blind bool) (Row, error) {
 	for _, ids := range all {
 		config := row.Config
 		config.IDs = ids
-		w, err := model.NewWorld(config)
-		if err != nil {
-			return row, err
-		}
-		report, err := election.Run(ctx, w, explore.Options{})
+		report, err := search(ctx, config)
 		if err != nil {
 			return row, err
 		}
@@ -153,9 +151,18 @@ func (c claim) search(ctx context.Context, blind bool) (Row, error) {
 	return row, nil
 }
 
+func search(ctx context.Context, config spec.Config) (*explore.Report, error) {
+	w, err := worlds.Of(config)
+	if err != nil {
+		return nil, err
+	}
+	return w.Check(ctx, explore.Options{Method: explore.Plain})
+}
+
 // add counts one order of the ids.
 func (row *Row) add(report *explore.Report) {
-	if row.Orders++; row.Orders == 1 {
+	row.Orders++
+	if row.Orders == 1 {
 		row.Properties, row.about = map[spec.Property]Cell{}, report.World.About()
 	}
 	row.States = max(row.States, report.States)

@@ -2,6 +2,7 @@ package timed
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"testing"
@@ -21,9 +22,9 @@ import (
 type graph map[string]map[spec.Event]string
 
 // exploreNaively uses the plain model alone. With everyTick it skips no idle time.
-func exploreNaively(t rapid.TB, w timed.World, initial timed.State, everyTick bool) (graph, map[string]timed.State) {
-	g, states := graph{}, map[string]timed.State{initial.Key(): initial}
-	for queue := []timed.State{initial}; len(queue) > 0; queue = queue[1:] {
+func exploreNaively(t rapid.TB, w explore.World, initial model.State, everyTick bool) (graph, map[string]model.State) {
+	g, states := graph{}, map[string]model.State{initial.Key(): initial}
+	for queue := []model.State{initial}; len(queue) > 0; queue = queue[1:] {
 		edges := map[spec.Event]string{}
 		for _, e := range w.Enabled(queue[0]) {
 			if e.Kind == spec.Tick && everyTick {
@@ -44,10 +45,10 @@ func exploreNaively(t rapid.TB, w timed.World, initial timed.State, everyTick bo
 }
 
 // worstNaively relaxes every transition until nothing changes. It is false if the time has no bound.
-func worstNaively(w timed.World, g graph, states map[string]timed.State) (worst int, bounded bool) {
+func worstNaively(w explore.World, g graph, states map[string]model.State) (worst int, bounded bool) {
 	times := map[string]int{}
 	for key, s := range states {
-		if !w.Agreed(s) {
+		if !timed.Agreed(&w.World, s) {
 			times[key] = 0
 		}
 	}
@@ -68,37 +69,25 @@ func worstNaively(w timed.World, g graph, states map[string]timed.State) (worst 
 	return worst, worst < 300
 }
 
-func packedGraph(t rapid.TB, w timed.World, initial timed.State) (graph, bool) {
-	tables := newTables(w, initial)
-	var keys []string
-	var targets []map[spec.Event]uint32
-	visit := func(_ int, fields []uint32, edges []search.Edge, to []uint32) {
-		s := timed.State{Shared: tables.shared.values[fields[len(fields)-1]].Shared}
-		for p := range tables.n {
-			s.Processes = append(s.Processes, tables.processes[p].values[fields[p]].Process)
-		}
-		for link := range tables.queues {
-			for _, f := range tables.queues[link].values[fields[tables.n+link]].flights {
-				s.Flights = append(s.Flights, timed.Flight{Flight: &f.Flight, Latest: f.latest, Refusal: f.refusal, Stream: f.stream})
-			}
-		}
-		keys, targets = append(keys, s.Key()), append(targets, map[spec.Event]uint32{})
-		for i, e := range edges {
-			targets[len(targets)-1][tables.Event(e)] = to[i]
-		}
-	}
-	result, err := search.Run(context.Background(), tables, search.Options{Limits: search.Limits{States: 1000}, Visit: visit})
-	if err != nil {
+func packedGraph(t rapid.TB, w explore.World) (g graph, complete bool) {
+	nodes, err := explore.Graph(context.Background(), w, search.Limits{States: 1000})
+	if errors.Is(err, search.StateLimit) {
+		return nil, false
+	} else if err != nil {
 		t.Fatal(err)
 	}
-	g := graph{}
-	for i, key := range keys {
-		g[key] = map[spec.Event]string{}
-		for e, to := range targets[i] {
-			g[key][e] = keys[to]
+	var keys []string
+	for _, n := range nodes {
+		keys = append(keys, n.State.Key())
+	}
+	g = graph{}
+	for i, n := range nodes {
+		g[keys[i]] = map[spec.Event]string{}
+		for _, e := range n.Edges {
+			g[keys[i]][e.Event] = keys[e.To]
 		}
 	}
-	return g, result.Complete
+	return g, true
 }
 
 // odd makes a process do what bully-probe never does, at one of its rules.
@@ -145,17 +134,18 @@ func TestAgreesWithANaiveExplorer(t *testing.T) {
 	testenv.Rapid(t, 80, func(t *rapid.T) {
 		rare := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) / 4 }
 		w := probe(t, 2+rare("third"), spec.Budget{Crashes: rapid.IntRange(0, 2).Draw(t, "crashes"), Recoveries: rare("recoveries"), Drops: rare("drops")})
-		c := &w.Base.Config
+		c := &w.Config
 		c.Timing.Cuts, c.Timing.Pauses, c.Timing.Pause = rare("cuts"), rare("pauses"), 200*ms
 		c.Timing.Offers.Stalls = rapid.IntRange(0, 1).Draw(t, "stalls")
 		c.Calm, c.RestartLower, c.Refusals = rare("calm") == 1, rare("restart lower") == 1, rare("refusals") == 1
+		w.Ring = c.Refusals
 		w = setting(w, rapid.SampledFrom([]time.Duration{300 * ms, 200 * ms, 350 * ms}).Draw(t, "wait"), "pong")
-		w.Base.Rules = odd(t, w.Base.Rules)
+		w.Rules = odd(t, w.Rules)
 		initial, boot, err := w.Boot()
 		if err != nil || boot.Fails != "" {
 			return
 		}
-		got, complete := packedGraph(t, w, initial)
+		got, complete := packedGraph(t, w)
 		if !complete {
 			return
 		}
@@ -170,8 +160,8 @@ func TestAgreesWithANaiveExplorer(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, property := range found.World.About().Safety {
-			breaks := slices.ContainsFunc(slices.Collect(maps.Values(states)), func(s timed.State) bool {
-				_, clause := found.World.Breach(wrap(s), property)
+			breaks := slices.ContainsFunc(slices.Collect(maps.Values(states)), func(s model.State) bool {
+				_, clause := found.World.Breach(s, property)
 				return clause != ""
 			})
 			if f := found.Properties[property]; breaks != (f.Verdict == spec.Fails) {

@@ -3,6 +3,7 @@ package timed
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,66 +15,63 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// A Report is what a search of the timed world found.
-type Report struct {
-	*explore.Report
-
-	// WorstMS is the longest time from any state, with no further fault, to a later
-	// one without agreement. It is known only if converges holds.
-	WorstMS *float64    `json:"worst_ms,omitempty"`
-	Worst   *spec.Trace `json:"-"` // a run that takes that long, unless the time was rounded up
-}
-
 // Why a search that met no limit may leave a property unknown.
 const (
 	Rounded search.Cut = "rounding of durations to ticks"
 	Chance  search.Cut = "random choices in a run that never converges"
 )
 
-// Run searches every state of the world. It rounds durations outward, so a pass
-// covers the exact ones. A failure that needs the rounding is looked for again
-// without it, and then with finer ticks.
-func Run(ctx context.Context, w timed.World, options explore.Options) (*Report, error) {
+// Check rounds durations outward, so a pass covers the exact ones. A failure that
+// needs the rounding is looked for again without it, and then with finer ticks.
+func (checker) Check(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
 	report, err := once(ctx, w, options)
 	if err != nil {
 		return nil, err
 	}
 	var doubtful []spec.Property
-	for _, property := range report.World.About().Properties() {
-		if f := report.Properties[property]; f.Trace != nil {
-			if trace, real := exact(w, *f.Trace); real {
-				report.Properties[property] = explore.Failure(trace)
-			} else {
-				report.Properties[property], doubtful = explore.Finding{Verdict: spec.Unknown}, append(doubtful, property)
-			}
+	for property, f := range report.Properties {
+		if f.Trace == nil {
+			continue
+		}
+		if trace, real := exact(w, *f.Trace); real {
+			report.Properties[property] = explore.Failure(trace)
+		} else {
+			report.Properties[property], doubtful = explore.Finding{Verdict: spec.Unknown}, append(doubtful, property)
 		}
 	}
-	if options.StopAt != nil && report.Properties.First(options.StopAt) != nil {
-		return report, nil
+	if report.Properties.First(options.StopAt) == nil {
+		report, err = refine(ctx, report, doubtful, options)
 	}
-	// Inward and outward in turn: the first finds only real failures, and the second only real passes.
-	finer := w
-	for try := 0; len(doubtful) > 0 && try < 7 && w.Tick()%(1<<((try+1)/2)) == 0; try++ {
-		finer.Base.Config.Timing.Exact, finer.Base.Config.Timing.Tick = try%2 == 0, w.Tick()>>((try+1)/2)
+	if err == nil && report.WorstMS != nil {
+		report.Remark = fmt.Sprintf("\nAll agree at most %s after the last fault.\n", narrate.Duration(time.Duration(*report.WorstMS*1e6)))
+	}
+	return report, err
+}
+
+// refine decides the properties that failed only with rounding. It rounds inward and
+// outward in turn: the first finds only real failures, and the second only real passes.
+func refine(ctx context.Context, report *explore.Report, doubtful []spec.Property, options explore.Options) (*explore.Report, error) {
+	finer, tick := report.World, timed.Tick(report.World.Config.Timing)
+	for try := 0; len(doubtful) > 0 && try < 7 && tick%(1<<((try+1)/2)) == 0; try++ {
+		inward, real := try%2 == 0, spec.Holds
+		if inward {
+			real = spec.Fails
+		}
+		finer.Config.Timing.Exact, finer.Config.Timing.Tick = inward, tick>>((try+1)/2)
 		again, err := once(ctx, finer, options)
 		if err != nil {
 			return nil, err
 		}
-		for property, f := range again.Properties {
-			decided := try%2 == 0 && f.Verdict == spec.Fails || try%2 == 1 && f.Verdict == spec.Holds
-			if decided && report.Properties[property].Verdict == spec.Unknown {
-				report.Properties[property] = f
-				doubtful = slices.DeleteFunc(doubtful, func(p spec.Property) bool { return p == property })
-			}
-		}
-		if options.StopAt != nil && report.Properties.First(options.StopAt) != nil {
+		report.Properties.Learn(again.Properties, real)
+		doubtful = slices.DeleteFunc(doubtful, func(p spec.Property) bool { return report.Properties[p].Verdict != spec.Unknown })
+		if report.Properties.First(options.StopAt) != nil {
 			return report, nil
 		}
-		if try%2 == 1 && again.WorstMS != nil {
+		if !inward && again.WorstMS != nil {
 			report.WorstMS, report.Worst = again.WorstMS, again.Worst
 		}
-		if len(doubtful) == 0 && report.Cut == search.FirstFound && try%2 == 1 {
-			return Run(ctx, finer, options) // the first search ended at a failure that was none
+		if len(doubtful) == 0 && report.Cut == search.FirstFound && !inward {
+			return finer.Check(ctx, options) // the first search ended at a failure that was none
 		} else if again.Cut != "" && again.Cut != search.FirstFound {
 			break
 		}
@@ -84,21 +82,23 @@ func Run(ctx context.Context, w timed.World, options explore.Options) (*Report, 
 	return report, nil
 }
 
-func once(ctx context.Context, w timed.World, options explore.Options) (*Report, error) {
-	options.Workers = 1
-	options.Duration = func(e spec.Event) int {
-		if timed.IsFault(e.Kind) {
-			return -1
-		} else if e.Kind == spec.Tick {
-			return e.N
-		}
-		return 0
+// duration is for explore.Options.
+func duration(e spec.Event) int {
+	if timed.IsFault(e.Kind) {
+		return -1
+	} else if e.Kind == spec.Tick {
+		return e.N
 	}
-	found, err := explore.Run(ctx, world{model: w}, options)
+	return 0
+}
+
+// once searches w with its own rounding.
+func once(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
+	options.Workers, options.Duration = 1, duration
+	r, err := explore.Decide(ctx, w, options)
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Report: found}
 	for property, f := range r.Properties {
 		if f.Trace == nil {
 			continue
@@ -109,25 +109,25 @@ func once(ctx context.Context, w timed.World, options explore.Options) (*Report,
 			r.Properties[property], r.Cut = explore.Finding{Verdict: spec.Unknown}, cmp.Or(r.Cut, Chance)
 		}
 	}
-	within := w.Base.Config.Timing.Within
+	within := w.Config.Timing.Within
 	if within > 0 { // the search does not count time, so only the longest run can tell
 		r.Properties[spec.ConvergesInTime] = explore.Finding{Verdict: spec.Unknown}
 	}
-	if found.Longest == nil {
+	if r.Longest == nil {
 		return r, nil
 	}
-	worst := time.Duration(found.Search.Longest.Duration) * w.Tick()
+	worst := time.Duration(r.Search.Longest.Duration) * timed.Tick(w.Config.Timing)
 	r.WorstMS = new(float64(worst) / 1e6)
 	if within > 0 && worst <= within {
 		r.Properties[spec.ConvergesInTime] = explore.Finding{Verdict: spec.Holds}
 	} else if within > 0 {
-		late := Shorten(*found.Longest)
+		late := Shorten(*r.Longest)
 		late.Fails = spec.ConvergesInTime
 		r.Properties[spec.ConvergesInTime] = explore.Failure(late)
 	}
-	trace, states, err := model.Replay(w, *found.Longest)
+	trace, states, err := w.Replay(*r.Longest)
 	if err == nil {
-		_, err = w.Settle(states[len(states)-1], &trace, 1000, w.Agreed)
+		_, err = timed.Settle(w.World, states[len(states)-1], &trace, 1000, func(s model.State) bool { return timed.Agreed(&w.World, s) })
 	}
 	trace.Title = "The slowest way to agreement, " + narrate.Duration(worst)
 	if trace, real := exact(w, Shorten(trace)); err == nil && real && worst > 0 {
@@ -138,14 +138,14 @@ func once(ctx context.Context, w timed.World, options explore.Options) (*Report,
 
 // exact returns a run in the world whose durations are rounded inward, and
 // whether it can happen there, and so in real time.
-func exact(w timed.World, trace spec.Trace) (_ spec.Trace, real bool) {
-	w.Base.Config.Timing.Exact = true
-	trace.Config = w.Base.Config
+func exact(w explore.World, trace spec.Trace) (_ spec.Trace, real bool) {
+	w.Config.Timing.Exact = true
+	trace.Config = w.Config
 	var err error
 	if trace.Fails == "" {
-		trace, _, err = model.Replay(w, trace)
+		trace, _, err = w.Replay(trace)
 	} else {
-		trace, err = explore.Confirm(world{model: w}, trace)
+		trace, err = explore.Confirm(w, trace)
 	}
 	return trace, err == nil
 }
@@ -161,7 +161,8 @@ func Shorten(trace spec.Trace) spec.Trace {
 			trace.Steps = append(trace.Steps, step)
 			continue
 		}
-		if trace.Steps[last].Event.N += step.Event.N; i < boot {
+		trace.Steps[last].Event.N += step.Event.N
+		if i < boot {
 			trace.Boot--
 		} else if i > loop {
 			trace.Loop--

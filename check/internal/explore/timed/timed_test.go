@@ -21,23 +21,23 @@ import (
 
 const ms = time.Millisecond
 
-func probe(t rapid.TB, n int, faults spec.Budget) timed.World {
-	w, err := New(spec.Config{Algorithm: "bully-probe", IDs: fixture.Ascending(n), Budget: faults})
+func probe(t rapid.TB, n int, faults spec.Budget) explore.World {
+	w, err := timed.BullyProbe().World(spec.Config{IDs: fixture.Ascending(n), Budget: faults})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return w
+	return Of(w)
 }
 
-func run(t rapid.TB, w timed.World) *Report {
-	r, err := Run(context.Background(), w, explore.Options{})
+func run(t rapid.TB, w explore.World) *explore.Report {
+	r, err := w.Check(context.Background(), explore.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return r
 }
 
-func outcome(r *Report) string {
+func outcome(r *explore.Report) string {
 	text := fmt.Sprint(r.Properties[spec.SingleCoordinator].Verdict, " ", r.Properties[spec.HighestWins].Verdict, " ", r.Properties[spec.Converges].Verdict)
 	if r.WorstMS != nil {
 		text += fmt.Sprint(" ", *r.WorstMS)
@@ -46,9 +46,9 @@ func outcome(r *Report) string {
 }
 
 // setting changes the length of some timers. With a negative length they are never set.
-func setting(w timed.World, d time.Duration, names ...string) timed.World {
-	rules := w.Base.Rules
-	w.Base.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+func setting(w explore.World, d time.Duration, names ...string) explore.World {
+	rules := w.Rules
+	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out, rule, err := rules(self, ids, from, in)
 		if len(out.Timed.Set) > 0 && slices.Contains(names, out.State) {
 			if out.Timed.Set[out.State] = d; d < 0 {
@@ -64,9 +64,9 @@ func setting(w timed.World, d time.Duration, names ...string) timed.World {
 func TestResults(t *testing.T) {
 	one, two, restart := spec.Budget{Crashes: 1}, spec.Budget{Crashes: 2}, spec.Budget{Crashes: 1, Recoveries: 1}
 	anyPong := probe(t, 3, restart)
-	anyPong.Base.Rules = broken.Timed()[0].Rules
+	anyPong.Rules = broken.Timed()[0].Rules
 	for _, c := range []struct {
-		timed.World
+		explore.World
 		states int64
 		want   string
 	}{
@@ -80,19 +80,19 @@ func TestResults(t *testing.T) {
 		{anyPong, 0, "fails fails fails"},
 	} {
 		if r := run(t, c.World); outcome(r) != c.want || !r.Complete || c.states != 0 && r.States != c.states {
-			t.Errorf("%+v: %s in %d states, want %s in %d", c.Base.Config, outcome(r), r.States, c.want, c.states)
+			t.Errorf("%+v: %s in %d states, want %s in %d", c.Config, outcome(r), r.States, c.want, c.states)
 		}
 	}
 }
 
 func TestTheWorstRunTakesThatLong(t *testing.T) {
 	w := probe(t, 3, spec.Budget{Crashes: 1})
-	_, states, err := model.Replay(w, *run(t, w).Worst)
-	if last := len(states) - 1; err != nil || !w.Agreed(states[last]) || w.Agreed(states[last-1]) || states[last-1].Since != 15 {
+	_, states, err := w.Replay(*run(t, w).Worst)
+	if last := len(states) - 1; err != nil || !timed.Agreed(&w.World, states[last]) || timed.Agreed(&w.World, states[last-1]) || states[last-1].Since != 15 {
 		t.Error(err, states[last-1].Since)
 	}
 	for within, want := range map[time.Duration]spec.Verdict{1500 * ms: spec.Holds, 1499 * ms: spec.Fails} {
-		if w.Base.Config.Timing.Within = within; run(t, w).Properties[spec.ConvergesInTime].Verdict != want {
+		if w.Config.Timing.Within = within; run(t, w).Properties[spec.ConvergesInTime].Verdict != want {
 			t.Errorf("within %v, it is not so that it %s", within, want)
 		}
 	}
@@ -117,8 +117,8 @@ func TestIdleTimeIsSkipped(t *testing.T) {
 
 func TestALoopInWhichTimeCannotPassFails(t *testing.T) {
 	w := probe(t, 3, spec.Budget{})
-	reference := w.Base.Rules
-	w.Base.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+	reference := w.Rules
+	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out, rule, err := reference(self, ids, from, in)
 		if in.Op == spec.OpStart && self == 1 || in.Message.Is("echo") {
 			out.Send = append(out.Send, spec.Send{To: 3 - self, Message: spec.Message{Kind: "echo"}})
@@ -134,8 +134,8 @@ func TestALoopInWhichTimeCannotPassFails(t *testing.T) {
 // Without one it never does: time passes only in long ticks, and a short one is not owed.
 func TestTicksOfAnyLengthAreOneFairEvent(t *testing.T) {
 	w := probe(t, 1, spec.Budget{})
-	w.Base.Config.Timing.Punctual = true
-	w.Base.Rules = func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input) (out spec.Output, _ string, _ error) {
+	w.Config.Timing.Punctual = true
+	w.Rules = func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input) (out spec.Output, _ string, _ error) {
 		switch cmp.Or(in.TimerName, string(in.Op)) {
 		case "start":
 			out.Timed.Set = map[string]time.Duration{"a": 400 * ms, "b": 400 * ms}
@@ -164,15 +164,15 @@ func TestOutputsWithNoMeaningAreErrors(t *testing.T) {
 		"needs a clock":       {Timed: spec.Timed{Ask: spec.OpTime}},
 	} {
 		w := probe(t, 2, spec.Budget{})
-		w.Base.Rules = explore.Constant(out, "")
-		if _, err := Run(t.Context(), w, explore.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		w.Rules = explore.Constant(out, "")
+		if _, err := w.Check(t.Context(), explore.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
 func BenchmarkSearch(b *testing.B) {
-	for name, w := range map[string]timed.World{
+	for name, w := range map[string]explore.World{
 		"30 s period":          setting(setting(probe(b, 3, spec.Budget{Crashes: 1}), 30*time.Second, "period"), 500*ms, "answer", "pong"),
 		"4 processes, restart": probe(b, 4, spec.Budget{Crashes: 1, Recoveries: 1}),
 	} {

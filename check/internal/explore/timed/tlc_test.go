@@ -8,7 +8,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/testkit/tlc"
-	"github.com/elect/elect/model/timed"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -17,7 +17,7 @@ func specOf(config string) tlc.Model {
 }
 
 func TestSameGraphAsTLC(t *testing.T) {
-	for config, w := range map[string]timed.World{
+	for config, w := range map[string]explore.World{
 		"probe-two-crashes":     probe(t, 3, spec.Budget{Crashes: 2}),
 		"probe-pair-restart":    probe(t, 2, spec.Budget{Crashes: 1, Recoveries: 1, Drops: 1}),
 		"probe-pair-short-wait": setting(probe(t, 2, spec.Budget{Crashes: 1}), 200*ms, "answer", "pong"),
@@ -34,8 +34,8 @@ func TestChangedRuleIsCaught(t *testing.T) {
 	m.Refute(t, inTLA(t, w), outcomes(t, m, w), "the graph is not the one in", "has the edge")
 }
 
-func outcomes(t *testing.T, m tlc.Model, w timed.World) tlc.Outcomes {
-	report, err := explore.Run(t.Context(), Of(w, 0), explore.Options{Limits: search.Limits{Workers: 1}})
+func outcomes(t *testing.T, m tlc.Model, w explore.World) tlc.Outcomes {
+	report, err := explore.Run(t.Context(), w, explore.Options{Limits: search.Limits{Workers: 1}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,13 +49,13 @@ func outcomes(t *testing.T, m tlc.Model, w timed.World) tlc.Outcomes {
 }
 
 // inTLA returns the plain model's graph in the terms of tla/BullyProbe.tla.
-func inTLA(t *testing.T, w timed.World) (g tlc.Graph) {
-	nodes, err := explore.Graph(t.Context(), Of(w, 0), 0)
+func inTLA(t *testing.T, w explore.World) (g tlc.Graph) {
+	nodes, err := explore.Graph(t.Context(), w, search.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, n := range nodes {
-		g.States = append(g.States, stateValue(w.Base.Config.IDs, own(n.State)))
+		g.States = append(g.States, stateValue(w.Config.IDs, n.State))
 	}
 	for i, n := range nodes {
 		for _, edge := range n.Edges {
@@ -71,11 +71,11 @@ func inTLA(t *testing.T, w timed.World) (g tlc.Graph) {
 	return g
 }
 
-func stateValue(ids []spec.ID, s timed.State) tlc.Value {
+func stateValue(ids []spec.ID, s model.State) tlc.Value {
 	var up []tlc.Value
 	leader, timer, link := tlc.Function{}, tlc.Function{}, tlc.Function{}
 	for i, p := range s.Processes {
-		id, running := tlc.Int(ids[i]), append(slices.Clip(p.Running), timed.Timer{Name: "none"})[0]
+		id, running := tlc.Int(ids[i]), append(slices.Clip(p.Running), model.Timer{Name: "none"})[0]
 		if leader[id] = tlc.Int(-1); p.Up {
 			up = append(up, id)
 		}
@@ -95,6 +95,6 @@ func stateValue(ids []spec.ID, s timed.State) tlc.Value {
 	}
 	return tlc.Fields{
 		"up": tlc.Set(up...), "leader": leader.Value(), "timer": timer.Value(), "link": link.Value(),
-		"left": tlc.Fields{"crashes": tlc.Int(s.Left.Crashes), "recoveries": tlc.Int(s.Left.Recoveries), "drops": tlc.Int(s.Left.Drops)}.Value(),
+		"left": tlc.Fields{"crashes": tlc.Int(s.Left.Of(model.Crashes)), "recoveries": tlc.Int(s.Left.Of(model.Recoveries)), "drops": tlc.Int(s.Left.Of(model.Drops))}.Value(),
 	}.Value()
 }

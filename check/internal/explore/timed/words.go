@@ -7,54 +7,55 @@ import (
 	"slices"
 	"time"
 
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
-func (w world) time(ticks int) string { return narrate.Duration(time.Duration(ticks) * w.model.Tick()) }
+func ticks(w model.World, n int) string {
+	return narrate.Duration(time.Duration(n) * timed.Tick(w.Config.Timing))
+}
 
-func (w world) Describe(s explore.State) string { return narrate.Names(w.model.Base, s.State) }
+func (checker) Describe(w model.World, s model.State) string { return narrate.Names(w, s) }
 
-func (w world) Breach(s explore.State, property spec.Property) ([]spec.ID, string) {
-	switch now, base := own(s), w.model.Base; property {
+func (checker) Breach(w model.World, s model.State, property spec.Property) ([]spec.ID, string) {
+	switch property {
 	case spec.NoError:
-		if i := slices.IndexFunc(now.Processes, func(p timed.Process) bool { return p.Error != "" }); i >= 0 {
-			return base.Config.IDs[i : i+1], fmt.Sprintf("%d has ended with an error:\n%s", base.Config.IDs[i], narrate.Indented(now.Processes[i].Error))
+		if i := timed.Thrown(s); i >= 0 {
+			return w.Config.IDs[i : i+1], fmt.Sprintf("%d has ended with an error:\n%s", w.Config.IDs[i], narrate.Indented(s.Processes[i].Error))
 		}
 	case spec.ConvergesInTime:
-		if w.model.Late(now) {
-			return base.Offenders(s.State, spec.Converges), fmt.Sprintf("%s, %s after the last fault", w.Describe(s), w.time(now.Since))
+		if timed.Late(&w, s) {
+			return w.Offenders(s, spec.Converges), fmt.Sprintf("%s, %s after the last fault", narrate.Names(w, s), ticks(w, s.Since))
 		}
 	default:
-		return narrate.Breach(base, s.State, property)
+		return narrate.Breach(w, s, property)
 	}
 	return nil, ""
 }
 
-func (w world) Endless(loop []explore.State) string {
-	waits := func(s explore.State) bool {
+func (checker) Endless(w model.World, loop []model.State) string {
+	waits := func(s model.State) bool {
 		return slices.ContainsFunc(w.Enabled(s), func(e spec.Event) bool { return e.Kind == spec.Tick })
 	}
 	switch {
 	case len(loop) == 1 && !waits(loop[0]):
 	case !slices.ContainsFunc(loop, waits): // whatever is due is held up, so a disagreement says nothing
 		return "It never rests: these steps follow one another with no wait, so time cannot pass. If they are meant to repeat, put a timer between them."
-	case slices.ContainsFunc(loop, func(s explore.State) bool { return !w.model.Agreed(own(s)) }):
-		return cmp.Or(narrate.Disagreement(w.model.Base, loop), "Again and again, it is not as it should be.") + w.stuck(loop)
+	case slices.ContainsFunc(loop, func(s model.State) bool { return !timed.Agreed(&w, s) }):
+		return cmp.Or(narrate.Disagreement(w, loop), "Again and again, it is not as it should be.") + stuck(w, loop)
 	}
 	return ""
 }
 
 // stuck quotes the lines at which threads of the processes at fault wait throughout a loop.
-func (w world) stuck(loop []explore.State) (text string) {
-	for i, id := range w.model.Base.Config.IDs {
-		lines, blamed := own(loop[0]).Processes[i].At, false
+func stuck(w model.World, loop []model.State) (text string) {
+	for i, id := range w.Config.IDs {
+		lines, blamed := loop[0].Processes[i].At, false
 		for _, s := range loop {
-			blamed = blamed || slices.Contains(w.model.Base.Offenders(s.State, spec.Converges), id)
-			if p := own(s).Processes[i]; p.Ask == "" {
+			blamed = blamed || slices.Contains(w.Offenders(s, spec.Converges), id)
+			if p := s.Processes[i]; p.Ask == "" {
 				lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !slices.Contains(p.At, line) })
 			}
 		}
@@ -76,13 +77,13 @@ var offers = map[spec.EventKind]string{
 	spec.Stall:     "%d's thread is held just after a send",
 }
 
-func (w world) Tell(before explore.State, step spec.Step) string {
-	e, now := step.Event, own(before)
+func (checker) Tell(w model.World, before model.State, step spec.Step) string {
+	e := step.Event
 	p, acted := step.Process.ID()
 	var cause string
 	switch e.Kind {
 	case spec.Tick:
-		return fmt.Sprintf("Time passes, to %s.", w.time(now.Now+e.N))
+		return fmt.Sprintf("Time passes, to %s.", ticks(w, before.Now+e.N))
 	case spec.Cut:
 		cause = fmt.Sprintf("The link between %d and %d is cut", e.P, e.Q)
 	case spec.Heal:
@@ -100,7 +101,7 @@ func (w world) Tell(before explore.State, step spec.Step) string {
 	case spec.Timeout:
 		cause = fmt.Sprintf("%d's timer %q fires", e.P, e.TimerName)
 	default:
-		cause = narrate.Cause(w.model.Base, before.State, step)
+		cause = narrate.Cause(w, before, step)
 	}
 	if !acted {
 		return cause + "."
@@ -120,7 +121,7 @@ func (w world) Tell(before explore.State, step spec.Step) string {
 			more = append(more, fmt.Sprintf("sets %q to %s", name, narrate.Duration(out.Set[name])))
 		}
 	}
-	from := w.model.Base.Local(before.State, p)
+	from := w.Local(before, p)
 	if step.Input.Op == spec.OpStart {
 		from = model.Local{}
 	}

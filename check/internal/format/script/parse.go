@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/elect/elect/check/internal/format/lines"
@@ -20,10 +19,12 @@ const maxSteps = 100_000
 
 // A Script is a parsed scenario. Its Config allows just the faults that it uses.
 type Script struct {
-	Title    string // the first comment
-	Config   spec.Config
-	name     string
-	commands []command
+	Title     string // the first comment
+	Config    spec.Config
+	name      string
+	own       []model.Algorithm
+	algorithm model.Algorithm
+	commands  []command
 }
 
 // A command is an event, or else one of the words settle and expect.
@@ -35,9 +36,9 @@ type command struct {
 	leader spec.ID // for expect
 }
 
-// Parse reads a script. The name is for error messages.
-func Parse(name string, r io.Reader) (*Script, error) {
-	s := &Script{name: name}
+// Parse reads a script, whose algorithm may be one of own. The name is for error messages.
+func Parse(name string, r io.Reader, own ...model.Algorithm) (*Script, error) {
+	s := &Script{name: name, own: own}
 	if err := lines.Read(name, r, s.parseLine); err != nil {
 		return nil, err
 	}
@@ -85,12 +86,11 @@ func (s *Script) parseSetting(word string, args []string) (err error) {
 	case word == "version" && value != "1":
 		return fmt.Errorf("unknown script version %.40q: this program reads version 1", value)
 	case word == "algorithm":
-		a, err := model.Lookup(value)
-		if c.Algorithm = a.Name; err != nil {
+		if err := s.choose(value); err != nil {
 			return err
 		}
 	case word == "ids":
-		if c.IDs, err = parseIDs(args); err != nil {
+		if c.IDs, err = spec.ParseIDs(args...); err != nil {
 			return err
 		}
 	case word == "heartbeats" && value != "":
@@ -99,8 +99,18 @@ func (s *Script) parseSetting(word string, args []string) (err error) {
 		c.Heartbeats = true
 	}
 	if s.hasHeader() == nil {
-		_, err = model.NewWorld(*c)
+		_, err = s.algorithm.World(*c)
 	}
+	return err
+}
+
+func (s *Script) choose(name string) (err error) {
+	if i := slices.IndexFunc(s.own, func(a model.Algorithm) bool { return strings.EqualFold(a.Name, name) }); i >= 0 {
+		s.algorithm = s.own[i]
+	} else {
+		s.algorithm, err = model.Lookup(name)
+	}
+	s.Config.Algorithm = s.algorithm.Name
 	return err
 }
 
@@ -140,14 +150,15 @@ func (s *Script) parseCommand(c *command, word string, args []string) error {
 	if len(args) != len(strings.Fields(separators.Replace(form)))-1 {
 		return fmt.Errorf("%s is written as in %q", word, form)
 	}
-	ids, err := parseIDs(args)
+	ids, err := spec.ParseIDs(args...)
 	if err != nil {
 		return err
 	}
 	if word == "expect" && !slices.Contains(s.Config.IDs, ids[0]) {
 		return fmt.Errorf("%d is not among the ids %v", ids[0], s.Config.IDs)
 	}
-	switch ids = append(ids, 0, 0); word {
+	ids = append(ids, 0, 0)
+	switch word {
 	case "settle", "expect":
 		c.word, c.leader = word, ids[0]
 	default:
@@ -169,16 +180,4 @@ func (s *Script) allow(kind spec.EventKind) {
 	case spec.Drop:
 		s.Config.Drops++
 	}
-}
-
-func parseIDs(words []string) ([]spec.ID, error) {
-	ids := []spec.ID{}
-	for _, word := range words {
-		id, err := strconv.ParseUint(word, 10, 31)
-		if err != nil {
-			return nil, fmt.Errorf("%.40q is not an id: ids are whole numbers from 0 to %d", word, spec.MaxID)
-		}
-		ids = append(ids, spec.ID(id))
-	}
-	return ids, nil
 }

@@ -20,7 +20,7 @@ var ErrUnmet = errors.New("an expectation is not met")
 // the reference. The trace holds the steps so far even when there is an error,
 // which wraps model.ErrStepLimit if the run is too long to tell how it ends.
 func (s *Script) Run(rules model.Rules) (spec.Trace, error) {
-	w, err := model.NewWorld(s.Config)
+	w, err := s.algorithm.World(s.Config)
 	if err != nil {
 		return spec.Trace{}, err
 	}
@@ -33,7 +33,8 @@ func (s *Script) Run(rules model.Rules) (spec.Trace, error) {
 // play calls visit after the cold start and after each command.
 func (s *Script) play(w model.World, visit func(*spec.Trace) error) (spec.Trace, error) {
 	state, trace, err := w.Boot()
-	if trace.Title = s.Title; err == nil && trace.Fails != "" {
+	trace.Title = s.Title
+	if err == nil && trace.Fails != "" {
 		err = fmt.Errorf("%w: it does not converge", ErrUnmet)
 	}
 	if !errors.Is(err, model.ErrStepLimit) { // or there is no first state to visit
@@ -60,7 +61,7 @@ func (c command) run(w model.World, s model.State, trace *spec.Trace) (model.Sta
 		}
 		return s, err
 	case "expect":
-		if w.Highest(s) == (spec.Name{}) || slices.ContainsFunc(s.Locals, func(l model.Local) bool { return l.Up && !l.Leader.Is(c.leader) }) {
+		if w.Highest(s) == (spec.Name{}) || slices.ContainsFunc(s.Processes, func(l *model.Process) bool { return l.Up && !l.Leader.Is(c.leader) }) {
 			return s, fmt.Errorf("%w: all should name %d, but %s", ErrUnmet, c.leader, narrate.Names(w, s))
 		}
 		return s, nil

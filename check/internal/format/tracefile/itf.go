@@ -24,7 +24,7 @@ func WriteITF(w io.Writer, trace spec.Trace) error {
 	}
 	var list []object
 	for i, s := range states {
-		state := itfState(world.About().Config.IDs, s.State)
+		state := itfState(world.Config.IDs, s)
 		state["#meta"], state["event"], state["step"] = object{"index": i}, "", none
 		if i > 0 {
 			state["event"], state["step"] = trace.Steps[i-1].Event.String(), itfStep(trace.Steps[i-1])
@@ -52,7 +52,7 @@ func WriteITF(w io.Writer, trace spec.Trace) error {
 func itfState(ids []spec.ID, s model.State) object {
 	up, leaders, timers, links := []any{}, []any{}, []any{}, []any{}
 	for i, p := range ids {
-		l := s.Locals[i]
+		l := s.Processes[i]
 		if l.Up {
 			up = append(up, itfID(p))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/format/script"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -16,7 +17,8 @@ import (
 // refused at its line.
 type player struct {
 	world     explore.World
-	state     explore.State
+	about     explore.About
+	state     model.State
 	starts    int
 	loopStart string // the key of the state in which the loop begins
 }
@@ -25,10 +27,11 @@ type player struct {
 func (p *player) play(recorded spec.Step, input []byte) (step spec.Step, err error) {
 	if recorded.Event.Kind == spec.Start {
 		p.starts++
-	} else if p.starts < len(p.state.Locals) && !recorded.Event.Kind.Answers() {
+	} else if p.starts < len(p.state.Processes) && !recorded.Event.Kind.Answers() {
 		return step, fmt.Errorf("%v comes before all the processes have started", recorded.Event)
 	}
-	if p.state, step, err = explore.Follow(p.world, p.state, recorded); err != nil {
+	p.state, step, err = p.world.Follow(p.state, recorded)
+	if err != nil {
 		return step, err
 	}
 	want, _ := step.Input.MarshalJSON() // its message was read from JSON
@@ -39,7 +42,7 @@ func (p *player) play(recorded spec.Step, input []byte) (step spec.Step, err err
 	} else if !step.Output.Matches(recorded.Output) {
 		return step, fmt.Errorf("%v has another output than this line says", step.Event)
 	}
-	return step, script.CheckFlights(p.state.State)
+	return step, script.CheckFlights(p.state)
 }
 
 // sameInput compares two requests. Only the untimed election's are a spec.Input in JSON.
@@ -64,9 +67,9 @@ func (p *player) checkEnd(trace spec.Trace) error {
 		return nil
 	case p.starts < len(trace.Config.IDs) && trace.Fails != spec.NoError:
 		err = errors.New("not all its processes start")
-	case trace.Loop > 0 && p.loopStart != p.world.Key(p.state):
+	case trace.Loop > 0 && p.loopStart != p.state.Key():
 		err = errors.New("its loop does not return to where it began")
-	case trace.Fails != p.world.About().Liveness && breach == "":
+	case trace.Fails != p.about.Liveness && breach == "" && p.world.Properties == nil:
 		err = errors.New("its last state keeps the property")
 	default:
 		return nil

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/elect/elect/check/internal/explore/lease"
-	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/lines"
 	"github.com/elect/elect/spec"
@@ -90,8 +88,8 @@ func (f *file) readHeader(line []byte) error {
 	case h.Loop > 0 && h.Fails != about.Liveness:
 		return fmt.Errorf(`only a trace that fails %q has a "loop"`, about.Liveness)
 	}
-	f.steps, f.awaited, f.player = f.steps+h.Steps, h.Steps, player{world: w, state: w.Cold()}
-	f.traces = append(f.traces, spec.Trace{Config: about.Config, Title: h.Title, Boot: h.Boot, Fails: h.Fails, Loop: h.Loop, Got: h.Got})
+	f.steps, f.awaited, f.player = f.steps+h.Steps, h.Steps, player{world: w, about: about, state: w.Cold()}
+	f.traces = append(f.traces, spec.Trace{Config: w.Config, Title: h.Title, Boot: h.Boot, Fails: h.Fails, Loop: h.Loop, Got: h.Got})
 	return nil
 }
 
@@ -103,8 +101,8 @@ func (f *file) readStep(line []byte) error {
 	if s.Event == "" && formatOf(line) != "" {
 		return f.cutShort()
 	}
-	config := f.traces[len(f.traces)-1].Config
-	event, err := parseEvent(s.Event, config.Algorithm == lease.Name || timed.Is(config))
+	about := f.player.about
+	event, err := parseEvent(s.Event, about.NamedTimers)
 	if err != nil {
 		return err
 	}
@@ -116,19 +114,20 @@ func (f *file) readStep(line []byte) error {
 		return fmt.Errorf("%.40q is not the name of a rule", s.Rule)
 	case acted:
 		parsed.Process, parsed.Rule = s.Process, s.Rule
-		if parsed.Output, err = DecodeOutput(s.Output, timed.Is(config)); err != nil {
+		if parsed.Output, err = DecodeOutput(s.Output, about.Durations); err != nil {
 			return err
 		}
 		parsed.Output.State = ""
 	}
 	if f.awaited == trace.Loop {
-		f.player.loopStart = f.player.world.Key(f.player.state)
+		f.player.loopStart = f.player.state.Key()
 	}
 	if parsed, err = f.player.play(parsed, s.Input); err != nil {
 		return err
 	}
 	trace.Steps = append(trace.Steps, parsed)
-	if f.awaited--; f.awaited == 0 {
+	f.awaited--
+	if f.awaited == 0 {
 		return f.player.checkEnd(*trace)
 	}
 	return nil
@@ -147,7 +146,8 @@ func parseEvent(text string, named bool) (spec.Event, error) {
 		return spec.ID(n), err == nil
 	}
 	var first, second bool
-	switch e.P, first = id(parts[2]); {
+	e.P, first = id(parts[2])
+	switch {
 	case e.Kind == spec.Tick:
 		e.P, e.N, second = 0, int(e.P), rest == ""
 	case e.Kind == spec.Choose:

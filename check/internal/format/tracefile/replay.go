@@ -4,33 +4,32 @@ import (
 	"fmt"
 
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
-// Replay tells a trace that Read has accepted, and compares it with the reference.
+// Replay tells a trace that Read has accepted, and compares it with the reference, which may be one of own.
 // It Fails if an output differs, or if it is a counterexample. A run of the
 // reference that falsely claims to be one is an error.
-func Replay(trace spec.Trace) (verdict spec.Verdict, text string, err error) {
-	w, err := worlds.Of(trace.Config)
+func Replay(trace spec.Trace, own ...model.Algorithm) (verdict spec.Verdict, text string, err error) {
+	w, err := worlds.Of(trace.Config, own...)
 	if err != nil {
 		return spec.Unknown, "", err
 	}
 	if text, err = narrate.Run(w, trace); err != nil {
 		return spec.Unknown, "", err
 	}
-	if trace.Config.Algorithm == timed.Name {
-		text += "This run is told as recorded. To play it on the program that made it: elect verify --timed --replay FILE -- COMMAND...\n"
+	if w.Rules == nil {
+		text += "This run is told as recorded. " + howToPlay(trace.Config) + "\n"
 		if trace.Fails == "" {
 			return spec.Holds, text, nil
 		}
 		return spec.Fails, text, nil
 	}
 	// Up to the first difference, the reference meets the recorded inputs.
-	reference, _, err := model.Replay(w, trace)
+	reference, _, err := w.Replay(trace)
 	for i, step := range reference.Steps {
 		if !step.Output.Matches(trace.Steps[i].Output) {
 			return spec.Fails, text + departure(trace, i, step), nil
@@ -48,6 +47,13 @@ func Replay(trace spec.Trace) (verdict spec.Verdict, text string, err error) {
 		return spec.Unknown, "", falseClaim(trace, err)
 	}
 	return spec.Fails, text + fmt.Sprintf("The reference does just this, so it breaks %s.\n", trace.Fails), nil
+}
+
+func howToPlay(c spec.Config) string {
+	if c.Own != nil {
+		return "To play it on the rules that made it: check.For(algorithm).Run, in Go."
+	}
+	return "To play it on the program that made it: elect verify --timed --replay FILE -- COMMAND..."
 }
 
 // departure says where a trace first leaves the reference, which takes the given step there.

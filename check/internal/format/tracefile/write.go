@@ -11,7 +11,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/elect/elect/check/internal/explore/timed"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/spec"
 )
 
@@ -48,6 +48,11 @@ type step struct {
 // Write writes a trace. It leaves out each output's State, which means
 // something only to the program that gave it.
 func Write(w io.Writer, trace spec.Trace) error {
+	world, err := worlds.Of(trace.Config)
+	if err != nil {
+		return err
+	}
+	durations := world.About().Durations
 	buffer := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
@@ -59,7 +64,7 @@ func Write(w io.Writer, trace spec.Trace) error {
 		if _, acted := s.Process.ID(); acted {
 			s.Output.State = ""
 			marshal := s.Output.MarshalJSON
-			if timed.Is(trace.Config) {
+			if durations {
 				marshal, s.Output.Timed.Assumes = s.Output.MarshalTimed, nil
 			}
 			input, inErr := s.Input.MarshalJSON()
@@ -85,7 +90,8 @@ func Save(path string, trace spec.Trace) error {
 			return err
 		}
 		_, err = Read(path, old)
-		if old.Close(); err != nil {
+		old.Close()
+		if err != nil {
 			return fmt.Errorf("%s is there already and is not one trace, so it was left alone: choose another name", path)
 		}
 	}

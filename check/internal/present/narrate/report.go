@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -20,36 +21,24 @@ func Config(c spec.Config) string {
 
 // Faults describes a configuration's budgets and switches.
 func Faults(c spec.Config) string {
-	var parts []string
-	add := func(n int, one, many string) {
-		if n > 0 {
-			parts = append(parts, Count(n, one, many))
+	var faults, harmless []string
+	for _, f := range model.Faults() {
+		switch n := *f.Budget(&c); {
+		case n <= 0:
+		case f.Harmless:
+			harmless = append(harmless, Count(n, f.One, f.Many))
+		case f == model.Recoveries && c.RestartLower:
+			faults = append(faults, Count(n, "lower recovery", "lower recoveries"))
+		case f == model.Early && c.Lease != spec.LeaseBudget{}:
+			faults = append(faults, Count(n, "timer beyond the drift bound", "timers beyond the drift bound"))
+		default:
+			faults = append(faults, Count(n, f.One, f.Many))
 		}
 	}
-	add(c.Crashes, "crash", "crashes")
-	if c.RestartLower {
-		add(c.Recoveries, "lower recovery", "lower recoveries")
-	} else {
-		add(c.Recoveries, "recovery", "recoveries")
+	if faults == nil {
+		faults = []string{"no faults"}
 	}
-	if c.Lease == (spec.LeaseBudget{}) {
-		add(c.Early, "early timeout", "early timeouts")
-	} else {
-		add(c.Early, "timer beyond the drift bound", "timers beyond the drift bound")
-	}
-	add(c.Lease.Stalls, "stall", "stalls")
-	add(c.Drops, "drop", "drops")
-	add(c.Timing.Cuts, "cut", "cuts")
-	add(c.Timing.Pauses, "pause", "pauses")
-	add(c.Timing.Offers.Duplicates, "duplicate", "duplicates")
-	add(c.Timing.Offers.Reorders, "reordering", "reorderings")
-	add(c.Timing.Offers.Framings, "join or split", "joins or splits")
-	add(c.Timing.Offers.Stalls, "stall", "stalls")
-	if parts == nil {
-		parts = []string{"no faults"}
-	}
-	add(c.Lease.Nominations, "nomination", "nominations")
-	add(c.Lease.Resignations, "resignation", "resignations")
+	parts := append(faults, harmless...)
 	note := func(on bool, text string) {
 		if on {
 			parts = append(parts, text)
@@ -89,16 +78,12 @@ func Coverage(r *explore.Report) string {
 	return fmt.Sprintf("The %s ended the search. It covered every run of up to %s: %s.", r.Cut, Count(r.Depth, "step", "steps"), size)
 }
 
-// Report returns the verdicts, the rules' counts and each counterexample.
+// Report returns the method, the verdicts, the rules that were taken and each counterexample.
 func Report(r *explore.Report) (string, error) {
-	return Findings(r.World, Coverage(r), r.Properties, r.Remark+rules(r.World.About().RuleNames, r.Rules))
-}
-
-// Findings is Report from its parts. The remarks go between the verdicts and the counterexamples.
-func Findings(w explore.World, coverage string, found explore.Findings, remarks string) (string, error) {
 	var text, failures strings.Builder
+	w, found := r.World, r.Properties
 	about, width := w.About(), 0
-	fmt.Fprintf(&text, "%s\n%s\n\n", about.Title, coverage)
+	fmt.Fprintf(&text, "%s\n%s\n\n", about.Title, method(r))
 	for _, property := range about.Properties() {
 		width = max(width, len(property))
 	}
@@ -125,18 +110,22 @@ func Findings(w explore.World, coverage string, found explore.Findings, remarks 
 		}
 		previous = f
 	}
-	return text.String() + remarks + failures.String(), nil
+	return text.String() + r.Remark + rules(r) + failures.String(), nil
 }
 
 // rules lists how many transitions took each rule, which shows that a pass is not vacuous.
-func rules(names []string, taken map[string]int64) string {
-	if len(taken) == 0 || len(names) == 0 {
+func rules(r *explore.Report) string {
+	names, taken := r.World.RuleNames, r.Rules
+	if r.Method != explore.Plain {
+		return reached(names, r.Cover)
+	} else if len(taken) == 0 || len(names) == 0 {
 		return ""
 	}
 	text, column := "\nTransitions by rule:", 100
 	for _, rule := range names {
 		item := fmt.Sprintf("  %s %s", rule, humanize.Comma(taken[rule]))
-		if column += len(item); column > 80 {
+		column += len(item)
+		if column > 80 {
 			text, column = text+"\n", len(item)
 		}
 		text += item

@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
 // Disagreement says who does not name the highest in a run that stays among
 // these states for ever, or is "" if all do.
-func Disagreement(w model.World, loop []explore.State) string {
+func Disagreement(w model.World, loop []model.State) string {
 	var wrong []spec.ID
 	for _, s := range loop {
-		wrong = append(wrong, w.Offenders(s.State, spec.Converges)...)
+		wrong = append(wrong, w.Offenders(s, spec.Converges)...)
 	}
-	first := loop[0].State
+	first := loop[0]
 	rightful := fmt.Sprintf("%s that is up is %v", cmp.Or(w.Config.Winner, spec.Highest), w.Winner(first))
-	switch wrong = slices.Compact(slices.Sorted(slices.Values(wrong))); {
+	wrong = slices.Compact(slices.Sorted(slices.Values(wrong)))
+	switch {
 	case len(wrong) == 0:
 		return ""
 	case w.Config.Winner == spec.Any && len(loop) == 1:
@@ -35,7 +35,8 @@ func Disagreement(w model.World, loop []explore.State) string {
 
 // Breach is explore.World's, for the properties of an election.
 func Breach(w model.World, s model.State, property spec.Property) (offenders []spec.ID, clause string) {
-	switch offenders = w.Offenders(s, property); {
+	offenders = w.Offenders(s, property)
+	switch {
 	case offenders == nil:
 		return nil, ""
 	case property == spec.SingleCoordinator:

@@ -3,7 +3,6 @@ package narrate
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,8 +29,8 @@ func Step(w model.World, before model.State, step spec.Step) string {
 // Cause says what happens in a step, as a clause.
 func Cause(w model.World, before model.State, step spec.Step) string {
 	p, q, m := step.Event.P, step.Event.Q, printable(step.Input.Message)
-	if i := slices.IndexFunc(before.Flights, func(f *model.Flight) bool { return f.From == p && f.To == q }); i >= 0 {
-		m = printable(before.Flights[i].Message)
+	if head := before.Head(p, q); head != nil {
+		m = printable(head.Message)
 	}
 	switch step.Event.Kind {
 	case spec.Start:
@@ -98,7 +97,8 @@ func Effect(p spec.ID, from model.Local, out spec.Output, more ...string) string
 	case out.Timers == 0 && from.Timers != 0:
 		effects = append(effects, "has no timer armed")
 	}
-	if effects = append(effects, more...); effects == nil {
+	effects = append(effects, more...)
+	if effects == nil {
 		return "It sends nothing."
 	}
 	if last := len(effects) - 1; last > 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -36,7 +37,7 @@ type Narrator struct {
 	world    explore.World
 	safety   []spec.Property
 	out      io.Writer
-	state    explore.State
+	state    model.State
 	written  int      // how many steps
 	breaches []string // the first of each safety property
 }
@@ -49,10 +50,10 @@ func NewNarrator(w explore.World, out io.Writer) *Narrator {
 
 // CatchUp writes the steps that it has not seen.
 func (n *Narrator) CatchUp(trace spec.Trace) (err error) {
-	var loop []explore.State
+	var loop []model.State
 	for ; n.Next < len(trace.Steps); n.Next++ {
 		step, before := trace.Steps[n.Next], n.state
-		if n.state, _, err = explore.Follow(n.world, before, step); err != nil {
+		if n.state, _, err = n.world.Follow(before, step); err != nil {
 			return err
 		}
 		if n.Next+1 == trace.Boot {
@@ -75,7 +76,7 @@ func (n *Narrator) CatchUp(trace spec.Trace) (err error) {
 	return nil
 }
 
-func (n *Narrator) write(before explore.State, step spec.Step) {
+func (n *Narrator) write(before model.State, step spec.Step) {
 	n.written++
 	fmt.Fprintf(n.out, "%4d. %s", n.written, n.world.Tell(before, step))
 	if step.Rule != "" {
@@ -97,12 +98,14 @@ func (n *Narrator) End() {
 }
 
 // Wrong says how a counterexample, with its last states, breaks its property.
-func Wrong(w explore.World, trace spec.Trace, states []explore.State) string {
+func Wrong(w explore.World, trace spec.Trace, states []model.State) string {
 	if trace.Fails == w.About().Liveness {
 		return w.Endless(states[len(states)-1-trace.Loop:])
 	}
 	_, clause := w.Breach(states[len(states)-1], trace.Fails)
-	if strings.Contains(clause, "\n") { // it ends in a quotation
+	if clause == "" { // a property of somebody's own, whose code is not here
+		return fmt.Sprintf("Now %s. The trace says that this breaks %s.", w.Describe(states[len(states)-1]), trace.Fails)
+	} else if strings.Contains(clause, "\n") { // it ends in a quotation
 		return "Now " + clause
 	}
 	return "Now " + clause + "."

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -34,7 +35,7 @@ func newJudge(w explore.World, run Run) *judge {
 }
 
 // safety notes in the next frame what its state breaks.
-func (j *judge) safety(f *frame, state explore.State) {
+func (j *judge) safety(f *frame, state model.State) {
 	for _, property := range j.properties {
 		offenders, clause := j.world.Breach(state, property)
 		if clause == "" {

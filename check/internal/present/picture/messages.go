@@ -41,12 +41,12 @@ func (m *message) lost() bool { return m.fate == refused || m.fate == dropped ||
 
 // follow finds each message's way through the frames.
 func (p *playback) follow() {
-	known := map[*model.Flight]*message{}
+	known := map[int]*message{}
 	for i := range p.Frames {
 		state := p.states[p.first+i]
 		for _, f := range state.Flights {
-			if known[f] == nil {
-				known[f] = p.send(f.From, f.To, f.Message, i)
+			if known[f.Serial] == nil {
+				known[f.Serial] = p.send(f.From, f.To, f.Message, i)
 			}
 		}
 		if i == 0 {
@@ -55,7 +55,7 @@ func (p *playback) follow() {
 		step := p.run.Steps[p.first+i-1]
 		sender, _ := step.Process.ID()
 		for _, send := range step.Output.Send {
-			onItsWay := func(f *model.Flight) bool { return f.From == sender && f.To == send.To && known[f].sent == i }
+			onItsWay := func(f *model.Flight) bool { return f.From == sender && f.To == send.To && known[f.Serial].sent == i }
 			if slices.ContainsFunc(state.Flights, onItsWay) {
 				continue
 			}
@@ -68,7 +68,7 @@ func (p *playback) follow() {
 		oldest := true
 		for _, f := range p.states[p.first+i-1].Flights {
 			chosen := oldest && step.Event.Kind.OnLink() && f.From == step.Event.P && f.To == step.Event.Q
-			if m := known[f]; !slices.Contains(state.Flights, f) {
+			if m := known[f.Serial]; !slices.Contains(state.Flights, f) {
 				m.fate, m.ended = fateIn(step, chosen), i
 			} else if chosen && step.Event.Kind == spec.Skip {
 				m.skips = append(m.skips, i)

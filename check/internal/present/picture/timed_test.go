@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/spec"
 )
@@ -21,7 +20,7 @@ func timedRun(steps ...spec.Step) Run {
 	run, w := Run{Trace: spec.Trace{Config: config}}, must(worlds.Of(config))
 	s := w.Cold()
 	for _, recorded := range append(all, steps...) {
-		next, step, err := explore.Follow(w, s, recorded)
+		next, step, err := w.Follow(s, recorded)
 		s, run.Steps = must(next, err), append(run.Steps, step)
 	}
 	return run

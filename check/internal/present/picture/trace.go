@@ -10,6 +10,7 @@ import (
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/present/narrate"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
 )
@@ -20,8 +21,8 @@ type playback struct {
 	run    Run
 	world  explore.World
 	about  explore.About
-	states []explore.State // before the first step of the trace, and after each
-	first  int             // the index among them of the first frame's
+	states []model.State // before the first step of the trace, and after each
+	first  int           // the index among them of the first frame's
 }
 
 func (run Run) tell(size int) (*story, error) {
@@ -30,7 +31,7 @@ func (run Run) tell(size int) (*story, error) {
 		return nil, err
 	}
 	// Safety is not judged in a cold start, and logs do not say what held at one time.
-	judged := !run.Logged && (run.Boot > 0 || run.Config.Timing.Latency != 0)
+	judged := !run.Logged && (run.Boot > 0 || p.about.JudgesStart)
 	if run.Boot == len(run.Steps) && run.Fault == nil && run.Fails == "" && !run.Logged && !p.played {
 		p.run.Boot, judged = 0, false // the cold start is all that there is to see
 	}
@@ -62,12 +63,12 @@ func (run Run) tell(size int) (*story, error) {
 
 func (run Run) playBack() (*playback, error) {
 	w, err := worlds.Of(run.Config)
-	if run.World != nil {
+	if run.World.Checker != nil {
 		w = run.World
 	} else if err != nil {
 		return nil, err
 	}
-	states, err := explore.Playback(w, run.Trace)
+	states, err := w.Playback(run.Trace)
 	if err != nil {
 		return nil, fmt.Errorf("the run cannot happen: %w", err)
 	}
@@ -83,7 +84,7 @@ func (run Run) playBack() (*playback, error) {
 }
 
 func (p *playback) entitle() {
-	run, config := p.run, p.about.Config
+	run, config := p.run, p.world.Config
 	p.Subtitle = p.about.Title
 	// A counterexample's title repeats its configuration.
 	p.Title = plain(strings.TrimSuffix(strings.TrimSuffix(run.Title, "."), ": "+p.Subtitle), 200)
@@ -132,13 +133,13 @@ func (p *playback) describe(f *frame, i int, toEnd bool) {
 	}
 }
 
-func (p *playback) look(state explore.State, place int, token uint64) look {
-	local := state.Locals[place]
+func (p *playback) look(state model.State, place int, token uint64) look {
+	local := state.Processes[place].Local
 	leader, names := local.Leader.ID()
 	switch {
 	case !local.Up:
 		return down
-	case local == p.states[0].Locals[0]:
+	case local == p.states[0].Processes[0].Local:
 		return unstarted
 	case !names:
 		return nobody

@@ -20,7 +20,7 @@ func TestEachMistakeFailsWhatTheReferenceHolds(t *testing.T) {
 		t.Run(fmt.Sprint(m.Number, " ", m.Name), func(t *testing.T) {
 			w := fixture.World(t, m.Config)
 			for _, want := range []spec.Verdict{spec.Holds, spec.Fails} {
-				report, err := election.Run(t.Context(), w, explore.Options{Limits: search.Limits{States: 100_000}})
+				report, err := explore.Run(t.Context(), election.Of(w), explore.Options{Limits: search.Limits{States: 100_000}})
 				if err != nil {
 					t.Fatal(err)
 				}

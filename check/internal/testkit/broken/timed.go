@@ -90,7 +90,7 @@ func Timed() []Mistake {
 	}
 }
 
-var probe, _ = timed.Lookup("bully-probe")
+var probe = timed.BullyProbe()
 
 // staleTimer starts a new answer timer for each election. One that fires ends whichever election is then waiting.
 func staleTimer(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {

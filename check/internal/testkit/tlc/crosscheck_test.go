@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -40,7 +42,7 @@ func TestConfigurationsReachEverything(t *testing.T) {
 	reached := map[string]bool{}
 	for _, config := range configs(t) {
 		_, w := electionModel(t, config)
-		nodes, err := election.Graph(t.Context(), w)
+		nodes, err := explore.Graph(t.Context(), election.Of(w), search.Limits{})
 		must(t, err)
 		for _, node := range nodes {
 			for _, e := range node.Edges {

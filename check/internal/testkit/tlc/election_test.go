@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/testkit/fixture"
@@ -56,7 +57,7 @@ func electionModel(t *testing.T, config string) (Model, model.World) {
 // explored returns what the Go explorer finds for the claims that m makes.
 func explored(t *testing.T, m Model, w model.World) (g Graph, outcomes Outcomes) {
 	t.Helper()
-	nodes, err := election.Graph(t.Context(), w)
+	nodes, err := explore.Graph(t.Context(), election.Of(w), search.Limits{})
 	must(t, err)
 	for _, node := range nodes {
 		g.States = append(g.States, stateValue(t, w, node.State))
@@ -68,7 +69,7 @@ func explored(t *testing.T, m Model, w model.World) (g Graph, outcomes Outcomes)
 		}
 	}
 
-	report, err := election.Run(t.Context(), w, explore.Options{})
+	report, err := explore.Run(t.Context(), election.Of(w), explore.Options{})
 	must(t, err)
 	single, highest := report.Properties[spec.SingleCoordinator], report.Properties[spec.HighestWins]
 	return g, m.Claimed(t, Outcomes{
@@ -85,7 +86,7 @@ func stateValue(t *testing.T, w model.World, s model.State) Value {
 	var up []Value
 	leader, timer, memory, link := Function{}, Function{}, Function{}, Function{}
 	for i, id := range w.Config.IDs {
-		p, local := Int(id), s.Locals[i]
+		p, local := Int(id), s.Processes[i].Local
 		if local.Up {
 			up = append(up, p)
 		}
@@ -110,7 +111,7 @@ func stateValue(t *testing.T, w model.World, s model.State) Value {
 			}
 		}
 	}
-	left := Fields{"crashes": Int(s.Left.Crashes), "recoveries": Int(s.Left.Recoveries), "early": Int(s.Left.Early), "drops": Int(s.Left.Drops)}
+	left := Fields{"crashes": Int(s.Left.Of(model.Crashes)), "recoveries": Int(s.Left.Of(model.Recoveries)), "early": Int(s.Left.Of(model.Early)), "drops": Int(s.Left.Of(model.Drops))}
 	return Fields{
 		"up": Set(up...), "leader": leader.Value(), "timer": timer.Value(),
 		"memory": memory.Value(), "link": link.Value(), "left": left.Value(),
@@ -152,9 +153,9 @@ func idValues(ids []spec.ID) (values []Value) {
 // arguments and the two states fix the kind of event: Suspect(2) is `early` if
 // it spends from that budget and `timeout` if not, and so for `skip` and
 // `deliver`. An event that does not fit its step gets a label that no spec has.
-func label(w model.World, from model.State, edge election.Edge, to model.State) string {
+func label(w model.World, from model.State, edge explore.Edge, to model.State) string {
 	e, p, q := edge.Event, Int(edge.Event.P), Int(edge.Event.Q)
-	spent := to.Left.Early < from.Left.Early
+	spent := to.Left.Of(model.Early) < from.Left.Of(model.Early)
 	fired := w.Local(from, e.P).Timers == spec.Armed(e.Timer)
 	switch {
 	case e.Kind == spec.Crash && edge.Rule == "":

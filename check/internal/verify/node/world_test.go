@@ -38,7 +38,7 @@ type step func(spec.Input) spec.Output
 // A layer stands between a process and the world. It is made anew for each start.
 type layer func(step) step
 
-func (s setting) search(t *testing.T, layers ...layer) *search.Report {
+func (s setting) search(t *testing.T, layers ...layer) *explore.Report {
 	t.Helper()
 	if s.late {
 		layers = append(layers, unacknowledged)
@@ -47,17 +47,18 @@ func (s setting) search(t *testing.T, layers ...layer) *search.Report {
 		layers = append(layers, s.cutOff)
 		s.restarts = 1 // none can happen, but with a budget the search begins after the cold start
 	}
-	w, err := timed.NewWorld(spec.Config{
-		Algorithm: "timed", IDs: fixture.Ascending(s.n), Budget: spec.Budget{Crashes: s.crashes, Recoveries: s.restarts},
+	var policy timed.Ticks
+	if s.fenced {
+		policy.Goal = s.ledByAFitNode
+	}
+	w, err := model.Algorithm{Name: "timed", Rules: s.rules(t, layers), Time: policy}.World(spec.Config{
+		IDs: fixture.Ascending(s.n), Budget: spec.Budget{Crashes: s.crashes, Recoveries: s.restarts},
 		Timing: spec.Timing{Latency: timeout / time.Duration(s.ticks), Cuts: s.cuts},
-	}, s.rules(t, layers))
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.fenced {
-		w.Goal = s.ledByAFitNode
-	}
-	report, err := search.Run(t.Context(), w, explore.Options{})
+	report, err := search.Of(w).Check(t.Context(), explore.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,7 +150,7 @@ func unacknowledged(inner step) step {
 // ledByAFitNode is the goal of a fenced cluster, whichever links stay cut. If no
 // node reaches a majority, none leads. Otherwise just one leads, which does;
 // each node within two links names it; and no higher node that is fit hears it.
-func (s setting) ledByAFitNode(state timed.State) bool {
+func (s setting) ledByAFitNode(state model.State) bool {
 	top := s.n - 1
 	hears := func(p, q int) bool {
 		cut := p == top && slices.Contains(s.deaf, spec.ID(q+1)) || q == top && slices.Contains(s.mute, spec.ID(p+1))
@@ -178,7 +179,7 @@ func (s setting) ledByAFitNode(state timed.State) bool {
 }
 
 // summary gives the properties that do not hold, and the worst time in timeouts.
-func summary(r *search.Report) string {
+func summary(r *explore.Report) string {
 	var parts []string
 	for _, property := range []spec.Property{spec.SingleCoordinator, spec.HighestWins, spec.Converges} {
 		if verdict := r.Properties[property].Verdict; verdict != spec.Holds {

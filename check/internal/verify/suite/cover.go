@@ -8,7 +8,6 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -39,8 +38,9 @@ type tour struct {
 // taken for as long as there is one. Few long traces are smaller than many short
 // ones, and expose more of what a program wrongly remembers.
 func cover(ctx context.Context, w explore.World, maxStates int64) (traces []spec.Trace, transitions int, err error) {
-	t := tour{ids: w.About().Config.IDs, numbers: map[transition]int32{}, wanted: []bool{false}}
-	if t.nodes, err = graph(ctx, w, maxStates); err != nil {
+	t := tour{ids: w.Config.IDs, numbers: map[transition]int32{}, wanted: []bool{false}}
+	t.nodes, err = graph(ctx, w, maxStates)
+	if err != nil {
 		return nil, 0, err
 	}
 	t.takes, t.exhausted = make([][]int32, len(t.nodes)), make([]bool, len(t.nodes))
@@ -55,7 +55,7 @@ func cover(ctx context.Context, w explore.World, maxStates int64) (traces []spec
 	}
 
 	_, boot, _ := w.Boot() // as it did for the graph
-	_, states, _ := model.Replay(w, boot)
+	_, states, _ := w.Replay(boot)
 	for i, step := range boot.Steps {
 		n, _ := t.number(w, states[i], step.Event)
 		t.wanted[n] = false
@@ -66,7 +66,7 @@ func cover(ctx context.Context, w explore.World, maxStates int64) (traces []spec
 		for path, at := t.advance(0); path != nil; path, at = t.advance(at) {
 			trace.Steps = append(trace.Steps, path...)
 		}
-		if trace, _, err = model.Replay(w, trace); err != nil || ctx.Err() != nil {
+		if trace, _, err = w.Replay(trace); err != nil || ctx.Err() != nil {
 			return nil, 0, cmp.Or(err, ctx.Err())
 		}
 		traces = append(traces, timed.Shorten(trace))
@@ -74,21 +74,31 @@ func cover(ctx context.Context, w explore.World, maxStates int64) (traces []spec
 	return traces, len(t.numbers), nil
 }
 
-// graph is explore.Graph. The untimed world's can be large, so it comes from the packed search.
-func graph(ctx context.Context, w explore.World, maxStates int64) (nodes []explore.Node, err error) {
-	untimed, err := model.NewWorld(w.About().Config)
-	if err != nil {
-		return explore.Graph(ctx, w, maxStates)
+// graph is explore.Graph, whose order of edges decides which traces come out. A world that no
+// script can hold has its published ones in the order of the plain model, oldest message first.
+func graph(ctx context.Context, w explore.World, maxStates int64) ([]explore.Node, error) {
+	packed, err := explore.Graph(ctx, w, search.Limits{States: maxStates})
+	if err != nil || w.About().Scripted {
+		return packed, err
 	}
-	found, err := election.GraphWithin(ctx, untimed, search.Limits{States: maxStates, Workers: 1})
-	for _, n := range found {
-		nodes = append(nodes, explore.Node{State: explore.State{State: n.State}, Edges: n.Edges})
+	nodes := make([]explore.Node, len(packed))
+	nodes[0].State, _, _ = w.Boot() // as it did for the graph
+	for queue := []int{0}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+		n, edges := &nodes[queue[0]], packed[queue[0]].Edges
+		for _, e := range w.Enabled(n.State) {
+			edge := edges[slices.IndexFunc(edges, func(edge explore.Edge) bool { return edge.Event == e })]
+			n.Edges = append(n.Edges, edge)
+			if to := &nodes[edge.To]; to.State.Processes == nil {
+				to.State, _, _ = w.Apply(n.State, e)
+				queue = append(queue, edge.To)
+			}
+		}
 	}
-	return nodes, err
+	return nodes, ctx.Err()
 }
 
 // number returns the number of the transition that an event takes in s.
-func (t *tour) number(w explore.World, s explore.State, e spec.Event) (int32, error) {
+func (t *tour) number(w explore.World, s model.State, e spec.Event) (int32, error) {
 	_, step, err := w.Apply(s, e)
 	p, acted := step.Process.ID()
 	if !acted {
@@ -97,7 +107,7 @@ func (t *tour) number(w explore.World, s explore.State, e spec.Event) (int32, er
 	in := step.Input
 	key := transition{process: p, op: in.Op, message: fmt.Sprint(in.Life)}
 	if in.Op != spec.OpStart {
-		key = transition{p, s.Locals[slices.Index(t.ids, p)], in.Op, max(in.From, in.To), in.Timer, in.Message.String() + in.TimerName}
+		key = transition{p, s.Processes[slices.Index(t.ids, p)].Local, in.Op, max(in.From, in.To), in.Timer, in.Message.String() + in.TimerName}
 	}
 	if t.numbers[key] == 0 {
 		t.numbers[key], t.wanted = int32(len(t.wanted)), append(t.wanted, true)

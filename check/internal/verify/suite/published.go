@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/spec"
 	"github.com/elect/elect/spec/scenarios"
@@ -91,7 +92,11 @@ func Regenerate(ctx context.Context) (files []File, err error) {
 		{"chang-roberts", ids{1000, 0}, spec.Budget{Crashes: 1}, false, nil},
 	} {
 		config := spec.Config{Algorithm: plan.algorithm, IDs: plan.ids, Budget: plan.faults, Heartbeats: plan.heartbeats}
-		some, err := Generate(ctx, config, plan.counterexamples, 0)
+		a, err := worlds.Lookup(plan.algorithm)
+		if err != nil {
+			return nil, err
+		}
+		some, err := Generate(ctx, a, config, plan.counterexamples, 0)
 		if err != nil {
 			return nil, err
 		}

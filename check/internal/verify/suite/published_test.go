@@ -69,9 +69,9 @@ func TestPublishedFilesAreFresh(t *testing.T) {
 // A seen set holds local transitions, told apart by their whole JSON.
 type seen map[string]bool
 
-func (set seen) add(w explore.World, before explore.State, step spec.Step) {
+func (set seen) add(w explore.World, before model.State, step spec.Step) {
 	if p, acted := step.Process.ID(); acted {
-		from := before.Locals[slices.Index(w.About().Config.IDs, p)]
+		from := before.Processes[slices.Index(w.Config.IDs, p)].Local
 		if step.Input.Op == spec.OpStart {
 			from = model.Local{}
 		}
@@ -82,7 +82,7 @@ func (set seen) add(w explore.World, before explore.State, step spec.Step) {
 func taken(t *testing.T, w explore.World, list ...spec.Trace) seen {
 	set := seen{}
 	for _, trace := range list {
-		replayed, states, err := model.Replay(w, trace)
+		replayed, states, err := w.Replay(trace)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +100,7 @@ func reachable(t *testing.T, w explore.World) seen {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, queue, known := taken(t, w, boot), []explore.State{initial}, map[string]bool{w.Key(initial): true}
+	set, queue, known := taken(t, w, boot), []model.State{initial}, map[string]bool{initial.Key(): true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, e := range w.Enabled(queue[0]) {
 			next, step, err := w.Apply(queue[0], e)
@@ -108,7 +108,7 @@ func reachable(t *testing.T, w explore.World) seen {
 				t.Fatal(err)
 			}
 			set.add(w, queue[0], step)
-			if key := w.Key(next); !known[key] {
+			if key := next.Key(); !known[key] {
 				known[key], queue = true, append(queue, next)
 			}
 		}

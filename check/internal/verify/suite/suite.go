@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -28,16 +30,15 @@ type File struct {
 // Generate returns the suite of one configuration: a file that covers it, and a
 // counterexample to each of the given properties that fails. If there are more
 // than maxStates states, the error wraps a search.Cut.
-func Generate(ctx context.Context, config spec.Config, properties []spec.Property, maxStates int64) ([]File, error) {
-	w, err := worlds.Of(config)
+func Generate(ctx context.Context, a model.Algorithm, config spec.Config, properties []spec.Property, maxStates int64) ([]File, error) {
+	config.Timing.Exact = slices.Contains(a.Settings(), "exact") // only runs that can really happen
+	w, err := worlds.New(a, config)
 	if err != nil {
 		return nil, err
-	} else if config = w.About().Config; w.About().Liveness != spec.Converges || config.Algorithm == timed.Name {
-		return nil, fmt.Errorf("%s is no reference election, so it has no traces", config.Algorithm)
-	} else if timed.Is(config) { // only runs that can really happen
-		config.Timing.Exact = true
-		w, _ = worlds.Of(config)
+	} else if w.About().Liveness != spec.Converges || w.Rules == nil {
+		return nil, fmt.Errorf("%s is no reference election, so it has no traces", a.Name)
 	}
+	config = w.Config
 	traces, transitions, err := cover(ctx, w, maxStates)
 	if err != nil {
 		return nil, err
@@ -47,7 +48,8 @@ func Generate(ctx context.Context, config spec.Config, properties []spec.Propert
 	}
 	purpose := fmt.Sprintf("Every local transition of %s.", w.About().Title)
 	files := []File{newFile("coverage", label(config), purpose, traces...)}
-	if files[0].Transitions = transitions; properties == nil {
+	files[0].Transitions = transitions
+	if properties == nil {
 		return files, nil
 	}
 

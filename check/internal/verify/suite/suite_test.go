@@ -3,6 +3,7 @@ package suite_test
 import (
 	"testing"
 
+	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/verify/suite"
 	"github.com/elect/elect/spec"
 )
@@ -14,6 +15,6 @@ func TestASuiteCoversAConfigurationThatIsNotPublished(t *testing.T) {
 		{Algorithm: "ring", IDs: []spec.ID{spec.MaxID, 0}, Budget: spec.Budget{Crashes: 1, Recoveries: 1, Early: 1}},
 		{Algorithm: "ring-active", IDs: []spec.ID{2, 0, 1}, Budget: spec.Budget{Crashes: 1, Drops: 1}},
 	} {
-		checkCoverage(t, must(suite.Generate(t.Context(), config, nil, 0))[0])
+		checkCoverage(t, must(suite.Generate(t.Context(), must(worlds.Lookup(config.Algorithm)), config, nil, 0))[0])
 	}
 }

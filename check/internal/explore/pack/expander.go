@@ -1,0 +1,248 @@
+package pack
+
+import (
+	"slices"
+
+	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/model"
+)
+
+// An expander is one worker's model.Store. After an error it changes no more parts
+// and remembers nothing, and the expansion is thrown away.
+type expander struct {
+	*Tables
+	draft   model.Draft
+	judge   Judge
+	memo    memo
+	known   [][]*part // this worker's view of Tables.parts, which it reads without the lock
+	renamer *renamer  // with symmetry
+
+	// The state being expanded, and the successor in the making.
+	row       []uint64
+	fields    []uint32
+	now, next []*part
+	changed   []int // the fields in which they may differ
+	rule      uint8
+
+	batch *search.Batch
+	err   error
+}
+
+// Expander is that of a search.System.
+func (t *Tables) Expander(layout *search.Layout) search.Expander {
+	t.layout = layout
+	x := &expander{
+		Tables: t, judge: t.newJudge(), memo: memo{entries: make([]entry, 256)}, known: slices.Clone(t.parts),
+		fields: apart[uint32](t.Fields()), now: apart[*part](t.Fields()), next: apart[*part](t.Fields()), changed: apart[int](t.Fields())[:0],
+	}
+	x.draft = model.Draft{World: &t.world, Store: x, KnownHeads: apart[*model.Flight](t.n * t.n)}
+	x.draft.Processes, x.draft.Flights = apart[*model.Process](t.n), apart[*model.Flight](t.n*t.n)
+	if t.symmetry != nil {
+		x.renamer = newRenamer(t.n)
+		return symmetricExpander{x}
+	}
+	return x
+}
+
+// apart makes a slice that shares no cache line with another worker's.
+func apart[T any](n int) []T { return make([]T, n+64)[32 : 32+n] }
+
+func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, error) {
+	x.load(row, batch)
+	return x.expand(), x.err
+}
+
+func (x *expander) load(row []uint64, batch *search.Batch) {
+	x.row, x.batch, x.err = row, batch, nil
+	x.layout.Decode(row, x.fields)
+	d := &x.draft
+	flights, heads := d.Flights[:0], d.KnownHeads[:0]
+	for field, value := range x.fields {
+		if int(value) >= len(x.known[field]) {
+			x.mu.Lock()
+			copy(x.known, x.parts)
+			x.mu.Unlock()
+		}
+		p := x.known[field][value]
+		x.now[field], x.next[field] = p, p
+		for i, f := range p.flights {
+			if i == 0 {
+				heads = append(heads, f)
+			}
+			flights = append(flights, f)
+		}
+	}
+	for p := range d.Processes {
+		d.Processes[p] = x.now[p].process
+	}
+	d.Flights, d.KnownHeads, d.Shared = flights, heads, x.now[x.sharedField()].shared
+	d.Now, d.Since, d.Restless, d.Urgent = 0, 0, false, false
+}
+
+func (x *expander) expand() search.Marks {
+	marks := x.judge(&x.draft.State)
+	x.world.Policy().Offer(&x.draft)
+	if x.draft.Urgent {
+		marks |= search.Urgent | search.Restless
+	}
+	return marks
+}
+
+// Take adds the successor after an event.
+func (x *expander) Take(k *model.Kind, m model.Move) {
+	q := question{uint64(k.ID), uint64(m.N)<<16 | uint64(m.P<<8|m.Q)}
+	if m.TimerName != "" { // which one N is depends on the process
+		q.of |= x.now[m.P].serial << 16
+	}
+	a := &x.memo.find(q).answer
+	if a.part == nil {
+		a = x.learn(q, func() (answer, error) {
+			return answer{part: x.now[0], event: x.event(x.world.Event(k, m)), fair: x.world.Policy().Fair(k.Name)}, nil
+		})
+	}
+	edge := search.Edge{Event: a.event, Fair: a.fair}
+	x.rule = 0
+	x.draft.Apply(k, m)
+	edge.Rule = x.rule
+	if x.renamer != nil {
+		x.emitRenamed(edge)
+	} else {
+		x.emit(edge)
+	}
+}
+
+// emit adds next as a successor, and makes it the state being expanded again.
+func (x *expander) emit(edge search.Edge) (row []uint64) {
+	row = x.batch.Add(edge, x.row)
+	for _, field := range x.changed {
+		was := x.now[field]
+		was.code.Toggle(row)
+		x.next[field].code.Toggle(row)
+		x.next[field] = was
+		if field < x.n {
+			x.draft.Processes[field] = was.process
+		}
+	}
+	x.changed, x.draft.Shared = x.changed[:0], x.now[x.sharedField()].shared
+	return row
+}
+
+// learn answers a new question, under the lock. After an error the answer is empty.
+func (x *expander) learn(q question, ask func() (answer, error)) *answer {
+	if x.err != nil {
+		return &answer{}
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	a, err := ask()
+	if err != nil {
+		x.err = err
+		return &answer{}
+	}
+	x.memo.put(q, a)
+	return &a
+}
+
+// learnPart is learn for a question whose answer is a part.
+func (x *expander) learnPart(q question, ask func() (*part, error)) *part {
+	return x.learn(q, func() (answer, error) {
+		p, err := ask()
+		return answer{part: p}, err
+	}).part
+}
+
+// set gives a field of the successor a part, unless there is none because of an error.
+func (x *expander) set(field int, p *part) {
+	if p == nil || p == x.next[field] {
+		return
+	}
+	if x.next[field] == x.now[field] {
+		x.changed = append(x.changed, field)
+	}
+	x.next[field] = p
+}
+
+func (x *expander) ChangeProcess(p int, c *model.Change[model.Process], n uint64) {
+	before := x.next[p]
+	q := before.asked(c.ID, n)
+	after := x.memo.find(q).part
+	if after == nil {
+		after = x.learnPart(q, func() (*part, error) { return x.process(p, new(c.Apply(*before.process, n))) })
+	}
+	x.set(p, after)
+	x.draft.Processes[p] = x.next[p].process
+}
+
+func (x *expander) ChangeLink(l model.Link, c *model.Change[[]*model.Flight], n uint64) {
+	field := x.linkField(l)
+	before := x.next[field]
+	if before.flights == nil {
+		return
+	}
+	q := before.asked(c.ID, n)
+	after := x.memo.find(q).part
+	if after == nil {
+		after = x.learnPart(q, func() (*part, error) { return x.link(field, c.Apply(before.flights, n)) })
+	}
+	x.set(field, after)
+}
+
+func (x *expander) ChangeShared(c *model.Change[model.Shared], n uint64) {
+	field := x.sharedField()
+	before := x.next[field]
+	q := before.asked(c.ID, n)
+	after := x.memo.find(q).part
+	if after == nil {
+		after = x.learnPart(q, func() (*part, error) { return x.shared(new(c.Apply(*before.shared, n))) })
+	}
+	x.set(field, after)
+	x.draft.Shared = x.next[field].shared
+}
+
+func (x *expander) Send(f *model.Flight, latest int) {
+	field := x.linkField(f.Link)
+	before := x.next[field]
+	q := before.asked(askSend, uint64(f.Serial)<<32|uint64(latest)<<1|model.Bit(f.Refusal))
+	after := x.memo.find(q).part
+	if after == nil {
+		after = x.learnPart(q, func() (*part, error) {
+			sent := *f
+			sent.Latest = latest
+			return x.link(field, append(slices.Clip(before.flights), &sent))
+		})
+	}
+	x.set(field, after)
+}
+
+func (x *expander) React(p int, c model.Cause) *model.Effect {
+	before := x.next[p]
+	q := before.asked(uint32(askReact-c.By), uint64(c.N))
+	if c.Flight != nil {
+		q.n = q.n<<32 | uint64(c.Flight.Serial)
+	}
+	a := &x.memo.find(q).answer
+	if a.part == nil {
+		a = x.learn(q, func() (answer, error) { return x.react(p, before.process, c) })
+	}
+	x.set(p, a.part)
+	x.draft.Processes[p], x.rule = x.next[p].process, a.rule
+	return a.effect
+}
+
+func (t *Tables) react(p int, before *model.Process, c model.Cause) (a answer, err error) {
+	e, err := t.world.Policy().React(&t.world, p, before, c)
+	if err != nil {
+		return a, err
+	}
+	a.effect = &model.Effect{After: e.After, Wait: e.Wait, Own: e.Own}
+	for _, f := range e.Sends {
+		numbered, _ := t.flight(f)
+		a.effect.Sends = append(a.effect.Sends, numbered)
+	}
+	a.rule, err = t.rule(e.Rule)
+	if err != nil {
+		return a, err
+	}
+	a.part, err = t.process(p, e.After)
+	return a, err
+}

@@ -1,0 +1,107 @@
+package verify
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/worlds"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// untimed is the policy of the oracle, where a subject must keep what the reference keeps.
+type untimed struct{}
+
+func (untimed) traits() traits {
+	return traits{maxHistory: 200, forkFrom: math.MaxInt, maxDepth: 500, probeShare: 1, needsState: true, reduces: true}
+}
+
+func (untimed) ladder(v *verifier) (spec.Config, []spec.Config, error) {
+	base := v.Config
+	base.Variants = true
+	return base, ladder(v.Algorithm, base.Heartbeats), nil
+}
+
+// safe allows for this: if any may win, any that restarts may be the winner.
+func (untimed) safe(c spec.Config) bool { return c.Recoveries == 0 || c.Winner != spec.Any }
+
+// reference searches the reference algorithm where it stands as the subject does in c.
+func (untimed) reference(v *verifier, c spec.Config) (*explore.Report, error) {
+	c.IDs = slices.Clone(c.IDs)
+	if c.Winner == spec.Lowest {
+		for i, id := range c.IDs {
+			c.IDs[i] = spec.MaxID - id
+		}
+	}
+	c.Winner, c.Refusals = spec.Highest, false
+	w, err := worlds.New(v.Algorithm, c)
+	if err != nil {
+		return nil, err
+	}
+	found, err := w.Check(v.ctx, v.Options.Options)
+	if err != nil {
+		return nil, err
+	}
+	if found.Method != explore.Plain { // the plain search saw only the beginning of a large world
+		found.Cut = found.Cover.Cut
+	} else if found.Cut == explore.AllFailed {
+		found.Cut = ""
+	}
+	return found, nil
+}
+
+func (untimed) world(c *cache, config spec.Config) (world, error) {
+	w, err := c.around(config)
+	n := len(config.IDs)
+	return world{w, func(s model.State, trace *spec.Trace) error {
+		_, err := w.Settle(s, trace, 60+10*n*n)
+		return err
+	}}, err
+}
+
+func (untimed) reply(out spec.Output) spec.Output {
+	out.Timed = spec.Timed{}
+	return out
+}
+
+func (untimed) schedules(r runner) []func(*rand.Rand) (run, error) {
+	return []func(*rand.Rand) (run, error){r.random}
+}
+
+func (untimed) provide(c *cache, config *spec.Config, _ error) bool {
+	lacks := c.refusals && !config.Refusals
+	config.Refusals = config.Refusals || lacks
+	return lacks
+}
+
+// conclude sees whether heartbeats would repair a failure to converge.
+func (untimed) conclude(v *verifier, failed *Row) {
+	if failed == nil || v.report.Trace.Fails != spec.Converges || failed.Heartbeats || v.cache.stateless {
+		return
+	}
+	config := failed.Config
+	config.Heartbeats = true
+	v.cache.allow(searchRequests)
+	found, err := v.explore(config, hintStates, nil)
+	v.report.NeedsHeartbeats = err == nil && found.Properties[spec.Converges].Verdict == spec.Holds
+}
+
+func (untimed) words(r *Report) words {
+	w := words{
+		heading: r.Algorithm,
+		assumption: "Timers know what no program can: none fires before the messages that it waits for have arrived, and\n" +
+			"  silence sees that the leader is down, or no longer names itself, which a ping cannot. --timed checks real timers.",
+		noElection: "Unknown: no election ran after the cold start, so nothing was checked. Allow a crash, or use --timed,\nwhich searches every schedule of the start.\n",
+	}
+	if r.Growing == "" {
+		w.tooLarge = "Does \"state\" hold a counter or a log that keeps growing, or do messages multiply? A timer that stays\n" +
+			"armed can fire again and again here; --timed gives it its period.\n" +
+			"If the program only sends more messages than the reference, a higher --max-states may do.\n"
+	}
+	if slices.Contains(r.NeverFired, spec.Heartbeat.String()) {
+		w.neverFired = " --heartbeats fires heartbeat."
+	}
+	return w
+}
