@@ -21,6 +21,7 @@ type game struct {
 	world  explore.World
 	trace  spec.Trace    // it fails the liveness property if it shows a way never to keep it
 	states []model.State // from the end of the cold start
+	paused bool          // its last steps were a pause of the lease's holder
 }
 
 // replay plays the events of an address from the cold start.
@@ -50,23 +51,44 @@ func (m Menu) replay(query url.Values) (g *game, err error) {
 		if k < 0 {
 			return g, fmt.Errorf("step %d, %.60q, is not among the events that can happen there", i+1, text)
 		}
-		next, step, err := g.world.Apply(g.now(), enabled[k])
-		if err != nil {
+		if err := g.take(enabled[k]); err != nil {
 			return g, err
 		}
-		g.states, g.trace.Steps = append(g.states, next), append(g.trace.Steps, step)
 	}
 	g.findLoop()
 	return g, nil
 }
 
+func (g *game) take(e spec.Event) error {
+	next, step, err := g.world.Apply(g.now(), e)
+	if err != nil {
+		return err
+	}
+	g.states = append(g.states, next)
+	g.trace.Steps = append(g.trace.Steps, step)
+	return nil
+}
+
 func (g *game) now() model.State   { return g.states[len(g.states)-1] }
 func (g *game) steps() []spec.Step { return g.trace.Steps[g.trace.Boot:] }
 
-// scripted reports whether a script can hold the run, and elect run can play it.
+// scripted reports whether a script can hold the run, and elect run can play it. It cannot say that a run goes on for ever.
 func (g *game) scripted() bool {
 	c := g.world.Config
-	return g.world.About().Scripted && !g.program && c.Own == nil && !c.Blind
+	return g.world.About().Scripted && g.trace.Fails == "" && !g.program && c.Own == nil && !c.Blind
+}
+
+// broken returns the first property that the run breaks as it stands, if there is one.
+func (g *game) broken() spec.Property {
+	if g.trace.Fails != "" {
+		return g.trace.Fails
+	}
+	for _, property := range g.world.About().Safety {
+		if _, clause := g.world.Breach(g.now(), property); clause != "" {
+			return property
+		}
+	}
+	return ""
 }
 
 // findLoop marks the run as a counterexample if its last state, or its way back to an earlier one, can last for ever.

@@ -16,6 +16,7 @@ import (
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/script"
 	"github.com/elect/elect/check/internal/format/tracefile"
+	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -72,17 +73,19 @@ func wander(address string, seed uint64, steps int) *game {
 func TestThePropertiesStandAsTheRunLeavesThem(t *testing.T) {
 	const two = "/?do=crash 3&do=timeout 2 silence&do=timeout 2 answer&do=recover 3"
 	for address, want := range map[string][]string{
-		"/":                      {"At first, 1, 2 and 3 name 3.", "3 crashes.", "single-coordinator holds so far", "converges is met for now"},
-		two + "&keep=1":          {"Step 1 of 1", "2 notices that its leader 3 is down.", "converges is not met yet"},
+		"/":                      {"At first, 1, 2 and 3 name 3.", "3 crashes.", "single-coordinator is not broken so far", "converges is undecided"},
+		two + "&keep=1":          {"Step 1 of 1", "2 notices that its leader 3 is down.", "converges is undecided"},
 		two:                      {"Step 4 of 4", "single-coordinator is broken now"},
 		two + "&do=deliver 3->2": {"single-coordinator was broken at step 4"},
 		"/?algorithm= RING &ids=7 , 5&do=CRASH  7":                                              {"ring, ids 7,5", "7 crashes."},
-		"/?algorithm=lease&do=nominate 1&do=deliver 1->2&do=deliver 2->1":                       {"token 1", "single-holder holds so far"},
+		"/?algorithm=lease&do=nominate 1&do=deliver 1->2&do=deliver 2->1":                       {"token 1", "single-holder is not broken so far"},
 		"/?early=1&drops=1&do=early 2 silence&do=drop 2->3&do=timeout 2 answer&do=deliver 2->1": {"converges fails in this run", "stays so for ever"},
 	} {
 		wantAll(t, reads(address), want...)
 	}
 }
+
+var waysToFail = regexp.MustCompile(`<a href="(.*?)">From here it fails`)
 
 func TestTheWayToAFailureLeadsThere(t *testing.T) {
 	for address, want := range map[string][]string{
@@ -91,7 +94,7 @@ func TestTheWayToAFailureLeadsThere(t *testing.T) {
 		"/?algorithm=lease&crashes=0&early=1&do=nominate 3&do=nominate 1": {"single-holder is broken now", "newest-token is broken now"},
 	} {
 		_, page := get(address + "&search=")
-		links := regexp.MustCompile(`<a href="(.*?)">From here it fails`).FindAllStringSubmatch(page, -1)
+		links := waysToFail.FindAllStringSubmatch(page, -1)
 		if len(links) != len(want) {
 			t.Fatalf("%s: there are the ways %v", address, links)
 		}
@@ -164,6 +167,64 @@ func TestASavedRunIsTheSameRun(t *testing.T) {
 				t.Errorf("this plays as another run:\n%s", file)
 			}
 		}
+	}
+}
+
+func TestASavedFailureFailsInTheSameWay(t *testing.T) {
+	for _, address := range []string{
+		"/?do=crash 3",
+		"/?algorithm=ring-active&do=crash 3&do=timeout 1 silence",
+		"/?crashes=0&early=1&drops=1",
+		"/?algorithm=lease&crashes=0&stalls=0&resignations=0&early=1&do=nominate 3&do=nominate 1",
+	} {
+		_, page := get(address + "&search=")
+		links := waysToFail.FindAllStringSubmatch(page, -1)
+		if links == nil {
+			t.Errorf("%s: there is no way to a failure", address)
+		}
+		for _, link := range links {
+			way := html.UnescapeString(link[1])
+			wantAll(t, reads(way), "Save counterexample")
+			g := must(menu.replay(must(url.ParseQuery(way[2:]))))
+			_, file := get(way + "&save=counterexample")
+			saved := must(tracefile.Read("saved", strings.NewReader(file)))
+			if verdict, text, err := tracefile.Replay(saved); verdict != spec.Fails || saved.Loop != g.trace.Loop || !strings.Contains(text, "it breaks "+string(g.broken())) {
+				t.Errorf("%s: %v, %v:\n%s", way, verdict, err, text)
+			}
+			if g.trace.Fails != "" && strings.Contains(reads(way), "Save script") {
+				t.Errorf("%s: it offers a script, which would lose the failure", way)
+			}
+		}
+	}
+}
+
+// leased has 1 as the holder, with the grants of the first few others.
+func leased(processes, grants int) string {
+	address := "/?algorithm=lease&do=nominate 1&ids=" + strings.Trim(fmt.Sprint(fixture.Ascending(processes)), "[]")
+	for q := 2; q < 2+grants; q++ {
+		address += fmt.Sprintf("&do=deliver 1->%d&do=deliver %[1]d->1", q)
+	}
+	return address
+}
+
+func TestAPausedHolderIsTakenOver(t *testing.T) {
+	for _, processes := range []int{3, 4, maxProcesses} {
+		for _, grants := range []int{processes / 2, processes - 1} {
+			address := leased(processes, grants)
+			_, page := get(address + "&pause=")
+			wantAll(t, page, "has taken over from 1. That is safe", "refuses a late write with token 1", "single-holder</b> is not broken")
+			if strings.Contains(page, `class="way lost"`) {
+				t.Errorf("%s: a message that is held up is drawn as lost", address)
+			}
+		}
+	}
+	wantAll(t, reads(leased(3, 2)+"&do=nominate 2&pause="), "2 has taken over from 1")
+	wantAll(t, reads(leased(3, 2)+"&do=crash 3&pause="), "1's lease has run out, but nobody has taken over")
+	wantAll(t, reads("/?algorithm=lease&pause="), "there is no holder to pause")
+
+	tooEarly := reads(leased(3, 1) + "&early=1&do=early 2 grant&do=nominate 3&do=deliver 3->2&do=deliver 2->3&do=deliver 3->2&do=deliver 2->3")
+	if !strings.Contains(tooEarly, "single-holder is broken now") || strings.Contains(tooEarly, "That is safe") {
+		t.Error("a takeover beyond the drift bound is called safe, or breaks nothing")
 	}
 }
 

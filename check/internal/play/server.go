@@ -53,6 +53,9 @@ func (m Menu) handler() http.Handler {
 		if malformed != nil {
 			err = fmt.Errorf("the address cannot be read: %w", malformed)
 		}
+		if err == nil && query.Has("pause") {
+			g, err = m.pause(g)
+		}
 		var report *explore.Report
 		if err == nil && query.Has("search") {
 			searching.Lock()
@@ -61,7 +64,7 @@ func (m Menu) handler() http.Handler {
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		if err == nil && query.Has("save") {
-			err = g.save(w.Header(), &page)
+			err = g.save(query.Get("save"), w.Header(), &page)
 		} else if err == nil {
 			err = g.write(&page, report)
 		}
@@ -83,13 +86,27 @@ func (m Menu) handler() http.Handler {
 	})
 }
 
-// save writes the run as a file that elect run accepts.
-func (g *game) save(header http.Header, file *bytes.Buffer) error {
-	name := g.Name + "-run.jsonl"
+// saves returns the kinds of file that the run can be saved as. Of a counterexample, elect run says that it fails.
+func (g *game) saves() (kinds []string) {
+	if g.broken() != "" {
+		kinds = append(kinds, "counterexample")
+	}
 	if g.scripted() {
+		return append(kinds, "script")
+	} else if kinds == nil {
+		return []string{"trace"}
+	}
+	return kinds
+}
+
+// save writes the run as a file that elect run accepts. The kind is one of saves.
+func (g *game) save(kind string, header http.Header, file *bytes.Buffer) error {
+	name, trace := g.Name+"-run.jsonl", g.trace
+	trace.Fails = g.broken()
+	if g.scripted() && kind != "counterexample" {
 		name = g.Name + "-run.txt"
 		file.WriteString(script.Of(g.trace))
-	} else if err := tracefile.Write(file, g.trace); err != nil {
+	} else if err := tracefile.Write(file, trace); err != nil {
 		return err
 	}
 	header.Set("Content-Type", "text/plain; charset=utf-8")

@@ -22,6 +22,8 @@ var (
 	markup embed.FS
 	//go:embed assets/play.css
 	style string
+	//go:embed assets/play.js
+	behaviour string
 )
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -36,8 +38,10 @@ type view struct {
 	Earlier    []int      // the steps that are drawn before the last, by frame
 	Events     []offer
 	Properties []standing
-	Coverage   string // of the search, if there was one
-	Saves      string // what kind of file
+	Coverage   string   // of the search, if there was one
+	Saves      []string // the kinds of file
+	Holder     *spec.ID // of the lease, who can be paused
+	Takeover   string
 }
 
 // An offer is an event that can happen next.
@@ -57,12 +61,12 @@ type standing struct {
 // write draws the game, with the report of a search if there is one.
 func (g *game) write(w io.Writer, report *explore.Report) error {
 	steps := len(g.steps())
-	v := view{Setup: g.setup, Hidden: g.query(g.steps()), Undo: steps - 1, Saves: "trace"}
+	v := view{Setup: g.setup, Hidden: g.query(g.steps()), Undo: steps - 1, Saves: g.saves(), Takeover: g.takeover()}
 	for n := max(0, steps-picture.Window); n < steps; n++ {
 		v.Earlier = append(v.Earlier, n)
 	}
-	if g.scripted() {
-		v.Saves = "script"
+	if holder, token := g.holder(g.now()); token != 0 {
+		v.Holder = &holder
 	}
 	if report != nil {
 		v.Coverage = narrate.Coverage(report)
@@ -81,7 +85,10 @@ func (g *game) write(w io.Writer, report *explore.Report) error {
 	} else if err := templates().ExecuteTemplate(&panel, "panel", v); err != nil {
 		return err
 	}
-	controls := picture.Controls{Header: template.HTML(header.String()), Panel: template.HTML(panel.String()), Style: template.CSS(style)}
+	controls := picture.Controls{
+		Header: template.HTML(header.String()), Panel: template.HTML(panel.String()),
+		Style: template.CSS(style), Script: template.JS(behaviour),
+	}
 	return picture.HTML(w, picture.Run{Trace: g.trace, World: g.world, Controls: &controls})
 }
 
@@ -104,7 +111,7 @@ func (g *game) offers() ([]offer, error) {
 }
 
 func (g *game) standing(property spec.Property, report *explore.Report) standing {
-	s := standing{Name: property, Now: "holds so far"}
+	s := standing{Name: property, Now: "is not broken so far"}
 	breaks := func(state model.State) bool {
 		_, clause := g.world.Breach(state, property)
 		return clause != ""
@@ -112,11 +119,10 @@ func (g *game) standing(property spec.Property, report *explore.Report) standing
 	switch first := slices.IndexFunc(g.states, breaks); {
 	case property == g.trace.Fails:
 		s.Now, s.Broken = "fails in this run", true
+	case property == g.world.About().Liveness && len(g.world.Enabled(g.now())) == 0:
+		s.Now = "is not broken by this run"
 	case property == g.world.About().Liveness:
-		s.Now = "is met for now"
-		if breaks(g.now()) || g.world.Endless([]model.State{g.now()}) != "" {
-			s.Now = "is not met yet"
-		}
+		s.Now = "is undecided while the run can go on"
 	case breaks(g.now()):
 		s.Now, s.Broken = "is broken now", true
 	case first >= 0:

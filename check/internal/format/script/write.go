@@ -18,9 +18,6 @@ func Of(trace spec.Trace) string {
 	}
 	text.WriteString("\n")
 	for i := trace.Boot; i < len(trace.Steps); i++ {
-		if i == len(trace.Steps)-trace.Loop {
-			text.WriteString("# From here on, the same steps can repeat for ever.\n")
-		}
 		if step := trace.Steps[i]; step.Process == (spec.Name{}) {
 			fmt.Fprintln(&text, step.Event)
 		} else {

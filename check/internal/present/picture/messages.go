@@ -68,7 +68,8 @@ func (p *playback) follow() {
 		oldest := true
 		for _, f := range p.states[p.first+i-1].Flights {
 			chosen := oldest && step.Event.Kind.OnLink() && f.From == step.Event.P && f.To == step.Event.Q
-			if m := known[f.Serial]; !slices.Contains(state.Flights, f) {
+			stays := slices.ContainsFunc(state.Flights, func(later *model.Flight) bool { return later.Serial == f.Serial })
+			if m := known[f.Serial]; !stays {
 				m.fate, m.ended = fateIn(step, chosen), i
 			} else if chosen && step.Event.Kind == spec.Skip {
 				m.skips = append(m.skips, i)

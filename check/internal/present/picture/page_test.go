@@ -2,7 +2,6 @@ package picture
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,35 +105,14 @@ func testForeignText(t *testing.T, b *browser.Browser) {
 	}
 }
 
-// testThemes requires of all text in the diagram, and of the lifelines, the contrast that WCAG asks of text.
 func testThemes(t *testing.T, b *browser.Browser) {
-	luminance := func(colour any) (sum float64) {
-		var rgb [3]float64
-		must(fmt.Sscanf(colour.(string), "rgb(%g, %g, %g)", &rgb[0], &rgb[1], &rgb[2]))
-		for i, weight := range []float64{0.2126, 0.7152, 0.0722} {
-			sum += weight * math.Pow((rgb[i]/255+0.055)/1.055, 2.4)
-		}
-		return sum + 0.05
-	}
 	eachLeads := "algorithm bully; ids 1 2 3 4 5 6 7 8"
 	for id := 8; id > 1; id-- {
 		eachLeads += fmt.Sprintf("; crash %d; timeout %d; settle", id, id-1)
 	}
-	open(b, play(eachLeads), "")
-	for theme, dark := range map[string]bool{"light": false, "dark": true} {
-		if !b.Emulate("screen", theme) {
-			t.Skip("this browser cannot be told its theme")
-		}
-		paper := luminance(b.Eval(`getComputedStyle(document.body).backgroundColor`))
-		inks := b.Eval(`[...new Set([...document.querySelectorAll(".diagram text, .life")].map(e => getComputedStyle(e).color))]`).([]any)
-		if dark != (paper < 0.5) || len(inks) < 10 {
-			t.Errorf("%s: the paper has the luminance %.2f, and there are %d inks", theme, paper, len(inks))
-		}
-		for _, ink := range inks {
-			if contrast := max(luminance(ink), paper) / min(luminance(ink), paper); contrast < 4.5 {
-				t.Errorf("%s: %v has a contrast of %.1f", theme, ink, contrast)
-			}
-		}
+	for _, source := range []Source{twoCoordinators(), overHTTP(), play(eachLeads)} {
+		open(b, source, "")
+		b.CheckThemes()
 	}
 }
 
