@@ -68,13 +68,13 @@ func startKubernetes(t *testing.T) (ask func(method, path, body string) string) 
 		o.run(cmd)
 	}
 	store, api := "http://"+o.peers[0].Address, o.peers[2].Address
-	_, port, _ := net.SplitHostPort(api)
+	host, port, _ := net.SplitHostPort(api)
 	start(etcd, fmt.Sprintf("--listen-client-urls=%s --advertise-client-urls=%[1]s --listen-peer-urls=http://%s", store, o.peers[1].Address))
 	if err := exec.Command("openssl", "genrsa", "-out", o.path("key")).Run(); err != nil {
 		t.Fatal(err)
 	}
 	o.write("tokens", "test,test,1,system:masters\n")
-	start(server, "--etcd-servers="+store+" --secure-port="+port+` --bind-address=127.0.0.1 --advertise-address=127.0.0.1
+	start(server, "--etcd-servers="+store+" --bind-address="+host+" --secure-port="+port+` --advertise-address=127.0.0.1
 		--endpoint-reconciler-type=none --cert-dir=. --token-auth-file=tokens --service-account-issuer=test
 		--service-account-key-file=key --service-account-signing-key-file=key`)
 	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} // it has just signed its own certificate

@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +24,8 @@ type operator struct {
 	peers []node.Peer
 }
 
+var operators atomic.Int64 // so far
+
 // newOperator puts each node's id in the place of @ in the settings.
 func newOperator(t *testing.T, settings string) operator {
 	dir, err := os.MkdirTemp("", "elect") // t.TempDir is too long for a socket's path
@@ -32,6 +36,12 @@ func newOperator(t *testing.T, settings string) operator {
 	peers, err := demoPeers(3)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if runtime.GOOS == "linux" { // with an address of its own, no other test can take a port that is free for now
+		host := fmt.Sprintf("127.1.%d.%d", os.Getpid()%256, operators.Add(1)%256)
+		for i := range peers {
+			peers[i].Address = strings.Replace(peers[i].Address, "127.0.0.1", host, 1)
+		}
 	}
 	o := operator{t, dir, peers}
 	for id := 1; id <= 3; id++ {

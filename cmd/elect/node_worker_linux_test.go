@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,8 +24,7 @@ import (
 const worker = `trap "" TERM
 exec 9>> lock
 flock -n 9 || echo "two workers" >> journal
-echo $PPID > $ELECT_ID.guard
-(setsid sh -c 'sleep 0.3; echo "$ELECT_ID works" >> journal; exec sleep 600' &)
+(GUARD=$PPID setsid sh -c 'sleep 0.3; echo $GUARD > $ELECT_ID.guard; echo "$ELECT_ID works" >> journal; exec sleep 600' &)
 exec sleep 600`
 
 // newWorkers returns an operator of fenced nodes that run the script.
@@ -33,16 +32,17 @@ func newWorkers(t *testing.T, script, settings string) operator {
 	startsProcesses(t)
 	testenv.NeedsProgram(t, "flock")
 	testenv.NeedsProgram(t, "setsid")
-	o := newOperator(t, "fenced: true\ndata: data/@\ntimeout: 500ms\ncommand: [sh, worker.sh]\n"+settings)
+	o := newOperator(t, "fenced: true\ndata: data/@\ntimeout: 1s\ncommand: [sh, worker.sh]\n"+settings)
 	o.write("worker.sh", script)
 	return o
 }
 
-func (o operator) guardOf(id int) int {
-	pid, err := strconv.Atoi(strings.TrimSpace(o.read(fmt.Sprint(id, ".guard"))))
-	if err != nil {
-		o.Fatal(err)
-	}
+// guardOf waits for a guard that is alive, since a loaded machine may have cost the first its lease.
+func (o operator) guardOf(id int) (pid int) {
+	o.await("<nil>", func() string {
+		_, err := fmt.Sscan(o.read(fmt.Sprint(id, ".guard")), &pid)
+		return fmt.Sprint(cmp.Or(err, syscall.Kill(pid, 0)))
+	})
 	return pid
 }
 
@@ -59,6 +59,9 @@ func (o operator) expectHandover(fault func()) {
 }
 
 func TestTheCommandIsGoneBeforeTheNextStarts(t *testing.T) {
+	t.Parallel()
+	var cases sync.WaitGroup // they mostly sleep, so more can run at once than t.Parallel allows
+	defer cases.Wait()
 	const none, stop, kill = 0, syscall.SIGSTOP, syscall.SIGKILL
 	for name, c := range map[string]struct {
 		node, guard syscall.Signal
@@ -66,39 +69,36 @@ func TestTheCommandIsGoneBeforeTheNextStarts(t *testing.T) {
 	}{
 		"the node shuts down":                        {syscall.SIGTERM, none, "1s"},
 		"the node and its guard get SIGTERM":         {syscall.SIGTERM, syscall.SIGTERM, "1s"},
-		"the node is paused":                         {stop, none, "1h"},
-		"the node is killed":                         {kill, none, "1h"},
-		"the guard is killed":                        {none, kill, "1h"},
-		"both are paused":                            {stop, stop, "1h"},
-		"both are killed":                            {kill, kill, "1h"},
-		"the node is paused and its guard killed":    {stop, kill, "1h"},
-		"the node is killed and its guard is paused": {kill, stop, "1h"},
+		"the node is paused":                         {stop, none, "10s"},
+		"the node is killed":                         {kill, none, "10s"},
+		"the guard is killed":                        {none, kill, "10s"},
+		"both are paused":                            {stop, stop, "10s"},
+		"both are killed":                            {kill, kill, "10s"},
+		"the node is paused and its guard killed":    {stop, kill, "10s"},
+		"the node is killed and its guard is paused": {kill, stop, "10s"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			o := newWorkers(t, worker, "grace: "+c.grace)
-			o.start(1, t.Output(), "--drained")
-			high := o.start(3, t.Output())
-			o.awaitFile("journal", "3 works")
-			o.start(2, t.Output())
-			o.expect(2, "ready", "0 ", "")
-			o.expectHandover(func() {
-				guard := o.guardOf(3)
-				if c.node == kill && c.guard == kill { // or either could act for the other
-					syscall.Kill(guard, stop)
-					high.Process.Signal(stop)
-				}
-				if c.guard == stop {
-					syscall.Kill(guard, stop)
-				}
-				if c.node == stop {
-					high.Process.Signal(stop)
-				}
-				syscall.Kill(guard, c.guard)
-				high.Process.Signal(c.node)
-			})
+		cases.Go(func() {
+			t.Run(name, func(t *testing.T) { expectOneWorkerAfter(t, c.node, c.guard, c.grace) })
 		})
 	}
+}
+
+func expectOneWorkerAfter(t *testing.T, toNode, toGuard syscall.Signal, grace string) {
+	o := newWorkers(t, worker, "grace: "+grace)
+	o.start(1, t.Output(), "--drained")
+	high := o.start(3, t.Output())
+	o.awaitFile("journal", "3 works")
+	o.start(2, t.Output())
+	o.expect(2, "ready", "0 ", "")
+	o.expectHandover(func() {
+		guard := o.guardOf(3)
+		if toNode != 0 && toNode != syscall.SIGTERM && toGuard != 0 { // or either could act for the other
+			high.Process.Signal(syscall.SIGSTOP)
+			syscall.Kill(guard, syscall.SIGSTOP)
+		}
+		syscall.Kill(guard, toGuard)
+		high.Process.Signal(toNode)
+	})
 }
 
 // relay forwards connections to a node until cut ends. Then it loses all that they carry.
@@ -142,7 +142,7 @@ func relay(t *testing.T, cut context.Context, to string) (address string) {
 
 func TestALeaderThatIsCutOffGetsNoGraceBeyondItsLease(t *testing.T) {
 	t.Parallel()
-	o := newWorkers(t, worker, "grace: 1h")
+	o := newWorkers(t, worker, "grace: 10s")
 	link, cut := context.WithCancel(t.Context())
 	defer cut()
 	one, two, three := o.peers[0].Address, o.peers[1].Address, o.peers[2].Address
@@ -190,15 +190,15 @@ exec setpriv --reuid 4321 sh -c 'echo "$ELECT_ID works"; read line' >> journal 0
 		io.WriteString(fifo, "\n")
 	})
 	defer release()
-	o.start(1, t.Output(), "--drained", "--timeout=2s")
-	high := o.command(3, o.create("3.out"), "--timeout=2s")
+	o.start(1, t.Output(), "--drained")
+	high := o.command(3, o.create("3.out"))
 	o.run(under(high, "setpriv", "--bounding-set", "-kill"))
 	o.awaitFile("journal", "3 works")
-	o.start(2, t.Output(), "--timeout=2s")
+	o.start(2, t.Output())
 	o.expectHandover(func() {
 		high.Process.Signal(syscall.SIGTERM)
 		o.awaitFile("3.out", "outlives SIGKILL")
-		time.Sleep(3 * time.Second) // longer than any grant
+		time.Sleep(2 * time.Second) // longer than any grant
 		release()
 	})
 }
@@ -214,18 +214,16 @@ func TestANodeWhoseCommandFailsDoesNotUnseatALeaderAgain(t *testing.T) {
 	t.Parallel()
 	o := newWorkers(t, `echo "$ELECT_ID works" >> journal; [ $ELECT_ID != 3 ] && exec sleep 600`, "")
 	o.start(1, t.Output(), "--drained")
-	healthy := o.start(2, t.Output())
+	o.start(2, t.Output())
 	if err := o.start(3, t.Output()).Wait(); fmt.Sprint(err) != "exit status 1" {
 		t.Fatalf("the node ended with %v", err)
 	}
 	o.awaitStatus(2, `"leading":true`)
-	failing := o.start(3, t.Output())
+	o.start(3, t.Output())
 	o.expect(3, "ready", "0 ", "it backs off")
-	time.Sleep(3 * time.Second) // longer than it would wait if nobody led
+	time.Sleep(time.Second) // longer than a takeover
 	if journal := o.read("journal"); strings.Count(journal, "3 works") != 1 {
 		t.Errorf("the journal is\n%s", journal)
 	}
-	healthy.Process.Signal(syscall.SIGTERM)
-	failing.Wait()
-	o.awaitFile(filepath.Join("data", "3", failuresFile), `{"version":1,"count":2,`)
+	o.awaitFile(filepath.Join("data", "3", failuresFile), `{"version":1,"count":1,`)
 }

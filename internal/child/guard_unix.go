@@ -21,6 +21,7 @@ type guard struct {
 	reports *gob.Encoder
 	outcome report
 
+	began     time.Duration
 	group     int           // the command's pid, and 0 once its process group is empty
 	exited    bool          // the command itself has
 	graceEnds time.Duration // never, until SIGTERM is sent
@@ -82,7 +83,7 @@ func (g *guard) run(orders <-chan order) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	g.group = cmd.Process.Pid
+	g.group, g.began = cmd.Process.Pid, bootTime()
 	g.onDeath.add([]int{g.group})
 	alarm := time.NewTimer(0)
 	for !g.reap() {
@@ -114,15 +115,15 @@ func (g *guard) act(now time.Duration) time.Duration {
 		g.outcome.Late = !asked
 		g.graceEnds = now + min(g.Grace, never-1-now)
 		if !g.Kill && now < g.due() {
-			g.signal(syscall.SIGTERM)
-			g.signal(syscall.SIGCONT) // or one that is stopped could not obey
+			g.terminate()
 		}
 	}
 	if !g.Kill && now < g.due() {
 		return g.due()
 	}
 	g.graceEnds = now
-	g.signal(syscall.SIGKILL)
+	signalGroups([]int{g.group}, syscall.SIGKILL) // this takes no search
+	signalGroups(groupsOf(descendants(nil)), syscall.SIGKILL)
 	wait, overdue := g.retry.next()
 	if overdue {
 		g.reports.Encode(report{Survivors: pidsOf(living(descendants(nil)))})
@@ -130,23 +131,28 @@ func (g *guard) act(now time.Duration) time.Duration {
 	return now + wait
 }
 
-// signal reaches the command's own group first, since that takes no search.
-func (g *guard) signal(s syscall.Signal) {
-	if g.group != 0 {
-		syscall.Kill(-g.group, s)
-	}
-	others := slices.DeleteFunc(groupsOf(descendants(nil)), func(group int) bool { return group == g.group })
-	signalGroups(others, s)
+// terminate finds all groups before it signals any, since a search can miss a
+// process whose parent is dying.
+func (g *guard) terminate() {
+	groups := groupsOf(append(descendants(nil), process{group: g.group}))
+	signalGroups(groups, syscall.SIGTERM)
+	signalGroups(groups, syscall.SIGCONT) // or one that is stopped could not obey
 }
 
-// look finds new process groups, and returns when to look again. With very many
-// processes it looks less often, so that it takes at most 2% of a core.
+// look finds new process groups, and returns when to look again. That is soon at
+// first, when most are made. With very many processes it is later than
+// lookInterval, so that looking takes at most 5% of a core.
 func (g *guard) look(now time.Duration) time.Duration {
-	if now >= g.nextLook {
-		began := processorTime()
-		g.onDeath.add(groupsOf(descendants(nil)))
-		g.nextLook = now + max(lookInterval, 50*(processorTime()-began))
+	if now < g.nextLook {
+		return g.nextLook
 	}
+	before := processorTime()
+	g.onDeath.add(groupsOf(descendants(nil)))
+	wait := 20 * (processorTime() - before)
+	if wait < lookInterval {
+		wait = min(now-g.began+time.Millisecond, lookInterval)
+	}
+	g.nextLook = now + wait
 	return g.nextLook
 }
 

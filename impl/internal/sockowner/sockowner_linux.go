@@ -3,6 +3,7 @@ package sockowner
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"net"
 	"net/netip"
 	"os"
@@ -15,6 +16,9 @@ import (
 // an other end that is already closed counts as its listener's.
 func Peer(conn net.Conn, dialled bool) (user int, err error) {
 	local, remote := conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort()
+	if end, found := lookUp(remote, local); found && end.Inode != 0 {
+		return int(end.User), nil
+	}
 	ends, err := find(^uint32(1<<listening), remote, local.Port())
 	if err != nil {
 		return 0, err
@@ -56,7 +60,8 @@ type (
 	socketID struct {
 		Port, PeerPort       [2]byte
 		Address, PeerAddress [16]byte
-		_                    [3]uint32
+		_                    uint32
+		Cookie               uint64
 	}
 	request struct {
 		unix.NlMsghdr
@@ -66,23 +71,46 @@ type (
 		socketID
 	}
 	socket struct {
-		Family uint8
-		_      [3]uint8
-		ID     socketID
-		_      [3]uint32
-		User   uint32
-		Inode  uint32
+		Family, State uint8
+		_             [2]uint8
+		ID            socketID
+		_             [3]uint32
+		User          uint32
+		Inode         uint32
 	}
 )
+
+func newRequest(family uint8, flags uint16, port, peerPort uint16) request {
+	r := request{Family: family, Protocol: unix.IPPROTO_TCP}
+	r.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(r)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | flags}
+	binary.BigEndian.PutUint16(r.Port[:], port)
+	binary.BigEndian.PutUint16(r.PeerPort[:], peerPort)
+	return r
+}
+
+// lookUp is far quicker than find, but misses a socket that is bound to a device.
+func lookUp(address, peer netip.AddrPort) (s socket, found bool) {
+	family := uint8(unix.AF_INET6)
+	if address.Addr().Unmap().Is4() {
+		family = unix.AF_INET
+	}
+	r := newRequest(family, unix.NLM_F_ACK, address.Port(), peer.Port())
+	r.Cookie = math.MaxUint64 // any
+	copy(r.Address[:], address.Addr().Unmap().AsSlice())
+	copy(r.PeerAddress[:], peer.Addr().Unmap().AsSlice())
+	sockets, _ := ask(r)
+	if len(sockets) == 0 || sockets[0].State == listening {
+		return socket{}, false
+	}
+	return sockets[0], true
+}
 
 // find lists the TCP sockets at an address, in the given states, whose other end
 // has peerPort. An IPv4 address may be that of an IPv6 socket, so it asks for both.
 func find(states uint32, address netip.AddrPort, peerPort uint16) (found []socket, err error) {
 	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		r := request{Family: family, Protocol: unix.IPPROTO_TCP, States: states}
-		r.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(r)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
-		binary.BigEndian.PutUint16(r.Port[:], address.Port())
-		binary.BigEndian.PutUint16(r.PeerPort[:], peerPort)
+		r := newRequest(family, unix.NLM_F_DUMP, address.Port(), peerPort)
+		r.States = states
 		sockets, err := ask(r)
 		if err != nil {
 			return nil, os.NewSyscallError("sock_diag", err)
@@ -113,7 +141,7 @@ func ask(r request) (sockets []socket, err error) {
 	if err := binary.Write(kernel, binary.NativeEndian, r); err != nil {
 		return nil, err
 	}
-	for buffer := make([]byte, 32<<10); ; {
+	for buffer := make([]byte, 8<<10); ; {
 		n, err := kernel.Read(buffer)
 		if err != nil {
 			return nil, err
