@@ -116,7 +116,8 @@ type likeness struct {
 	arrival    bool
 }
 
-var number = regexp.MustCompile(`\d+(\.\d+)?`)
+// number also matches a UUID or a hash.
+var number = regexp.MustCompile(`[\da-fA-F][\da-fA-F-]{15,}|\d+(\.\d+)?`)
 
 // form is the likeness of a message without its numbers.
 func (e Entry) form() likeness {

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -32,6 +33,12 @@ func TestFold(t *testing.T) {
 		want    string
 	}{
 		"heartbeats with a counter": {pings, "ping 0; pong; 98 more messages, as above"},
+		"heartbeats with a hash": {
+			each(50, func(i int, at float64) []Entry {
+				return []Entry{sent(at, 1, 2, fmt.Sprintf("%.8x", sha256.Sum256([]byte{byte(i)})))}
+			}),
+			"6e340b9cffb37a98; 49 more messages, as above",
+		},
 		"a fault makes all new again": {
 			append([]Entry{{Millis: 250, Kind: Fault, Text: "kill 3"}}, pings...),
 			"ping 0; pong; 2 more messages, as above; kill 3; ping 2; pong; 94 more messages, as above",

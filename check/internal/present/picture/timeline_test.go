@@ -266,3 +266,12 @@ func TestATimelinesTextStaysText(t *testing.T) {
 	}
 	wantAll(t, drawn(HTML, Timeline{IDs: []spec.ID{1}}), "In the end, 1 has not started.")
 }
+
+func BenchmarkTimeline(b *testing.B) {
+	r := started(1, 2, 3, 4, 5)
+	r.fault("kill", 1)
+	r.beats(10_000, 5, 2, 3, 4)
+	for b.Loop() {
+		drawn(HTML, r.Timeline)
+	}
+}
