@@ -3,6 +3,8 @@ package timeline
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,36 +78,37 @@ func Fold(entries []Entry) (folded []Entry) {
 	return Sort(append(folded, gap.flush(folded)...))
 }
 
-// withoutHandshakes drops a connect that data follows at once, and a close that follows data at once.
-// The close of a process that is down stays, since it is how its peer learns of that.
-func withoutHandshakes(entries []Entry) []Entry {
-	const soon = 5 // milliseconds
-	nearData := func(i, direction int) bool {
-		e := entries[i]
-		for k := i + direction; 0 <= k && k < len(entries); k += direction {
-			other := entries[k]
-			if float64(direction)*(other.Millis-e.Millis) > soon {
-				break
-			}
-			sameEnds := other.Process == e.Process && other.To == e.To || other.Process == e.To && other.To == e.Process
-			if other.Kind == Message && sameEnds && other.Text != "close" && (other.Text != "connect" || e.Text == "close") {
-				return true
-			}
-		}
-		return false
-	}
-	var kept []Entry
+// soon is how near, in milliseconds, a connect or a close is to the data that it accompanies.
+const soon = 5
+
+// withoutHandshakes drops a connect that data follows at once, and a close that follows data or a connect at
+// once. The close of a process that is down stays, since it is how its peer learns of that.
+func withoutHandshakes(entries []Entry) (kept []Entry) {
 	looks := map[spec.Name]Look{}
 	for i, e := range entries {
 		looks[e.Process] = cmp.Or(e.Look, looks[e.Process])
 		usual := e.Arrives() && e.Fate == "" && e.Arrived-e.Millis < soon
-		opens := usual && e.Text == "connect" && nearData(i, 1)
-		closes := usual && e.Text == "close" && looks[e.Process] != Down && nearData(i, -1)
+		opens := usual && e.Text == "connect" && e.accompanies(slices.All(entries[i:]))
+		closes := usual && e.Text == "close" && looks[e.Process] != Down && e.accompanies(slices.Backward(entries[:i]))
 		if !opens && !closes {
 			kept = append(kept, e)
 		}
 	}
 	return kept
+}
+
+// accompanies reports whether something else passes between the same two processes soon. The others come nearest first.
+func (e Entry) accompanies(others iter.Seq2[int, Entry]) bool {
+	for _, other := range others {
+		if math.Abs(other.Millis-e.Millis) > soon {
+			break
+		}
+		sameEnds := other.Process == e.Process && other.To == e.To || other.Process == e.To && other.To == e.Process
+		if other.Kind == Message && sameEnds && other.Text != "close" && other.Text != e.Text {
+			return true
+		}
+	}
+	return false
 }
 
 // A likeness is what moments have in common if one only repeats the other.

@@ -133,5 +133,6 @@ func (d *diagram) grazes(p, q point) bool {
 }
 
 func (a *arrow) add(from, to point, s stroke) {
-	a.Strokes, a.legs = append(a.Strokes, s), append(a.legs, [2]point{from, to})
+	a.Strokes = append(a.Strokes, s)
+	a.legs = append(a.legs, [2]point{from, to})
 }

@@ -48,7 +48,9 @@ func labelled(ways []way, nodes []node, size float64) (links []link) {
 			if len(ways) <= crowd {
 				l.Chip = w.chip(w.names[length], taken, size)
 			}
-			links, taken, all = append(links, l), append(taken, box{l.Chip.At, l.Chip.Width + 2, 18}), all && l.Chip.Text != ""
+			links = append(links, l)
+			taken = append(taken, box{l.Chip.At, l.Chip.Width + 2, 18})
+			all = all && l.Chip.Text != ""
 		}
 		if all {
 			break

@@ -92,7 +92,8 @@ func (s *story) onLinks(frame int) (links [][]*message) {
 		if m.sent <= frame && (frame < m.ended || frame == m.ended && m.lost()) {
 			ends := [2]spec.ID{m.from, m.to}
 			if _, seen := places[ends]; !seen {
-				places[ends], links = len(links), append(links, nil)
+				places[ends] = len(links)
+				links = append(links, nil)
 			}
 			links[places[ends]] = append(links[places[ends]], m)
 		}
@@ -128,7 +129,8 @@ func overTime[T comparable](s *story, parts func(frame int) []T) (all []lasting[
 			if k, seen := latest[part]; seen && all[k].To == i-1 {
 				all[k].To = i
 			} else {
-				latest[part], all = len(all), append(all, lasting[T]{i, i, part})
+				latest[part] = len(all)
+				all = append(all, lasting[T]{i, i, part})
 			}
 		}
 	}

@@ -46,7 +46,8 @@ func (d *diagram) sheets() (sheets []sheet) {
 	top, room := 0.0, 1.08*d.Width // under the title
 	for _, r := range d.Rows {
 		if r.Top+r.Height-top > room {
-			sheets, top, room = append(sheets, sheet{top, r.Top + overlap - top}), r.Top-overlap, 1.2*d.Width
+			sheets = append(sheets, sheet{top, r.Top + overlap - top})
+			top, room = r.Top-overlap, 1.2*d.Width
 		}
 	}
 	return append(sheets, sheet{top, d.Height - top})

@@ -136,7 +136,8 @@ func (s *figure) tabulate(y float64) float64 {
 		expected, below := paragraph(d.Expected, 13, columnWidth, y)
 		got, belowGot := paragraph(d.Got, 13, columnWidth, y)
 		s.GotX = max(s.GotX, tenths(left+min(columnWidth, width(d.Expected, 13))+36))
-		s.Table, y = append(s.Table, tableRow{y, d.Part, expected, got, i > 0 && d.Expected != d.Got}), max(below, belowGot)+2
+		s.Table = append(s.Table, tableRow{y, d.Part, expected, got, i > 0 && d.Expected != d.Got})
+		y = max(below, belowGot) + 2
 	}
 	return y
 }
@@ -144,7 +145,8 @@ func (s *figure) tabulate(y float64) float64 {
 // paragraph sets a text with its first line at y, and returns the next line's y.
 func paragraph(text string, size, room, y float64) (lines []line, next float64) {
 	for _, text := range wrap(strings.TrimSpace(text), size, room) {
-		lines, y = append(lines, line{Y: y, Text: text}), y+float64(int(size)+4)
+		lines = append(lines, line{Y: y, Text: text})
+		y += float64(int(size) + 4)
 	}
 	return lines, y
 }

@@ -11,7 +11,8 @@ import (
 func plain(text string, limit int) string {
 	var shown strings.Builder
 	for _, r := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return shown.String() + "…"
 		} else if unicode.Is(unicode.Zs, r) {
 			shown.WriteByte(' ')
@@ -58,7 +59,8 @@ func wrap(text string, size, room float64) (lines []string) {
 		if n < len(rest) && rest[n] != ' ' && space > 0 {
 			n = space
 		}
-		lines, rest = append(lines, string(rest[:n])), []rune(strings.TrimLeft(string(rest[n:]), " "))
+		lines = append(lines, string(rest[:n]))
+		rest = []rune(strings.TrimLeft(string(rest[n:]), " "))
 	}
 	return lines
 }
