@@ -18,7 +18,10 @@ type Draft struct {
 	// State has each change to a process or to what is shared at once. Its Flights, and so
 	// its Heads, are those from before the event.
 	State
-	KnownHeads []*Flight // what Heads returns, if the store has it at hand
+
+	// A store may set these, to save time.
+	KnownHeads []*Flight // what Heads returns
+	Spent      uint32    // what Left.Spent returns
 
 	// The policy sets these as it lists the events.
 	Restless bool // Config.Calm rules out faults here
@@ -45,7 +48,7 @@ type Store interface {
 	ChangeShared(c *Change[Shared], n uint64)
 
 	// React replaces a process as the policy's React says. After an error it returns nil,
-	// and the store throws the successor away.
+	// and the store throws the successor away. The effect lasts until the next call.
 	React(p int, c Cause) *Effect
 
 	// Send appends a message of the last effect to its link, with the given Latest.
@@ -68,7 +71,8 @@ type Kind struct {
 	Obstacle func(*Draft, Move) string
 	Apply    func(*Draft, Move)
 
-	ID uint32
+	ID     uint32
+	budget uint32 // Spends, as in Budgets.Spent
 }
 
 var lastID atomic.Uint32
@@ -81,6 +85,9 @@ func NewChange[Part any](apply func(before Part, n uint64) Part) *Change[Part] {
 // NewKind is NewChange for a kind of event.
 func NewKind(k Kind) *Kind {
 	k.ID = lastID.Add(1)
+	if k.Spends != nil {
+		k.budget = 1 << k.Spends.index
+	}
 	return &k
 }
 
@@ -139,7 +146,7 @@ type Effect struct {
 	After *Process
 	Sends []*Flight
 	Wait  int // the Latest of a stream's message that is sent into a link that is cut
-	Own   any // for the policy's Follow
+	Own   any // for the policy's Follow: a pointer to a struct with no pointers in it
 
 	// For the trace. With no Input.Op, the process took no step.
 	Input  spec.Input

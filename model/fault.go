@@ -78,6 +78,14 @@ func BudgetsOf(c spec.Config) (b Budgets) {
 // Of returns the budget of one fault.
 func (b *Budgets) Of(f *Fault) int { return int(b[f.index]) }
 
+// Spent returns the budgets that are used up, as bits.
+func (b *Budgets) Spent() (set uint32) {
+	for i, left := range b {
+		set |= uint32(Bit(left <= 0)) << i
+	}
+	return set
+}
+
 // Spend lowers the budget of one fault.
 func (b *Budgets) Spend(f *Fault, n int) { b[f.index] -= int32(n) }
 

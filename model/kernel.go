@@ -10,15 +10,21 @@ import (
 
 // Offer hands an event to the store, if it is enabled.
 func (d *Draft) Offer(k *Kind, m Move) {
+	if d.Spent&k.budget == 0 { // most events end here, which costs no call
+		d.offer(k, m)
+	}
+}
+
+func (d *Draft) offer(k *Kind, m Move) {
 	if d.wanted != nil {
 		d.wanted.consider(d, k, m)
-	} else if d.Affords(k.Spends) && (k.Obstacle == nil || k.Obstacle(d, m) == "") {
+	} else if d.affords(k.Spends) && (k.Obstacle == nil || k.Obstacle(d, m) == "") {
 		d.Take(k, m)
 	}
 }
 
-// Affords reports whether a fault may happen now. No fault, which is nil, always may.
-func (d *Draft) Affords(f *Fault) bool { return f == nil || d.Left.Of(f) > 0 && !d.Restless }
+// affords reports whether a fault may happen now. No fault, which is nil, always may.
+func (d *Draft) affords(f *Fault) bool { return f == nil || d.Left.Of(f) > 0 && !d.Restless }
 
 // Apply makes the draft the state after an event that is enabled.
 func (d *Draft) Apply(k *Kind, m Move) {
@@ -52,7 +58,9 @@ func (d *Draft) OfferOnAll(own ...*Kind) {
 func (d *Draft) OfferOn(head *Flight, own ...*Kind) {
 	m := Move{Link: head.Link, Head: head}
 	d.Offer(deliver, m)
-	d.Offer(lose, m)
+	if !d.Processes[m.P].Up || d.wanted != nil {
+		d.Offer(lose, m)
+	}
 	for _, k := range own {
 		d.Offer(k, m)
 	}
@@ -66,19 +74,20 @@ func (d *Draft) Give(p int, c Cause) {
 	if e == nil {
 		return
 	}
+	sends, wait := e.Sends, e.Wait
 	d.World.Policy().Follow(d, p, before, e)
-	if !e.After.Up {
+	if !d.Processes[p].Up {
 		for q := range d.Processes {
 			d.ChangeLink(Link{q, p}, KeepRefusals, 0)
 		}
 	}
-	for _, f := range e.Sends {
+	for _, f := range sends {
 		switch {
 		case !f.Refusal && !d.Processes[f.Q].Up:
 		case !d.IsCut(f.P, f.Q):
 			d.Send(f, f.Latest)
 		case f.Stream:
-			d.Send(f, e.Wait)
+			d.Send(f, wait)
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (want *wanted) consider(d *Draft, k *Kind, m Move) {
 		want.obstacle = "faults come only when all is calm here"
 	case k.Obstacle != nil && k.Obstacle(d, m) != "":
 		want.obstacle = k.Obstacle(d, m)
-	case !d.Affords(k.Spends):
+	case !d.affords(k.Spends):
 		want.obstacle = "no " + k.Spends.Many + " are left"
 	}
 }

@@ -48,9 +48,8 @@ type Link struct{ P, Q int }
 
 // A Flight is a message on its way.
 type Flight struct {
-	From, To spec.ID
-	Message  spec.Message
 	Link
+	Serial  int  // stays the same from its send to its end, and is no part of Key
 	Latest  int  // where time passes, how many more ticks may before it arrives
 	Refusal bool // it comes back if its receiver is down
 	Stream  bool // it is never lost, and in a link that is cut it waits
@@ -58,8 +57,8 @@ type Flight struct {
 	// Own, if the policy sets it, is the message in a comparable form. Message then only tells it.
 	Own any
 
-	// Serial stays the same from its send to its end. It is no part of Key.
-	Serial int
+	From, To spec.ID
+	Message  spec.Message
 }
 
 // Shared is the part of a state that belongs to no process or link.
@@ -100,8 +99,16 @@ func (s State) Key() string {
 // Key returns a text that two processes share exactly when they are equal.
 func (p *Process) Key() string {
 	key := fmt.Appendf(nil, "%t %v %d %q", p.Up, p.Leader, uint8(p.Timers), p.State)
-	if p.Ask != "" || p.Paused != 0 || p.Error != "" || p.Own != nil || p.Survives != "" {
-		key = fmt.Appendf(key, " %s %d %d %q %#v %q", p.Ask, p.Among, p.Paused, p.Error, p.Own, p.Survives)
+	if p.Own != nil {
+		key = fmt.Appendf(key, " %#v", p.Own)
+	}
+	return string(p.AppendRest(key))
+}
+
+// AppendRest appends the part of Key that is about neither Local nor Own.
+func (p *Process) AppendRest(key []byte) []byte {
+	if p.Ask != "" || p.Paused != 0 || p.Error != "" || p.Survives != "" {
+		key = fmt.Appendf(key, " %s %d %d %q %q", p.Ask, p.Among, p.Paused, p.Error, p.Survives)
 	}
 	for _, send := range p.OnCrash {
 		key = fmt.Appendf(key, " %#v", send)
@@ -109,7 +116,7 @@ func (p *Process) Key() string {
 	for _, t := range p.Running {
 		key = fmt.Appendf(key, " %q:%d:%d", t.Name, t.Soonest, t.Latest)
 	}
-	return string(key)
+	return key
 }
 
 // Content returns a text that two flights share exactly when their messages are equal.

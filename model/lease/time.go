@@ -35,19 +35,19 @@ func (a Ahead) afterOwn(out lease.Output) Ahead {
 // order brings every Ahead up to date with a step of the process at place p.
 func order(d *model.Draft, p int, out *lease.Output) {
 	bit := uint64(1) << p
-	extended := out.Extend && out.Running.Has(lease.LeaseTimer) && !out.Started.Has(lease.RoundTimer)
+	var lostLease, extended, lostRound uint64 // each is bit, or 0
+	if gone(out).Has(lease.LeaseTimer) || out.Extend {
+		lostLease = bit
+	}
+	if out.Extend && out.Running.Has(lease.LeaseTimer) && !out.Started.Has(lease.RoundTimer) {
+		extended = bit
+	}
+	if gone(out).Has(lease.RoundTimer) {
+		lostRound = bit
+	}
 	for q, process := range d.Processes {
-		was := NodeOf(process).Ahead
-		a := was
-		if gone(out).Has(lease.LeaseTimer) || out.Extend {
-			a.Leases &^= bit
-		}
-		if extended {
-			a.Leases |= a.Rounds & bit
-		}
-		if gone(out).Has(lease.RoundTimer) {
-			a.Rounds &^= bit
-		}
+		was := &NodeOf(process).Ahead
+		a := Ahead{Rounds: was.Rounds &^ lostRound, Leases: was.Leases&^lostLease | was.Rounds&extended}
 		if q == p && out.Started.Has(lease.GrantTimer) {
 			a.Rounds, a.Leases = running(d, lease.RoundTimer), running(d, lease.LeaseTimer)
 		}

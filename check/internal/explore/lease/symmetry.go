@@ -100,14 +100,14 @@ func (ids members) naming(p model.Process, place int, sets named) *model.Process
 	return &p
 }
 
-func (ids members) split(p *model.Process) (anonymous string, relations []uint8) {
+func (ids members) split(p *model.Process) (anonymous *model.Process, relations []uint8) {
 	relations = make([]uint8, len(ids))
 	for i, set := range ids.namedBy(p) {
 		for q := range ids {
 			relations[q] |= uint8(set>>q&1) << i
 		}
 	}
-	return ids.naming(*p, 0, named{}).Key(), relations
+	return ids.naming(*p, 0, named{}), relations
 }
 
 func (ids members) rename(p *model.Process, place int, from []int) *model.Process {

@@ -18,11 +18,12 @@ type expander struct {
 	renamer *renamer  // with symmetry
 
 	// The state being expanded, and the successor in the making.
-	row       []uint64
-	fields    []uint32
-	now, next []*part
-	changed   []int // the fields in which they may differ
-	rule      uint8
+	row            []uint64
+	fields, loaded []uint32 // the values of this state, and of the one before
+	now, next      []*part
+	changed        []int // the fields in which they may differ
+	rule           uint8
+	effect         model.Effect // the last one
 
 	batch *search.Batch
 	err   error
@@ -33,10 +34,14 @@ func (t *Tables) Expander(layout *search.Layout) search.Expander {
 	t.layout = layout
 	x := &expander{
 		Tables: t, judge: t.newJudge(), memo: memo{entries: make([]entry, 256)}, known: slices.Clone(t.parts),
-		fields: apart[uint32](t.Fields()), now: apart[*part](t.Fields()), next: apart[*part](t.Fields()), changed: apart[int](t.Fields())[:0],
+		fields: apart[uint32](t.Fields()), loaded: apart[uint32](t.Fields()),
+		now: apart[*part](t.Fields()), next: apart[*part](t.Fields()), changed: apart[int](t.Fields())[:0],
 	}
 	x.draft = model.Draft{World: &t.world, Store: x, KnownHeads: apart[*model.Flight](t.n * t.n)}
 	x.draft.Processes, x.draft.Flights = apart[*model.Process](t.n), apart[*model.Flight](t.n*t.n)
+	for field := range x.loaded {
+		x.loadField(field, 0)
+	}
 	if t.symmetry != nil {
 		x.renamer = newRenamer(t.n)
 		return symmetricExpander{x}
@@ -56,27 +61,36 @@ func (x *expander) load(row []uint64, batch *search.Batch) {
 	x.row, x.batch, x.err = row, batch, nil
 	x.layout.Decode(row, x.fields)
 	d := &x.draft
-	flights, heads := d.Flights[:0], d.KnownHeads[:0]
 	for field, value := range x.fields {
-		if int(value) >= len(x.known[field]) {
-			x.mu.Lock()
-			copy(x.known, x.parts)
-			x.mu.Unlock()
+		if value != x.loaded[field] { // states that follow each other differ in few
+			x.loadField(field, value)
 		}
-		p := x.known[field][value]
-		x.now[field], x.next[field] = p, p
-		for i, f := range p.flights {
+	}
+	d.Flights, d.KnownHeads = d.Flights[:0], d.KnownHeads[:0]
+	for _, link := range x.now[x.n:x.sharedField()] {
+		for i, f := range link.flights {
 			if i == 0 {
-				heads = append(heads, f)
+				d.KnownHeads = append(d.KnownHeads, f)
 			}
-			flights = append(flights, f)
+			d.Flights = append(d.Flights, f)
 		}
 	}
-	for p := range d.Processes {
-		d.Processes[p] = x.now[p].process
-	}
-	d.Flights, d.KnownHeads, d.Shared = flights, heads, x.now[x.sharedField()].shared
+	shared := x.now[x.sharedField()]
+	d.Shared, d.Spent = shared.shared, shared.spent
 	d.Now, d.Since, d.Restless, d.Urgent = 0, 0, false, false
+}
+
+func (x *expander) loadField(field int, value uint32) {
+	if int(value) >= len(x.known[field]) {
+		x.mu.Lock()
+		copy(x.known, x.parts)
+		x.mu.Unlock()
+	}
+	p := x.known[field][value]
+	x.loaded[field], x.now[field], x.next[field] = value, p, p
+	if field < x.n {
+		x.draft.Processes[field] = p.process
+	}
 }
 
 func (x *expander) expand() search.Marks {
@@ -97,10 +111,13 @@ func (x *expander) Take(k *model.Kind, m model.Move) {
 	a := &x.memo.find(q).answer
 	if a.part == nil {
 		a = x.learn(q, func() (answer, error) {
-			return answer{part: x.now[0], event: x.event(x.world.Event(k, m)), fair: x.world.Policy().Fair(k.Name)}, nil
+			return answer{x.now[0], x.event(x.world.Event(k, m))}, nil
 		})
 	}
-	edge := search.Edge{Event: a.event, Fair: a.fair}
+	if a.part == nil {
+		return
+	}
+	edge := a.edge
 	x.rule = 0
 	x.draft.Apply(k, m)
 	edge.Rule = x.rule
@@ -134,10 +151,13 @@ func (x *expander) learn(q question, ask func() (answer, error)) *answer {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	a, err := ask()
-	if err != nil {
-		x.err = err
-		return &answer{}
+	a, known := x.answers[q]
+	if !known {
+		a, x.err = ask()
+		if x.err != nil {
+			return &answer{}
+		}
+		x.answers[q] = a
 	}
 	x.memo.put(q, a)
 	return &a
@@ -202,13 +222,13 @@ func (x *expander) ChangeShared(c *model.Change[model.Shared], n uint64) {
 func (x *expander) Send(f *model.Flight, latest int) {
 	field := x.linkField(f.Link)
 	before := x.next[field]
-	q := before.asked(askSend, uint64(f.Serial)<<32|uint64(latest)<<1|model.Bit(f.Refusal))
+	q := before.asked(askSend, sent(f, latest))
 	after := x.memo.find(q).part
 	if after == nil {
 		after = x.learnPart(q, func() (*part, error) {
-			sent := *f
-			sent.Latest = latest
-			return x.link(field, append(slices.Clip(before.flights), &sent))
+			last := *f
+			last.Latest = latest
+			return x.link(field, append(slices.Clip(before.flights), &last))
 		})
 	}
 	x.set(field, after)
@@ -224,25 +244,12 @@ func (x *expander) React(p int, c model.Cause) *model.Effect {
 	if a.part == nil {
 		a = x.learn(q, func() (answer, error) { return x.react(p, before.process, c) })
 	}
+	if a.part == nil {
+		return nil
+	}
 	x.set(p, a.part)
-	x.draft.Processes[p], x.rule = x.next[p].process, a.rule
-	return a.effect
-}
-
-func (t *Tables) react(p int, before *model.Process, c model.Cause) (a answer, err error) {
-	e, err := t.world.Policy().React(&t.world, p, before, c)
-	if err != nil {
-		return a, err
-	}
-	a.effect = &model.Effect{After: e.After, Wait: e.Wait, Own: e.Own}
-	for _, f := range e.Sends {
-		numbered, _ := t.flight(f)
-		a.effect.Sends = append(a.effect.Sends, numbered)
-	}
-	a.rule, err = t.rule(e.Rule)
-	if err != nil {
-		return a, err
-	}
-	a.part, err = t.process(p, e.After)
-	return a, err
+	x.draft.Processes[p], x.rule = a.part.process, a.edge.Rule
+	e := &x.effect
+	e.After, e.Sends, e.Own, e.Wait = a.part.process, a.sends, a.own, a.wait
+	return e
 }

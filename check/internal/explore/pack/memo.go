@@ -1,6 +1,9 @@
 package pack
 
-import "github.com/elect/elect/model"
+import (
+	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/model"
+)
 
 // A memo is one worker's hash table of all that it has asked. It is here because
 // the hot loop does little else, and a Go map takes four times as long.
@@ -21,13 +24,20 @@ const (
 
 func (p *part) asked(what uint32, n uint64) question { return question{p.serial<<16 | uint64(what), n} }
 
-// An answer has what its kind of question needs.
+// An answer has what its kind of question needs. With its question, it fills half a cache line.
 type answer struct {
-	part   *part
-	effect *model.Effect
-	event  uint32
-	rule   uint8
-	fair   bool
+	part *part
+	*label
+}
+
+// A label is the rest of an answer. Few differ, so each is stored once, and stays in the cache.
+type label struct {
+	edge search.Edge // of an event; of a reaction, only its Rule
+
+	// Of a reaction, as in model.Effect.
+	sends []*model.Flight
+	own   any
+	wait  int
 }
 
 type entry struct {
@@ -47,7 +57,7 @@ func (m *memo) find(q question) *entry {
 func (m *memo) put(q question, a answer) {
 	m.used++
 	// While it fits the cache it stays nearly empty, since each collision is a mispredicted branch.
-	if 2*m.used > len(m.entries) || 8*m.used > len(m.entries) && len(m.entries) < 1<<14 {
+	if 2*m.used > len(m.entries) || 4*m.used > len(m.entries) && len(m.entries) < 1<<14 {
 		old := m.entries
 		m.entries = make([]entry, 2*len(old))
 		for _, e := range old {

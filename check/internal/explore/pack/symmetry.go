@@ -14,8 +14,8 @@ import (
 // track of. So for liveness, each quiet state that is Obliged has an edge to a copy with no
 // budget left. From there the graph is the plain one.
 type Symmetry struct {
-	// Split parts a process into a text that names no member, and what it says of the one at each place.
-	Split func(*model.Process) (anonymous string, relations []uint8)
+	// Split parts a process into one that names no member, and what it says of the one at each place.
+	Split func(*model.Process) (anonymous *model.Process, relations []uint8)
 
 	// Rename returns a process as it is at its new place, once the member from each place from[i] has gone to i.
 	Rename func(p *model.Process, place int, from []int) *model.Process

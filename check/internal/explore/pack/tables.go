@@ -4,7 +4,9 @@
 package pack
 
 import (
+	"encoding/binary"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,9 +32,11 @@ type Tables struct {
 	layout  *search.Layout
 	parts   [][]*part // by field, then by value
 	partOf  map[partKey]*part
-	numbers map[string]uint32 // of any text that needs one, from 1
-	rules   []string          // by Edge.Rule; 0 is for steps with no rule
-	eventOf map[spec.Event]uint32
+	numbers map[any]uint32      // of any value that needs one, from 1
+	answers map[question]answer // so that no worker asks what another has
+	rules   []string            // by Edge.Rule; 0 is for steps with no rule
+	flights map[uint64]*model.Flight
+	labels  map[any]*label
 	events  atomic.Pointer[[]spec.Event] // by Edge.Event
 }
 
@@ -43,7 +47,7 @@ type part struct {
 	process *model.Process
 	flights []*model.Flight // each with a Serial that stands for its link and its message
 	shared  *model.Shared
-	field   int
+	spent   uint32 // of shared
 
 	// With symmetry.
 	anonymous uint32  // the same for all that a renaming can make of it; 0 for an empty link
@@ -53,6 +57,8 @@ type part struct {
 type partKey struct {
 	field int
 	text  string
+	local model.Local
+	value any // comparable
 }
 
 // maxQueue ends a search in which messages pile up, which slows every step.
@@ -71,7 +77,7 @@ func NewSymmetric(w model.World, initial model.State, newJudge func() Judge, sym
 	n := len(initial.Processes)
 	t := &Tables{
 		world: w, n: n, newJudge: newJudge, symmetry: symmetry, rules: []string{""},
-		partOf: map[partKey]*part{}, numbers: map[string]uint32{}, eventOf: map[spec.Event]uint32{},
+		partOf: map[partKey]*part{}, numbers: map[any]uint32{}, labels: map[any]*label{}, flights: map[uint64]*model.Flight{}, answers: map[question]answer{},
 	}
 	t.parts = make([][]*part, t.Fields())
 	t.events.Store(new([]spec.Event))
@@ -111,11 +117,12 @@ func (t *Tables) State(fields []uint32) (s model.State) {
 
 // The methods below need the lock.
 
-// intern returns the part of a field that has the given text, which is fresh if there is none yet.
-func (t *Tables) intern(field int, text string, fresh *part) (*part, error) {
-	if known := t.partOf[partKey{field, text}]; known != nil {
+// intern returns the part of a field that has the given key, and makes it if it is new.
+func (t *Tables) intern(key partKey, create func() *part) (*part, error) {
+	if known := t.partOf[key]; known != nil {
 		return known, nil
 	}
+	field, fresh := key.field, create()
 	if value := len(t.parts[field]); value > 0 {
 		code, err := t.layout.Encode(field, uint32(value))
 		if err != nil {
@@ -123,61 +130,128 @@ func (t *Tables) intern(field int, text string, fresh *part) (*part, error) {
 		}
 		fresh.code = code
 	}
-	fresh.field, fresh.serial = field, uint64(len(t.partOf))
-	t.partOf[partKey{field, text}] = fresh
+	fresh.serial = uint64(len(t.partOf))
+	t.partOf[key] = fresh
 	t.parts[field] = append(t.parts[field], fresh)
 	return fresh, nil
 }
 
-func (t *Tables) number(text string) uint32 {
-	if t.numbers[text] == 0 {
-		t.numbers[text] = uint32(len(t.numbers) + 1)
+func (t *Tables) number(value any) uint32 {
+	n := t.numbers[value]
+	if n == 0 {
+		n = uint32(len(t.numbers) + 1)
+		t.numbers[value] = n
 	}
-	return t.numbers[text]
+	return n
+}
+
+func processKey(field int, p *model.Process) partKey {
+	return partKey{field, string(p.AppendRest(nil)), p.Local, pointee(p.Own)}
+}
+
+// pointee returns what a policy's own pointer points to, in a form that can be compared.
+func pointee(own any) any {
+	if own == nil {
+		return nil
+	}
+	value := reflect.ValueOf(own).Elem()
+	if !value.Type().Comparable() {
+		return fmt.Sprintf("%#v", own)
+	}
+	return value.Interface()
 }
 
 func (t *Tables) process(place int, p *model.Process) (*part, error) {
-	fresh := &part{process: p}
-	if t.symmetry != nil {
-		anonymous, relations := t.symmetry.Split(p)
-		fresh.anonymous, fresh.relations = t.number(anonymous), relations
-	}
-	return t.intern(place, p.Key(), fresh)
+	return t.intern(processKey(place, p), func() *part {
+		fresh := &part{process: p}
+		if t.symmetry != nil {
+			anonymous, relations := t.symmetry.Split(p)
+			fresh.anonymous, fresh.relations = t.number(processKey(0, anonymous)), relations
+		}
+		return fresh
+	})
 }
 
 func (t *Tables) link(field int, flights []*model.Flight) (*part, error) {
 	if len(flights) > maxQueue && t.layout != nil {
 		return nil, TooManyMessages
 	}
-	fresh, text := &part{}, ""
+	var text []byte
 	for _, f := range flights {
-		numbered, message := t.flight(f)
-		fresh.flights = append(fresh.flights, numbered)
-		text += fmt.Sprintln(message, f.Latest, f.Refusal)
+		text = binary.AppendUvarint(text, uint64(t.message(f)))
+		text = binary.AppendUvarint(text, uint64(f.Latest)<<1|model.Bit(f.Refusal))
 	}
-	if t.symmetry != nil && text != "" {
-		fresh.anonymous = t.number(text)
-	}
-	return t.intern(field, text, fresh)
+	key := partKey{text: string(text)}
+	return t.intern(partKey{field: field, text: key.text}, func() *part {
+		fresh := &part{}
+		for _, f := range flights {
+			fresh.flights = append(fresh.flights, t.flight(f))
+		}
+		if t.symmetry != nil && text != nil {
+			fresh.anonymous = t.number(key)
+		}
+		return fresh
+	})
 }
 
-// flight returns a copy of f with its Serial, and a number for its message alone.
-func (t *Tables) flight(f *model.Flight) (numbered *model.Flight, message uint32) {
-	message, numbered = t.number(f.Content()), new(*f)
-	numbered.Serial = int(t.number(fmt.Sprint(f.Link, message)))
-	return numbered, message
+// message returns a number for the message of a flight.
+func (t *Tables) message(f *model.Flight) uint32 {
+	if f.Own != nil {
+		return t.number(f.Own)
+	}
+	return t.number(f.Content())
+}
+
+// flight returns the one copy of f, whose Serial stands for its message and its link.
+func (t *Tables) flight(f *model.Flight) *model.Flight {
+	numbered := *f
+	numbered.Serial = int(t.number([...]int{f.P, f.Q, int(t.message(f))}))
+	key := sent(&numbered, f.Latest)
+	if t.flights[key] == nil {
+		t.flights[key] = new(numbered)
+	}
+	return t.flights[key]
 }
 
 func (t *Tables) shared(s *model.Shared) (*part, error) {
-	return t.intern(t.sharedField(), fmt.Sprint(*s), &part{shared: s})
+	return t.intern(partKey{field: t.sharedField(), value: *s}, func() *part { return &part{shared: s, spent: s.Left.Spent()} })
 }
 
-func (t *Tables) event(e spec.Event) uint32 {
-	if _, known := t.eventOf[e]; !known {
-		t.eventOf[e] = uint32(len(t.eventOf))
-		t.events.Store(new(append(*t.events.Load(), e)))
+func (t *Tables) event(e spec.Event) *label {
+	if t.labels[e] == nil {
+		events := append(*t.events.Load(), e)
+		t.labels[e] = &label{edge: search.Edge{Event: uint32(len(events) - 1), Fair: t.world.Policy().Fair(e.Kind)}}
+		t.events.Store(&events)
 	}
-	return t.eventOf[e]
+	return t.labels[e]
+}
+
+func (t *Tables) react(p int, before *model.Process, c model.Cause) (answer, error) {
+	e, err := t.world.Policy().React(&t.world, p, before, c)
+	if err != nil {
+		return answer{}, err
+	}
+	rule, err := t.rule(e.Rule)
+	if err != nil {
+		return answer{}, err
+	}
+	reaction := &label{edge: search.Edge{Rule: rule}, own: e.Own, wait: e.Wait}
+	text := []byte{rule}
+	for _, f := range e.Sends {
+		reaction.sends = append(reaction.sends, t.flight(f))
+		text = binary.AppendUvarint(text, sent(reaction.sends[len(reaction.sends)-1], f.Latest))
+	}
+	key := partKey{field: e.Wait, text: string(text), value: pointee(e.Own)}
+	if t.labels[key] == nil {
+		t.labels[key] = reaction
+	}
+	after, err := t.process(p, e.After)
+	return answer{after, t.labels[key]}, err
+}
+
+// sent returns a number that stands for a numbered flight with the given Latest.
+func sent(f *model.Flight, latest int) uint64 {
+	return uint64(f.Serial)<<32 | uint64(latest)<<1 | model.Bit(f.Refusal)
 }
 
 func (t *Tables) rule(name string) (uint8, error) {
