@@ -55,7 +55,7 @@ func (e Entry) Arrives() bool { return e.Kind == Message && e.Arrived != 0 && e.
 // heartbeats or an election that begins again and again. A note counts each such stretch.
 // It also leaves out, uncounted, each connect and close that only accompanies data.
 func Fold(entries []Entry) (folded []Entry) {
-	entries = withoutHandshakes(Sort(slices.Clone(entries)))
+	entries = withoutHandshakes(sendsFirst(Sort(slices.Clone(entries))))
 	bursts := Bursts(entries)
 	kept := news(bursts, counters(entries))
 	var gap stretch
@@ -78,19 +78,40 @@ func Fold(entries []Entry) (folded []Entry) {
 	return Sort(append(folded, gap.flush(folded)...))
 }
 
+// sendsFirst puts what a process sent at the very time at which it was stopped before that fault.
+func sendsFirst(entries []Entry) []Entry {
+	for i, e := range entries {
+		if e.Kind != Message || e.Text == "close" {
+			continue
+		}
+		for k := i - 1; k >= 0 && entries[k].Millis == e.Millis; k-- {
+			if fault := entries[k]; fault.Kind == Fault && fault.Process == e.Process {
+				if fault.Look != Unknown { // as it is after a start or a resume
+					copy(entries[k+1:], entries[k:i])
+					entries[k] = e
+				}
+				break
+			}
+		}
+	}
+	return entries
+}
+
 // soon is how near, in milliseconds, a connect or a close is to the data that it accompanies.
 const soon = 5
 
 // withoutHandshakes drops a connect that data follows at once, and a close that follows data or a connect at
 // once. The close of a process that is down stays, since it is how its peer learns of that.
+// It drops what comes of killing all at the end.
 func withoutHandshakes(entries []Entry) (kept []Entry) {
-	looks := map[spec.Name]Look{}
+	looks, ended := map[spec.Name]Look{}, false
 	for i, e := range entries {
+		ended = ended || e.Kind == Note && e.Text == "the end"
 		looks[e.Process] = cmp.Or(e.Look, looks[e.Process])
 		usual := e.Arrives() && e.Fate == "" && e.Arrived-e.Millis < soon
 		opens := usual && e.Text == "connect" && e.accompanies(slices.All(entries[i:]))
 		closes := usual && e.Text == "close" && looks[e.Process] != Down && e.accompanies(slices.Backward(entries[:i]))
-		if !opens && !closes {
+		if !opens && !closes && !(ended && e.Kind == Message) {
 			kept = append(kept, e)
 		}
 	}
@@ -204,6 +225,11 @@ func (e Entry) omits() (n int) {
 	return n
 }
 
+const asAbove = ", as above"
+
+// Folds reports whether the entry is a note that Fold made.
+func (e Entry) Folds() bool { return e.Kind == Note && strings.HasSuffix(e.Text, asAbove) }
+
 // A stretch is what has been left out since the last entry that was kept.
 type stretch struct {
 	end      float64
@@ -233,7 +259,7 @@ func (s *stretch) flush(before []Entry) (entries []Entry) {
 		counts = append(counts, more(len(s.changes), "change of leader", "changes of leader"))
 	}
 	if counts != nil {
-		entries = append(entries, Entry{Millis: s.end, Kind: Note, Text: strings.Join(counts, " and ") + ", as above"})
+		entries = append(entries, Entry{Millis: s.end, Kind: Note, Text: strings.Join(counts, " and ") + asAbove})
 	}
 	for i, e := range s.changes {
 		if lastLook(s.changes[i+1:], e.Process) == "" && lastLook(before, e.Process) != e.Text {

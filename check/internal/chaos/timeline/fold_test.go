@@ -63,6 +63,14 @@ func TestFold(t *testing.T) {
 			append(each(7, func(i int, at float64) []Entry { return []Entry{says(at, 1, []string{"leads", "names 2"}[i%2])} }), says(900, 2, "names 1")),
 			"leads; names 2; leads; names 2; 3 more changes of leader, as above; leads; names 1",
 		},
+		"a process sends before it is killed, and nothing after the end": {
+			[]Entry{
+				{Millis: 9, Kind: Fault, Process: spec.Named(1), Text: "kill 1", Look: Down}, sent(9, 1, 2, "a"), sent(9, 1, 2, "b"), sent(9, 1, 2, "close"),
+				{Millis: 20, Kind: Fault, Process: spec.Named(1), Text: "start 1", Look: Unknown}, sent(20, 1, 2, "c"),
+				{Millis: 30, Kind: Note, Text: "the end"}, sent(30, 1, 2, "close"),
+			},
+			"a; b; kill 1; close; start 1; c; the end",
+		},
 		"a connection for each message": {
 			[]Entry{sent(10, 1, 2, "connect"), sent(10.6, 1, 2, "hello"), sent(10.7, 1, 2, "close"), sent(11, 2, 1, "close")},
 			"hello",

@@ -32,7 +32,7 @@ func (t Timeline) tell(size int) (*story, error) {
 	}
 	entries := t.known()
 	coldStart, rest := splitAtFirstFault(entries, t.IDs)
-	steps := stepsOf(timeline.Fold(rest))
+	steps := stepsOf(withoutLastWords(timeline.Fold(rest)))
 	s := &story{
 		Title: plain(t.Title, 200), Total: len(steps) + 1, Dense: true, ids: t.IDs,
 		leads: "leads", waits: "names nobody",
@@ -72,10 +72,10 @@ func (t Timeline) known() []timeline.Entry {
 		switch e.Kind {
 		case timeline.Message:
 			return !member(e.Process) || !member(e.To)
-		case timeline.Note:
-			return e.Text == "the end" // the last step says so
+		case timeline.Note, timeline.Fault:
+			return false
 		}
-		return e.Kind != timeline.Fault && !member(e.Process)
+		return !member(e.Process)
 	}))
 }
 
@@ -100,6 +100,16 @@ func splitAtFirstFault(entries []timeline.Entry, ids []spec.ID) (coldStart, rest
 		}
 	}
 	return nil, entries
+}
+
+// withoutLastWords drops the harness's notes on how the run ended, since the last step and the verdict say that.
+func withoutLastWords(entries []timeline.Entry) []timeline.Entry {
+	for i, e := range slices.Backward(entries) {
+		if e.Kind != timeline.Output && (e.Kind != timeline.Note || e.Folds()) {
+			return entries[:i+1]
+		}
+	}
+	return nil
 }
 
 func disturbs(m timeline.Moment) bool {

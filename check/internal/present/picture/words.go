@@ -17,7 +17,7 @@ func clause(ids []spec.ID, doing string) string {
 	return strings.TrimSpace(listed(ids) + " " + doing)
 }
 
-var plural = strings.NewReplacer("names ", "name ", "leads ", "lead ", "receives ", "receive ", "is ", "are ", "has ", "have ", "does ", "do ", "it names ", "they name ")
+var plural = strings.NewReplacer("names ", "name ", "leads ", "lead ", "receives ", "receive ", "ends ", "end ", "is ", "are ", "has ", "have ", "does ", "do ", "it names ", "they name ")
 
 func listed(ids []spec.ID) string {
 	var words []string
