@@ -14,8 +14,8 @@ import sys
 import urllib.parse
 from typing import Any
 
-from .network import Network, addresses, assume_quiet_crashes, failure, member_at
-from .process import Kit, Stop, first_free, place, refuse, stack_of, wait
+from .network import Network, addresses, failure, member_at
+from .process import Kit, Stop, envelope, first_free, place, refuse, stack_of, wait
 from .threads import Thread, replace
 
 
@@ -55,23 +55,13 @@ class Call:
         self.key = first_free(made, lambda n: (member, f"{life}.{n}" if life else n))
         self.reply: dict[str, Any] | None = None
         self.future: Any = None
-        self.probed = False
         made[self.key] = self
-        process.send(
-            member, {"kind": method, "call": self.key[1], **({"args": pack(args)} if args else {}), **fields}, True
-        )
-        assume_quiet_crashes()
-
-    def probe(self) -> None:
-        self.probed = True
-        Kit.process.send(self.key[0], {"kind": "keepalive", "awaits": self.key[1]}, True)
+        message = {"kind": method, "call": self.key[1], **({"args": pack(args)} if args else {}), **fields}
+        process.send(member, message, refusable=True, stream=True)
 
     def result(self, timeout: float | None) -> Any:
-        what = "keepalive" if timeout is None else "timeout"
-        while not wait(lambda: self.reply, Kit.options.keepalive if timeout is None else timeout, what):
-            if timeout is not None:
-                raise TimeoutError("timed out")
-            self.probe()
+        if not wait(lambda: self.reply, timeout):
+            raise TimeoutError("timed out")
         assert self.reply
         if "errno" in self.reply:
             raise failure(getattr(errno, self.reply["errno"]))
@@ -84,19 +74,12 @@ class Call:
         return unpack(self.reply.get("result", "None"))
 
     async def awaited(self, loop: Any, timeout: float | None, name: str) -> Any:
-        while not self.reply:
-            self.future = loop.create_future()
-            timer = Kit.process.set_timer(
-                name, Kit.options.keepalive if timeout is None else timeout, fire := self.wake
-            )
-            try:
-                await self.future
-            finally:
-                Kit.process.cancel_timer(timer, fire)
-            if timeout is not None:
-                break
-            if not self.reply:
-                self.probe()
+        self.future, fire = loop.create_future(), self.wake
+        timer = None if timeout is None else Kit.process.set_timer(name, timeout, fire)
+        try:
+            await self.future
+        finally:
+            Kit.process.cancel_timer(timer, fire)
         return self.result(0)
 
     def wake(self) -> None:
@@ -120,7 +103,7 @@ class Request:
     def answer(self, **fields: Any) -> None:
         if self.calls.answering.get(self.key) is self and self.calls is Kit.process.parts.get(Calls):
             del self.calls.answering[self.key]
-            Kit.process.send(self.key[0], {"kind": "reply", "answers": self.key[1], **fields})
+            Kit.process.send(self.key[0], {"kind": "reply", "answers": self.key[1], **fields}, stream=True)
 
     def give(self, result: Any) -> None:
         self.answer(**({} if result is None else {"result": pack(result)}))
@@ -157,14 +140,12 @@ class Calls:
     def receive(self, sender: int, message: dict[str, Any]) -> None:
         if "answers" in message:
             self.finish((sender, message["answers"]), message)
-        elif "awaits" in message:
-            if (sender, message["awaits"]) not in self.answering:
-                Kit.process.send(sender, {"kind": "reset", "lost": message["awaits"]})
-        elif "lost" in message:
-            self.lose((sender, message["lost"]))
-        elif "port" in message:
-            request, backlog = Request(sender, message), Kit.process.part(Network).listener(message["port"])
-            request.answer(errno="ECONNREFUSED") if backlog is None else backlog.append(request)
+        elif "port" in message or Kit.process.ended:
+            request, listener = Request(sender, message), Kit.process.part(Network).listener(message.get("port", 0))
+            if listener and listener.queue is not None:
+                listener.queue.append(request)
+            else:
+                request.answer(errno="ECONNREFUSED")
         elif self.loop and self.loop.is_running():
             self.loop.create_task(Request(sender, message).run_async())
         else:
@@ -173,13 +154,11 @@ class Calls:
     def refused(self, to: int, message: dict[str, Any]) -> None:
         if "call" in message:
             self.finish((to, message["call"]), {"errno": "ECONNREFUSED"})
-        elif "awaits" in message:
-            self.lose((to, message["awaits"]))
 
-    def lose(self, key: tuple[int, Any]) -> None:
-        # The answer to a keepalive may follow the reply, and then the name may be a later call's, which has sent none.
-        if key in self.made and self.made[key].probed:
-            self.finish(key, {"errno": "ECONNRESET"})
+    def closing(self) -> list[dict[str, Any]]:
+        """Returns what the system sends if the process ends now."""
+        keys = sorted(self.answering, key=repr)
+        return [envelope(to, {"kind": "reply", "answers": name, "errno": "ECONNRESET"}, True) for to, name in keys]
 
     def finish(self, key: tuple[int, Any], reply: dict[str, Any]) -> None:
         if call := self.made.pop(key, None):
@@ -213,6 +192,7 @@ def peers(timeout: float | None = None) -> dict[int, Any]:
     its result or exception. It raises ConnectionError if the peer is down, and TimeoutError after `timeout` seconds.
     Within an event loop it must be awaited.
     """
+    Kit.process.answers_calls = True
     return {member: Peer(member, timeout) for member in Kit.process.ids if member != Kit.process.me}
 
 
@@ -234,7 +214,9 @@ def adapt_socketserver(socketserver: Any) -> None:
         wait(lambda: not getattr(self, "__serving", True))
 
     def handle_error(self: Any, request: Any, address: Any) -> None:
-        Kit.process.escape(sys.exc_info()[1] or Stop())
+        error = sys.exc_info()[1] or Stop()
+        if not isinstance(error, (ConnectionError, TimeoutError)):  # a real server shrugs off a client that has gone
+            Kit.process.escape(error)
 
     replace(socketserver.BaseServer, serve_forever=serve_forever, handle_error=handle_error, shutdown=shutdown)
 

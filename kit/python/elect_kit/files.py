@@ -14,8 +14,10 @@ from .process import Kit, refuse
 class SocketFile:
     """What makefile returns. The library's would keep its buffer in C, where the state cannot see it."""
 
-    def __init__(self, sock: Any, mode: str, encoding: str | None, buffering: int | None) -> None:
-        self._socket, self.mode, self._encoding, self._buffered = sock, mode, encoding, buffering != 0
+    def __init__(self, sock: Any, mode: str, buffering: int | None, **text: str | None) -> None:
+        self._socket, self.mode, self._buffered = sock, mode, buffering != 0
+        self._encoding = None if "b" in mode else text.get("encoding") or "utf-8"
+        self._errors, self._translates = text.get("errors") or "strict", text.get("newline") is None
         self._read, self._written, self.closed, self._timed_out = b"", b"", False, False
         sock._network.open += 1
 
@@ -50,7 +52,10 @@ class SocketFile:
                 break
         limit = min(limit, line and self._read.find(b"\n") + 1 or limit)
         data, self._read = self._read[:limit], self._read[limit:]
-        return data.decode(self._encoding).replace("\r\n", "\n") if self._encoding else data
+        if not self._encoding:
+            return data
+        text = data.decode(self._encoding, self._errors)
+        return text.replace("\r\n", "\n") if self._translates else text
 
     def read(self, size: int | None = -1) -> Any:
         return self._take(size, once=not self._buffered and size is not None and size >= 0)
@@ -82,9 +87,9 @@ class SocketFile:
 
     def write(self, data: Any) -> int:
         self._check(self.writable())
-        self._written += str.encode(data, self._encoding) if self._encoding else data
-        if not self._buffered:
-            self.flush()
+        self._written += str.encode(data, self._encoding, self._errors) if self._encoding else data
+        if not self._buffered or len(self._written) > io.DEFAULT_BUFFER_SIZE:
+            self._send()
         return len(data)
 
     def writelines(self, lines: Iterable[Any]) -> None:
@@ -92,6 +97,10 @@ class SocketFile:
             self.write(line)
 
     def flush(self) -> None:
+        self._check(True)
+        self._send()
+
+    def _send(self) -> None:
         data, self._written = self._written, b""
         if data:
             self._socket.send(data)
@@ -104,7 +113,7 @@ class SocketFile:
             self.closed = True
             self._socket._network.open -= 1
             try:
-                self.flush()
+                self._send()
             finally:
                 self._socket._release()
 
@@ -118,6 +127,6 @@ class SocketFile:
         return self
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and hasattr(io.TextIOWrapper, name):
+        if not name.startswith("_") and (hasattr(io.TextIOWrapper, name) or hasattr(io.BufferedReader, name)):
             refuse(f"uses {name}, which the files of the kit's sockets do not have.")
         raise AttributeError(name)

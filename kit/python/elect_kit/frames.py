@@ -28,6 +28,11 @@ from typing import Any, NamedTuple
 VERSION = sys.version_info[:2]
 WORD = ctypes.sizeof(ctypes.c_void_p)
 UNSET = object()
+KNOWN = sys.implementation.name == "cpython" and VERSION <= (3, 15) and not sysconfig.get_config_var("Py_GIL_DISABLED")
+UNKNOWN_PYTHON = (
+    f"The kit knows only CPython 3.10 to 3.15 with the GIL, and this is {sys.implementation.name} "
+    f"{sys.version.split()[0]}. It can find a failure, but cannot cover every run."
+)
 
 JUMPS = {*dis.hasjrel, *dis.hasjabs} - {dis.opmap["END_ASYNC_FOR"]}
 LAST_IN_BLOCK = (
@@ -129,6 +134,11 @@ def words(address: int, count: int) -> list[int]:
     return list((ctypes.c_size_t * count).from_address(address))
 
 
+def has_lost_items(items: set[Any]) -> bool:
+    """A set begins with the number of its slots that were ever filled."""
+    return KNOWN and words(id(items) + object.__basicsize__, 1)[0] != len(items)
+
+
 def data_of(frame: FrameType) -> int:
     return id(frame) if VERSION < (3, 11) else words(id(frame) + object.__basicsize__, 2)[1]
 
@@ -136,8 +146,8 @@ def data_of(frame: FrameType) -> int:
 @functools.cache
 def first_slot() -> int:
     """Returns how far into a frame its slots begin, after trying that on a frame whose contents are known."""
-    if sys.implementation.name != "cpython" or VERSION > (3, 14) or sysconfig.get_config_var("Py_GIL_DISABLED"):
-        raise Hidden(f"a thread's stack in this Python ({sys.version.split()[0]}); the kit knows CPython 3.10 to 3.14")
+    if not KNOWN:
+        raise Hidden("a thread's stack in this Python")
 
     def find(*wanted: object) -> int:
         data = data_of(sys._getframe(1))

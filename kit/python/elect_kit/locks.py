@@ -28,6 +28,8 @@ class Lock(Guard):
         self._depth = 0
 
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+        if timeout != -1 and (timeout < 0 or not blocking):
+            raise ValueError("a timeout must be positive, and is only for a call that blocks")
         task = Kit.process.task
         if self._depth:
             if task and blocking and timeout < 0 and (type(self) is RLock or not Kit.signals_by_lock):
@@ -57,9 +59,6 @@ class Lock(Guard):
 
     def locked(self) -> bool:
         return self._depth > 0
-
-    def _at_fork_reinit(self) -> None:
-        """Some libraries look for this."""
 
 
 class RLock(Lock):
@@ -96,6 +95,12 @@ class Condition(Guard):
         self._waiters: list[object] = []
         self.acquire, self.release = self._lock.acquire, self._lock.release
 
+    def locked(self) -> bool:
+        return self._lock.locked()
+
+    def _is_owned(self) -> bool:
+        return self.locked() and (type(self._lock) is not RLock or self._lock._owner is Kit.process.task)
+
     def wait(self, timeout: float | None = None) -> bool:
         return bool(self._wait(None, timeout))
 
@@ -108,7 +113,7 @@ class Condition(Guard):
 
     def _wait(self, predicate: Callable[[], Any] | None, timeout: float | None) -> bool:
         lock, depth, ticket = self._lock, self._lock._depth, object()
-        if not depth:
+        if not self._is_owned():
             raise RuntimeError("cannot wait on un-acquired lock")
         deadline = Deadline(timeout)
         while True:
@@ -124,7 +129,7 @@ class Condition(Guard):
                 return notified
 
     def notify(self, n: int = 1) -> None:
-        if not self._lock._depth:
+        if not self._is_owned():
             raise RuntimeError("cannot notify on un-acquired lock")
         del self._waiters[:n]
 
@@ -161,6 +166,8 @@ class Event:
 
 
 def acquire_semaphore(self: Any, blocking: bool = True, timeout: float | None = None) -> bool:
+    if not blocking and timeout is not None:
+        raise ValueError("can't specify timeout for non-blocking acquire")
     acquired = wait(lambda: self._value > 0, timeout if blocking else 0)
     self._value -= acquired
     return acquired

@@ -9,7 +9,7 @@ from typing import Any
 
 from .calls import Calls
 from .network import Endpoint
-from .outside import clock
+from .outside import uptime
 from .process import Kit, Stop, place, refuse, wait
 from .sockets import address_info, ready, writable
 from .threads import MainThread, Ordered, current_thread, replace
@@ -82,10 +82,10 @@ def adapt_asyncio(asyncio: Any) -> None:
             return super().call_soon(callback, *args, context=context)
 
         def time(self) -> float:
-            return Delay() if sys._getframe(1).f_globals["__name__"].startswith("asyncio.") else clock()
+            return Delay() if sys._getframe(1).f_globals["__name__"].startswith("asyncio.") else uptime()
 
         def call_at(self, when: float, callback: Any, *args: Any, context: Any = None) -> Alarm:
-            seconds = when if isinstance(when, Delay) else when - clock()
+            seconds = when if isinstance(when, Delay) else when - uptime()
             return Alarm(self, seconds, asyncio.Handle(callback, args, self, context))
 
         def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> Alarm:

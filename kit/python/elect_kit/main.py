@@ -14,24 +14,26 @@ from collections.abc import Callable, Collection
 from typing import Any, Literal, TypeVar
 
 from .calls import Calls, adapt_http_server, adapt_socketserver, adapt_xmlrpc_client, adapt_xmlrpc_server
-from .frames import Hidden
+from .frames import KNOWN, UNKNOWN_PYTHON, Hidden
 from .logs import adapt_log_handlers, install_logging, reset_logging
 from .loops import adapt_asyncio
-from .modules import Importer, forget_modules, install_modules, new_main, run_module, undo_changes
+from .modules import Importer, advise_chaos, forget_modules, install_modules, new_main, run_module, undo_changes
 from .network import Network
 from .outside import Keyboard, install_clock, install_random, install_system
-from .process import Kit, Options, Process, exit_now, refuse, stack_of
-from .sockets import install_sockets
-from .state import state_of
+from .process import Kit, Options, Process, exit_now, quoted, refuse, stack_of, user_frame
+from .sockets import adapt_ssl, install_sockets
+from .state import state_of, tidy_sets
 from .threads import install_threads
 
 T = TypeVar("T")
 MOST_HISTORIES = 200_000
+SHOWN = ("send", "leader", "set", "cancel", "ask", "among", "crash")  # of a reply, by --debug
 ADAPTERS: dict[str, Callable[[Any], None]] = {
     "asyncio": adapt_asyncio,
     "http.server": adapt_http_server,
     "logging.handlers": adapt_log_handlers,
     "socketserver": adapt_socketserver,
+    "ssl": adapt_ssl,
     "xmlrpc.client": adapt_xmlrpc_client,
     "xmlrpc.server": adapt_xmlrpc_server,
 }
@@ -56,17 +58,19 @@ def serve(
     leader:        returns the id that it names, or None.
     address:       returns the host and port of a member, or a list of them, if the program uses sockets.
     ignore:        fields, variables, libraries and files that decide nothing, such as a log.
-    exceptions:    one that escapes is a counterexample; or it crashes the process; or it only ends its thread.
+    exceptions:    one that escapes is a counterexample, or with "ignore" only ends its thread.
     seed:          makes random numbers come from this seed. Without one, the checker chooses them.
     frozen_clock:  stops the clock, for a program that reads it only for its log.
-    keepalive:     the seconds after which a wait with no timeout finds out whether its peer has crashed.
+    keepalive:     has no effect, since a crash closes connections at once.
     """
     if exceptions not in ("fail", "crash", "ignore"):
         raise ValueError(f'exceptions is {exceptions!r}, and must be "fail", "crash" or "ignore"')
     ignored = frozenset([ignore] if isinstance(ignore, str) else ignore)
-    Kit.options = Options(create, start, leader, address, ignored, exceptions, seed, frozen_clock, keepalive)
+    Kit.options = Options(create, start, leader, address, ignored, exceptions, seed, frozen_clock)
     if Kit.serving:
         Kit.process.node = create(Kit.process.me, list(Kit.process.ids))
+        assert Kit.process.task
+        Kit.process.task.outermost = None  # only what `start` waits for counts
         if start and inspect.iscoroutine(started := start(Kit.process.node)):
             __import__("asyncio").run(run_for_ever(started))
         return
@@ -84,7 +88,9 @@ def serve(
 
 async def run_for_ever(started: Any) -> None:
     await started
-    await sys.modules["asyncio"].Future()  # it may have left tasks and servers running
+    assert Kit.process.task
+    if not Kit.process.was_main_thread(Kit.process.task):
+        await sys.modules["asyncio"].Future()  # it has left tasks and servers running
 
 
 class Player:
@@ -94,11 +100,13 @@ class Player:
         self.wrapper, self.arguments, self.environment = wrapper, sys.argv[:], dict(os.environ)
         self.raw_environment = dict(os.environ._data)  # type: ignore[attr-defined]
         self.starts = 0
+        self.introduced = False
         # Most steps are replays, whose state is known. Histories have numbers, and each leads on by a request.
         self.histories: dict[tuple[int, bytes], int] = {}
         self.history = 0
-        self.states: dict[int, dict[str, str] | str] = {}
+        self.states: dict[int, tuple[dict[str, str] | str, list[str]]] = {}
 
+        advise_chaos("PROGRAM.py")
         Kit.process, Kit.serving = Process(0, [0], 0), True
         for install in (
             install_system,
@@ -131,16 +139,16 @@ class Player:
             self.states.clear()
         self.history = 0
 
-        Kit.process = process = Process(request["id"], request["ids"], request.get("life", 0))
+        Kit.process = process = Process(request["id"], request["ids"], request.get("life", 0), request.get("faults", ()))
+        process.part(Network).in_use = [int(port) for port in request.get("survived", "").split()]
+        self.introduced = False
         reset_logging()
         process.spawn(functools.partial(run_module, new_main("wrapper", self.wrapper)))
-        process.assume(
-            "Races inside one process were not searched: its threads ran in a fixed order, each until it waited."
-        )
+        process.assume("Threads ran in a fixed order, each until it waited, or was held after a send.")
         process.assume(
             "Nothing depends on the order of a set, on an object's address, or on state in the standard library."
         )
-        process.assume("Threads and sockets were the kit's, which are simpler than the system's.")
+        process.assume("No socket's buffer or backlog fills up.")
         if Kit.options.ignore:
             process.assume(f"These decide nothing, as the wrapper says: {', '.join(sorted(Kit.options.ignore))}.")
         if Kit.options.frozen_clock:
@@ -165,7 +173,7 @@ class Player:
         else:
             process.begin_step()
             message = request["message"]
-            part = process.part(Calls if message.keys() & {"call", "answers", "awaits", "lost"} else Network)
+            part = process.part(Calls if message.keys() & {"call", "answers"} else Network)
             part.receive(request["from"], message) if op == "receive" else part.refused(request["to"], message)
         self.history = self.histories.setdefault((self.history, line), len(self.histories) + 1)
         process.run()
@@ -173,24 +181,55 @@ class Player:
 
     def finish(self, process: Process) -> dict[str, Any]:
         reply = process.reply
-        if "error" in reply or "crash" in reply:
+        if not self.introduced:
+            self.introduced = True
+            reply["kit"] = {"chaos": Kit.chaos} if KNOWN else {"chaos": Kit.chaos, "warning": UNKNOWN_PYTHON}
+        if "error" in reply:
+            reply.pop("crash", None)
             return {**reply, "leader": None}
-        process.part(Network).keep_alive()
         reply["leader"] = self.leader(process)
+        network = process.part(Network)
+        if ports := network.ports_left():
+            reply["survives"] = " ".join(map(str, ports))
+        closing = network.closing() + process.part(Calls).closing()
+        if process.ended:
+            self.close(process, closing)
+        else:
+            self.describe(process, closing)
         if cancel := sorted(process.old_timers - process.timers.keys()):
             reply["cancel"] = cancel
+        return reply
+
+    def close(self, process: Process, closing: list[dict[str, Any]]) -> None:
+        """Leaves only the system of a process that has ended. With --one-shot, it goes on refusing connections."""
+        process.parts[Network], process.parts[Calls] = Network(), Calls()
+        process.timers.clear()
+        process.reply.pop("set", None)
+        process.reply.setdefault("send", []).extend(closing)
+        process.reply["state"] = "ended"
+        if "crash" in process.reply and process.last_line:
+            process.reply["at"] = [process.last_line]
+
+    def describe(self, process: Process, closing: list[dict[str, Any]]) -> None:
+        tidy_sets()
         if self.history not in self.states:
-            try:
-                self.states[self.history] = state_of(process, self.raw_environment)
-            except Hidden as hidden:
-                where = f" ({hidden.args[1]})" if hidden.args[1:] else ""
-                hint = "" if ".py:" in where else " If it decides nothing, put its name in ignore=[...]."
-                self.states[self.history] = f"The kit cannot see {hidden.args[0]}{where}.{hint}"
-        if isinstance(state := self.states[self.history], str):
+            self.states[self.history] = self.state(process), waiting_lines(process)
+        state, process.reply["at"] = self.states[self.history]
+        if isinstance(state, str):
             process.assume(state)
         else:
-            reply["state"] = state
-        return reply
+            process.reply["state"] = state
+        if closing:
+            process.reply["on_crash"] = closing
+
+    def state(self, process: Process) -> dict[str, str] | str:
+        """Returns the state, or why there is none."""
+        try:
+            return state_of(process, self.raw_environment)
+        except Hidden as hidden:
+            where = f" ({hidden.args[1]})" if hidden.args[1:] else ""
+            hint = "" if ".py:" in where else " If it decides nothing, put its name in ignore=[...]."
+            return f"The kit cannot see {hidden.args[0]}{where}.{hint}"
 
     def leader(self, process: Process) -> int | None:
         try:
@@ -202,6 +241,19 @@ class Player:
         ):
             refuse(f"names {leader!r} as its leader. `leader` must return one of {process.ids}, or None for nobody.")
         return leader
+
+
+def waiting_lines(process: Process) -> list[str]:
+    """Returns the user's innermost line in each thread and in each task of asyncio."""
+    loop = process.part(Calls).loop
+    frames = [user_frame(task.frame) for task in process.tasks]
+    for task in loop._pending if loop else ():
+        coroutine, innermost = task.get_coro(), None
+        while frame := getattr(coroutine, "cr_frame", None):
+            innermost = frame if frame.f_code.co_filename in Kit.sources else innermost
+            coroutine = coroutine.cr_await
+        frames.append(innermost)
+    return sorted({quoted(frame) for frame in frames if frame and frame.f_code.co_filename != process.modules["wrapper"].__file__})
 
 
 def converse(wrapper: str) -> None:
@@ -216,7 +268,11 @@ def converse(wrapper: str) -> None:
         sys.stdout.flush()
         replies.flush()
 
-    Kit.flush = flush
+    def give_up(reason: str) -> None:
+        replies.write(json.dumps({"refuses": reason}).encode() + b"\n")
+        flush()
+
+    Kit.give_up = give_up
     player, encode = Player(wrapper), json.JSONEncoder(separators=(",", ":")).encode
     while more := requests.read(4096):
         *lines, pending = (pending + more).split(b"\n")
@@ -248,13 +304,13 @@ def debug(wrapper: str, path: str = "", member: str = "", *_: str) -> None:
     inputs = [json.dumps(step["input"]) for step in steps if str(step["process"]) == member]
     if not inputs:
         sys.exit(f"{path} has no step of a process {member}")
-    Kit.debugging, Kit.tracer, Kit.flush = True, tracer(), sys.stdout.flush
+    Kit.debugging, Kit.tracer, Kit.give_up = True, tracer(), functools.partial(print, flush=True)
     player = Player(wrapper)
     for line in inputs:
         print(f"{member} <- {line}")
         reply = player.step(line.encode())
-        print(f"{member} -> {json.dumps({k: v for k, v in reply.items() if k not in ('state', 'assumes', 'error')})}")
-    Kit.flush()
+        print(f"{member} -> {json.dumps({name: value for name, value in reply.items() if name in SHOWN})}")
+    sys.stdout.flush()
     exit_now(0)
 
 

@@ -8,20 +8,28 @@ import contextlib
 import functools
 import importlib.machinery
 import os
+import shlex
 import site
 import sys
 import tokenize
 from collections.abc import Callable, Iterable, Sequence
 from types import CodeType, ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
-from .process import Kit, Stop
+from .process import Kit, Stop, refuse
 from .threads import replace
 
 LIBRARY_FOLDERS = tuple(
     os.path.join(folder, "")
     for folder in (os.path.dirname(os.__file__), *site.getsitepackages(), site.USER_SITE or "?")
 )
+
+# These have sockets or threads of their own in C, which the kit would not even see. Any other is refused at its first socket.
+NATIVE = {"zmq", "grpc", "gevent", "eventlet", "uvloop", "mpi4py", "pynng", "pycurl", "confluent_kafka", "ray"}
+
+
+def refuse_library(name: str) -> NoReturn:
+    refuse(f"uses the network through {name}, a library that the kit does not imitate.")
 
 
 def is_standard(module: str) -> bool:
@@ -98,6 +106,8 @@ class Importer(importlib.machinery.SourceFileLoader):
             spec: Any = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
             if spec and spec.origin and is_users(name, spec.origin):
                 spec.loader, cls.specs[name] = cls(name, spec.origin), spec
+            elif spec and name in NATIVE:
+                refuse_library(name)
             elif spec and name in cls.adapters:
                 load = spec.loader.exec_module
                 spec.loader.exec_module = lambda module: (load(module), cls.adapters[name](module))
@@ -105,6 +115,8 @@ class Importer(importlib.machinery.SourceFileLoader):
         return cls.specs.get(name)
 
     def exec_module(self, module: ModuleType) -> None:
+        if Kit.process.modules.keys() == {"wrapper"}:  # the first that the wrapper imports is likely the program
+            advise_chaos(self.path)
         Kit.process.modules[self.name] = module
         exec(compiled(self.path), vars(module))
 
@@ -127,6 +139,11 @@ def run_module(module: ModuleType) -> None:
     exec(compiled(str(module.__file__)), vars(module))
 
 
+def advise_chaos(path: str, arguments: str = "ARGUMENTS...") -> None:
+    program = shlex.quote(os.path.relpath(path))
+    Kit.chaos = f"elect chaos --pattern 'leader is (\\S+)' --prints-changes -- python3 -u {program} {arguments}"
+
+
 def script(path: str, *arguments: object) -> Any:
     """Runs a file as `python3 path arguments...` would, in a thread, and returns its module. Use it in `create`.
 
@@ -137,6 +154,11 @@ def script(path: str, *arguments: object) -> Any:
         sys.path.insert(0, os.path.dirname(path))
     module = new_main("script", path)
     sys.argv[:] = [path, *map(str, arguments)]
+    me, *ids = map(str, (Kit.process.me, *Kit.process.ids))
+    if sys.argv[1:] in ([me], [me, *ids]):
+        advise_chaos(path, "'{id}' 1 2 3" if sys.argv[2:] else "'{id}'")
+    else:
+        advise_chaos(path)
     Kit.process.spawn(functools.partial(run_module, module)).is_script = True
     return module
 

@@ -16,10 +16,11 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .process import Kit, in_library_import, never, place, refuse, wait
+from .process import Kit, in_library_import, never, place, quoted, refuse, user_frame, wait
 from .threads import Thread, replace
 
 EPOCH = 1_700_000_000  # programs take a time of 0 for "long ago"
+UPTIME = 100_000  # the monotonic clock has another origin, so that mixing the two shows
 MOST_CHOICES = 8
 
 
@@ -30,7 +31,7 @@ def sleep(seconds: float) -> None:
         wait(never, seconds, "sleep")
     else:
         turns = iter([False])  # the other threads go first
-        wait(lambda: next(turns, True))
+        wait(lambda: next(turns, True), what="held")
 
 
 def clock() -> float:
@@ -41,6 +42,10 @@ def clock() -> float:
         process.now = EPOCH + process.ask({"ask": "time"}) / 1000
     process.assume(f"{place()} reads the clock. If that is only for a log, say frozen_clock=True.")
     return process.now
+
+
+def uptime() -> float:
+    return clock() - EPOCH + UPTIME
 
 
 class AnyDateTime(type):
@@ -59,8 +64,11 @@ class DateTime(datetime.datetime, metaclass=AnyDateTime):
 
 
 def install_clock() -> None:
-    for name in ("time", "monotonic", "perf_counter"):
-        replace(time, **{name: clock, name + "_ns": lambda: round(clock() * 1e6) * 1000})
+    replace(time, time=clock, time_ns=lambda: round(clock() * 1e6) * 1000)
+    for name in ("monotonic", "perf_counter"):
+        replace(time, **{name: uptime, name + "_ns": lambda: round(uptime() * 1e6) * 1000})
+    for name in ("clock_gettime", "clock_gettime_ns"):
+        forbid(time, name, "reads a clock that the kit does not have. time.monotonic would work.")
     local, utc, text, formatted = time.localtime, time.gmtime, time.asctime, time.strftime
     replace(time, localtime=lambda t=None: local(clock() if t is None else t), sleep=sleep)
     replace(time, gmtime=lambda t=None: utc(clock() if t is None else t), ctime=lambda t=None: text(time.localtime(t)))
@@ -162,8 +170,10 @@ def process_id() -> int:
     return (1 << 30) + 100 * Kit.process.life + Kit.process.ids.index(Kit.process.me)
 
 
-def crash(status: int) -> None:
-    Kit.process.reply["crash"] = True
+def exit_at_once(status: int) -> None:
+    frame = user_frame(sys._getframe())
+    Kit.process.status, Kit.process.last_line = status % 256, quoted(frame) if frame else ""
+    Kit.process.end()
     wait(never)
 
 
@@ -198,7 +208,7 @@ def install_system() -> None:
     replace(builtins, open=open_file, input=read_line)
     replace(io, open=open_file)
     replace(signal, signal=set_handler, getsignal=get_handler, pause=lambda: wait(never))
-    replace(os, _exit=crash, getpid=process_id)
+    replace(os, _exit=exit_at_once, getpid=process_id)
     forbid(os, "open", writes, lambda path, flags, *args, **kwargs: not flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT))
     for name in ("remove", "unlink", "rename", "replace", "rmdir", "link", "symlink"):
         forbid(os, name, writes)

@@ -7,16 +7,18 @@ import contextvars
 import dataclasses
 import functools
 import itertools
+import linecache
 import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterable
 from types import FrameType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 BUSY_SECONDS = 2  # of CPU in one step
 STUCK_SECONDS = 5  # without using any
+START_RETURNED = "\nThen `start` returned. If the real process goes on after that, end `start` with threading.Event().wait()."
 cpu_time, exit_now, start_thread = time.process_time, os._exit, _thread.start_new_thread  # before they are replaced
 
 
@@ -32,7 +34,6 @@ class Options:
     exceptions: str
     seed: int | None
     frozen_clock: bool
-    keepalive: float
 
 
 class Stop(BaseException):
@@ -51,7 +52,8 @@ class Kit:
     counts_tasks = False  # one of them mentions how many tasks a queue has finished
     signals_by_lock = False  # one of them seems to release a lock that it did not acquire
     idle: ClassVar[list[Worker]] = []
-    flush: Callable[[], None]
+    chaos = ""  # the command that tests the real processes
+    give_up: Callable[[str], None]  # says why there is no verdict
 
 
 def first_free(taken: Container[Any], name: Callable[[int], Any] = int) -> Any:
@@ -71,6 +73,21 @@ def place(frame: FrameType | None = None) -> str:
     return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else "a library"
 
 
+def quoted(frame: FrameType, number: int | None = None) -> str:
+    """Returns a line of the user's code with its place."""
+    path, number = frame.f_code.co_filename, number or frame.f_lineno
+    return f"{os.path.basename(path)}:{number}: {linecache.getline(path, number).strip()[:100]}"
+
+
+def installed_library(frames: Iterable[FrameType]) -> str:
+    """Returns the first of some frames' libraries that does not come with Python, or ""."""
+    for frame in frames:
+        name = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if "-packages" + os.sep in frame.f_code.co_filename and name != "elect_kit":
+            return name
+    return ""
+
+
 def in_library_import() -> bool:
     """A library is imported only once, so what it does then must not show in any step."""
     frame: FrameType | None = sys._getframe()
@@ -86,9 +103,9 @@ def refuse(what: str, frame: FrameType | None = None) -> NoReturn:
     if Kit.process.stopped and Kit.process.task:
         raise Stop
     frame = user_frame(frame or sys._getframe(1))
-    line = "".join(traceback.format_stack(frame, 1)) if frame else ""
-    Kit.flush()
-    os.write(2, f"{line}elect_kit: {place(frame) if frame else 'the program'} {what}\n".encode())
+    line = f"\n    {quoted(frame)}" if frame else ""
+    advice = f"To test the real processes instead, try:\n    {Kit.chaos}"
+    Kit.give_up(f"the kit cannot check this program. It {what}{line}\n{advice}")
     exit_now(2)
 
 
@@ -115,7 +132,8 @@ class Task:
     def __init__(self, work: Callable[[], object], thread: Any) -> None:
         self.work: Callable[[], object] | None = work
         self.thread = thread  # its threading.Thread
-        self.is_script = False  # its end is that of the main thread; a wrapper's `start` may return
+        self.is_script = False  # its end is that of the main thread
+        self.outermost: FrameType | None = None  # of the user's frames, once a main thread has waited
         self.worker: Worker | None = None
         self.locals: dict[object, dict[str, Any]] = {}
         self.until: Callable[[], object] | None = None  # what it waits for; None if it can run
@@ -133,8 +151,9 @@ class Task:
 
 
 class Process:
-    def __init__(self, me: int, ids: list[int], life: int) -> None:
+    def __init__(self, me: int, ids: list[int], life: int, faults: Collection[str] = ()) -> None:
         self.me, self.ids, self.life = me, ids, life
+        self.faults = tuple(faults)  # those that it may offer
         self.node: Any = None  # what `create` returned
         self.modules: dict[str, ModuleType] = {}
         self.changes: dict[tuple[Any, str], list[Any]] = {}  # to libraries, with what was there before
@@ -142,7 +161,10 @@ class Process:
         self.task: Task | None = None  # the one that has the turn
         self.timers: dict[str, Callable[[], object]] = {}
         self.parts: dict[type, Any] = {}
-        self.main_ended = False
+        self.later: list[Callable[[], object]] = []  # each runs within this step, once all threads wait
+        self.answers_calls = False  # through the kit's proxies, for which it needs no thread
+        self.main_ended = self.ended = False
+        self.status, self.last_line = 0, ""  # of the main thread
         self.exiting: Task | None = None  # the one that runs the handlers below
         self.at_exit: list[functools.partial[object]] = []
         self.stopped = False
@@ -163,10 +185,16 @@ class Process:
             self.parts[kind] = kind()
         return self.parts[kind]
 
-    def send(self, to: int, message: dict[str, Any], refusable: bool = False) -> None:
-        self.reply.setdefault("send", []).append({"to": to, "message": message})
+    def send(self, to: int, message: dict[str, Any], refusable: bool = False, stream: bool = False) -> None:
+        self.reply.setdefault("send", []).append(envelope(to, message, stream))
         if refusable:
             self.reply["refusals"] = True
+
+    def offer(self, fault: str) -> bool:
+        """Reports whether the checker wants a fault to happen here."""
+        if fault not in self.reply.setdefault("offers", []):
+            self.reply["offers"].append(fault)
+        return bool(fault in self.faults and self.task and self.ask({"ask": fault}))
 
     def assume(self, line: str) -> None:
         if line not in self.reply.setdefault("assumes", []):
@@ -194,47 +222,72 @@ class Process:
         assert task
         task.work, work = None, task.work
         assert work
-        if (not self.attempt(work) and not task.thread) or task.is_script:
+        self.attempt(work)
+        del work
+        if not task.thread and (task.is_script or self.last_line or self.was_main_thread(task)):
             self.main_ended = True
+            if task.outermost and not self.last_line:
+                self.last_line = quoted(task.outermost) + ("" if task.is_script else START_RETURNED)
         elif not task.thread and not any(t.keeps_alive() for t in self.tasks):
             self.assume("The process lived on when `start` returned, though it left no thread but daemons.")
-        del work
         if self.main_ended and not (self.exiting or any(t is not task and t.keeps_alive() for t in self.tasks)):
             self.exit(task)
         self.tasks.remove(task)
         task.locals.clear()
+        task.outermost = None
+
+    def was_main_thread(self, task: Task) -> bool:
+        """A `start` that returns at once has only set things going. One that has waited was the main thread."""
+        lives_on = self.answers_calls or any(other.keeps_alive() for other in self.tasks)
+        return bool(task.outermost and Kit.options.start) and not lives_on
 
     def exit(self, task: Task) -> None:
         """Ends the process as Python does, after its last thread that is no daemon."""
         self.exiting = task
         while self.at_exit and not (self.stopped or "error" in self.reply):
             self.attempt(self.at_exit.pop())
-        if "error" not in self.reply:
-            self.reply["crash"] = True
+        self.end()
 
-    def attempt(self, work: Callable[[], object]) -> bool:
-        """Runs some of the program, and reports whether it returned."""
+    def end(self) -> None:
+        self.ended = True
+        if self.status:
+            where = f", after\n{self.last_line}" if self.last_line else "."
+            self.reply.setdefault("error", f"It ended by itself, with status {self.status}{where}")
+        self.reply["crash"] = True
+
+    def attempt(self, work: Callable[[], object]) -> None:
+        """Runs some of the program."""
         try:
             work()
-            return True
-        except (Stop, SystemExit):
+        except Stop:
             pass
         except BaseException as error:
-            self.escape(error)
-        return False
+            if self.task and not self.task.thread and not self.main_ended:
+                self.end_main(error)
+            if not isinstance(error, SystemExit):
+                self.escape(error)
+
+    def end_main(self, error: BaseException) -> None:
+        code = error.code if isinstance(error, SystemExit) else 1
+        self.status = 0 if code is None else code % 256 if isinstance(code, int) else 1
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename in Kit.sources:
+                self.last_line = quoted(frame, number)
 
     def escape(self, error: BaseException) -> None:
         """Deals with an exception that nothing caught."""
-        if Kit.options.exceptions == "fail":
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        own = [i for i, frame in enumerate(frames) if frame.f_code.co_filename in Kit.sources]
+        if library := installed_library(frames[own[-1] if own else 0 :]):  # it may have met a gap in the kit
+            refuse(f"gets {error!r} from {library}, a library that the kit does not imitate.", frames[own[-1]] if own else None)
+        if Kit.options.exceptions != "ignore":
             self.reply.setdefault("error", stack_of(error))
-        elif Kit.options.exceptions == "crash":
-            self.reply["crash"] = True
         if Kit.debugging and not self.stopped:
             traceback.print_exception(error)
 
     def pass_turn(self, start: int) -> None:
         """Wakes the first task from `start` on that can run, or else ends the step."""
-        if not (self.stopped or "error" in self.reply or "crash" in self.reply):
+        if not (self.stopped or self.ended or "error" in self.reply):
             for task in self.tasks[start:] + self.tasks[:start]:
                 if task.until is None or task.until():
                     self.task, task.worker = task, task.worker or (Kit.idle.pop() if Kit.idle else Worker())
@@ -250,6 +303,10 @@ class Process:
         else:
             self.pass_turn(0)
         self.watch()
+        while self.later and not self.question:
+            self.later.pop(0)()
+            self.pass_turn(0)
+            self.watch()
 
     def watch(self) -> None:
         began = last = cpu_time()
@@ -303,6 +360,8 @@ def wait(until: Callable[[], object], seconds: float | None = None, what: str = 
     timer = None
     if seconds is not None and seconds < 1e7:  # a longer one stands for "never"
         timer = process.set_timer(what if " at " in what else f"{what} at {place()}", seconds, task)
+    if not (task.thread or task.outermost or what == "held"):
+        task.outermost = outermost(sys._getframe(1))
     task.until, task.frame = until, sys._getframe(1)
     task.handling, task.context = sys.exc_info()[1], contextvars.copy_context()
     process.pass_turn(process.tasks.index(task) + 1)
@@ -316,6 +375,25 @@ def wait(until: Callable[[], object], seconds: float | None = None, what: str = 
 
 def never() -> bool:
     return False
+
+
+def after_send() -> None:
+    """The system may run another thread as soon as one has sent, and the reply may come meanwhile."""
+    if Kit.process.offer("stall"):
+        wait(never, sys.float_info.min, "held")
+
+
+def outermost(frame: FrameType | None) -> FrameType | None:
+    """Returns the first of a thread's frames that is the user's, and if it can, not the wrapper's."""
+    found, wrapper = None, vars(Kit.process.modules["wrapper"])
+    while frame := user_frame(frame):
+        found = found if found and frame.f_globals is wrapper else frame
+        frame = frame.f_back
+    return found
+
+
+def envelope(to: int, message: dict[str, Any], stream: bool) -> dict[str, Any]:
+    return {"to": to, "message": message, "stream": True} if stream else {"to": to, "message": message}
 
 
 def stack_of(error: BaseException) -> str:

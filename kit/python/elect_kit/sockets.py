@@ -8,6 +8,8 @@ import re
 import select
 import selectors
 import socket
+import sys
+import traceback
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -19,20 +21,23 @@ from .network import (
     Endpoint,
     Network,
     addresses,
-    assume_quiet_crashes,
     checked,
+    dialling_port,
     failure,
     first_ephemeral,
     member_at,
     name_of,
     resolve,
 )
+from .modules import refuse_library
 from .outside import Keyboard
-from .process import Kit, first_free, place, refuse, wait
+from .process import Kit, after_send, first_free, installed_library, refuse, wait
 from .threads import Ordered, replace
 
 WORD_ALONE = re.compile(r"[A-Za-z_]{1,30}")
 LARGEST_DATAGRAM = 65507
+REAL_SOCKET = socket.socket
+HARMLESS_FLAGS = getattr(socket, "MSG_NOSIGNAL", 0) | getattr(socket, "MSG_DONTWAIT", 0)  # a send never waits here
 
 # The options that the kit obeys, or that change nothing in its network.
 OPTIONS = {
@@ -49,13 +54,17 @@ OPTIONS = {
 
 
 class Socket(Ordered):
-    def __init__(self, family: int = socket.AF_INET, type: int = socket.SOCK_STREAM, proto: int = 0) -> None:
+    def __init__(self, family: int = -1, type: int = -1, proto: int = -1, fileno: int | None = None) -> None:
         self._network: Network = Kit.process.part(Network)
         self._end, self._users, self._waiters, self._closed, self._fd = Endpoint(), 1, 0, False, 0
         self._network.open += 1
-        if family not in (socket.AF_INET, socket.AF_INET6) or type not in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
+        if library := installed_library(reversed([frame for frame, _ in traceback.walk_stack(sys._getframe())])):
+            refuse_library(library)
+        self.family = socket.AF_INET if family == -1 else family
+        self.type, self.proto = socket.SOCK_STREAM if type == -1 else type, max(0, proto)
+        known = self.family in (socket.AF_INET, socket.AF_INET6) and self.type in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
+        if not known or fileno is not None:
             refuse("uses a real socket: the kit has only TCP and UDP.")
-        self.family, self.type, self.proto = family, type, proto
         self.timeout: float | None = self._network.default_timeout
 
     def _check_open(self) -> None:
@@ -68,6 +77,12 @@ class Socket(Ordered):
             error, self._end.error = self._end.error, 0
             raise failure(error)
         return self._end
+
+    def _check_stream(self) -> Endpoint:
+        end = self._check()
+        if self.type == socket.SOCK_DGRAM:
+            raise failure(errno.EOPNOTSUPP)
+        return end
 
     def _await(self, until: Callable[[], object]) -> Endpoint:
         """As on Linux, a close does not wake a thread that waits, and takes effect only after it."""
@@ -91,22 +106,27 @@ class Socket(Ordered):
             refuse(f"binds {host}, which is not this member's by the wrapper's address=...")
         for other in bound.get((self.type, port), ()):
             overlaps = host == other.host or "" in (host, other.host)
-            if overlaps and not (self.type == socket.SOCK_DGRAM and shares(end) and shares(other)):
+            if overlaps and self.type == socket.SOCK_STREAM and end.has("SO_REUSEPORT") and other.has("SO_REUSEPORT"):
+                refuse("shares a TCP port between two sockets, which the kit does not imitate.")
+            if overlaps and not (self.type == socket.SOCK_DGRAM and end.shares() and other.shares()):
                 raise failure(errno.EADDRINUSE)
-        if port and self.type == socket.SOCK_STREAM and not shares(end):
-            Kit.process.assume(f"{place()} finds its port free, even if it was just in use. That takes SO_REUSEADDR.")
+        if self.type == socket.SOCK_STREAM and self._network.is_in_use(port):
+            raise failure(errno.EADDRINUSE)
         first = first_ephemeral(Kit.process.me)
         end.host, end.port = host, port or first_free(bound, lambda n: (self.type, first + n))[1]
         bound.setdefault((self.type, end.port), []).append(end)
         end.queue = [] if self.type == socket.SOCK_DGRAM else None
 
     def listen(self, backlog: int = 0) -> None:
-        if self.type == socket.SOCK_DGRAM:
-            raise failure(errno.EOPNOTSUPP)
-        self._end.queue = self._check().queue or []
+        end = self._check_stream()
+        if end.key:
+            raise failure(errno.EINVAL)
+        if not end.port:
+            self.bind(("", 0))
+        end.queue = end.queue or []
 
     def accept(self) -> tuple[Any, Address]:
-        if self._check().queue is None or not (backlog := self._await(self._end.readable).queue):
+        if self._check_stream().queue is None or not (backlog := self._await(self._end.readable).queue):
             raise failure(errno.EINVAL)
         waiting = backlog.pop(0)
         if not isinstance(waiting, Endpoint):
@@ -117,16 +137,16 @@ class Socket(Ordered):
 
     def connect(self, address: Address) -> None:
         address, end, connections = checked(address), self._check(), self._network.connections
-        if end.key:
+        if end.key or self.type == socket.SOCK_STREAM and end.queue is not None:
             raise failure(errno.EALREADY if end.connecting else errno.EISCONN)
+        if self.type == socket.SOCK_DGRAM and not end.port:
+            self.bind(("", 0))
         end.peer = (resolve(address[0]), address[1])
         if self.type == socket.SOCK_STREAM:
             member, life = member_at(address), f"{Kit.process.life}." if Kit.process.life else ""
             end.key = key = first_free(connections, lambda n: (member, f"{life}{n}", False))
             connections[key], end.connecting, end.ended, end.gone = end, True, False, False
             end.tell("connect", port=address[1])
-            assume_quiet_crashes()
-            Kit.process.assume("What one send writes on a connection arrives whole, and by itself.")
             if self.timeout == 0:
                 raise failure(errno.EINPROGRESS)
             try:
@@ -145,20 +165,34 @@ class Socket(Ordered):
 
     def send(self, data: bytes, flags: int = 0) -> int:
         end, text = self._check(), memoryview(data).tobytes().decode("latin-1")
+        if flags & ~HARMLESS_FLAGS:
+            refuse("passes flags to send, which the kit's sockets do not have.")
         if self.type == socket.SOCK_DGRAM:
-            return self.sendto(data, self.getpeername())
-        if end.shut or not end.key or end.connecting:
+            if not end.peer:
+                raise failure(errno.EDESTADDRREQ)
+            return self.sendto(data, end.peer)
+        if end.connecting:
+            self._await(lambda: not end.connecting)
+        if end.shut or not end.key:
             raise failure(errno.EPIPE)
         if end.gone:
             end.shut = True  # as in TCP, only the second write to a closed connection fails
         elif text:
-            end.tell("data", text=text)
+            if len(text) > 1 and Kit.process.offer("split"):
+                end.tell("data", text=text, split=True)
+            elif Kit.process.offer("join"):
+                end.tell("data", text=text, join=True)
+            else:
+                end.tell("data", text=text)
+            after_send()
         return len(text)
 
     def sendall(self, data: bytes, flags: int = 0) -> None:
-        self.send(data)
+        self.send(data, flags)
 
     def sendto(self, data: bytes, *rest: Any) -> int:
+        if not 1 <= len(rest) <= 2:
+            raise TypeError(f"sendto() takes 2 or 3 arguments ({1 + len(rest)} given)")
         if self.type == socket.SOCK_STREAM:
             return self.send(data)
         host, port = address = checked(rest[-1])
@@ -166,7 +200,7 @@ class Socket(Ordered):
             self.bind(("", 0))
         text, host = memoryview(data).tobytes().decode("latin-1"), resolve(host)
         broadcast, multicast = BROADCAST.fullmatch(host), MULTICAST.fullmatch(host)
-        if broadcast and not has(self._end, "SO_BROADCAST"):
+        if broadcast and not self._end.has("SO_BROADCAST"):
             raise failure(errno.EACCES)
         if len(text) > LARGEST_DATAGRAM:
             raise failure(errno.EMSGSIZE)
@@ -180,14 +214,17 @@ class Socket(Ordered):
                     message[field] = number
             if not (broadcast or multicast):
                 connected = self._end.peer == (host, port)  # only such a socket hears of a closed port
-                Kit.process.send(member, {**message, "connected": True} if connected else message, connected)
-            elif broadcast or member != Kit.process.me or has(self._end, "IP_MULTICAST_LOOP", default=1):
-                Kit.process.send(member, {**message, "group": host})
+                send_datagram(member, {**message, "connected": True} if connected else message)
+            elif broadcast or member != Kit.process.me or self._end.has("IP_MULTICAST_LOOP", default=1):
+                send_datagram(member, {**message, "group": host})
+        after_send()
         return len(text)
 
     def recvfrom(self, size: int, flags: int = 0) -> tuple[bytes, Any]:
         if flags:
             refuse("passes flags to recv, which the kit's sockets do not have.")
+        if size < 0:
+            raise ValueError("negative buffersize in recv")
         if self.type == socket.SOCK_STREAM and not self._check().key:
             raise failure(errno.ENOTCONN)
         end = self._await(self._end.readable)
@@ -198,7 +235,7 @@ class Socket(Ordered):
         return data, None
 
     def recv(self, size: int, flags: int = 0) -> bytes:
-        return self.recvfrom(size, flags)[0]
+        return self.recvfrom(size, flags)[0] if size else b""
 
     def shutdown(self, how: int) -> None:
         self._check_open()
@@ -244,15 +281,22 @@ class Socket(Ordered):
     def makefile(self, mode: str = "r", buffering: int | None = None, **options: Any) -> SocketFile:
         if not set(mode) <= set("rwb"):
             raise ValueError(f"invalid mode {mode!r} (only r, w, b allowed)")
+        if buffering == 0 and "b" not in mode:
+            raise ValueError("unbuffered streams must be binary")
+        if options.get("newline") not in (None, "", "\n"):
+            refuse("sets a newline that the files of the kit's sockets do not have.")
         self._users += 1
-        return SocketFile(self, mode, None if "b" in mode else options.get("encoding") or "utf-8", buffering)
+        return SocketFile(self, mode, buffering, **options)
 
     def getsockname(self) -> Address:
         self._check_open()
-        return self._end.host or addresses(Kit.process.me)[0][0], self._end.port
+        end = self._end
+        host = end.host or (addresses(Kit.process.me)[0][0] if end.peer else "0.0.0.0")
+        return host, dialling_port(Kit.process.me, end.key[1]) if end.key and not end.port else end.port
 
     def getpeername(self) -> Address:
-        if not self._end.peer or self._end.is_over():
+        self._check_open()
+        if not self._end.peer or self._end.connecting or self._end.is_over():
             raise failure(errno.ENOTCONN)
         return self._end.peer
 
@@ -260,15 +304,19 @@ class Socket(Ordered):
         if seconds is not None and seconds < 0:
             raise ValueError("Timeout value out of range")
         self._check_open()
-        self.timeout = seconds
+        self.timeout = None if seconds is None else float(seconds)
 
     def gettimeout(self) -> float | None:
         return self.timeout
 
     def setblocking(self, blocking: bool) -> None:
-        self.timeout = None if blocking else 0
+        self.settimeout(None if blocking else 0)
+
+    def getblocking(self) -> bool:
+        return self.timeout != 0
 
     def setsockopt(self, level: int, option: int, value: Any) -> None:
+        self._check_open()
         end = self._end
         if level == socket.IPPROTO_IP and option in (socket.IP_ADD_MEMBERSHIP, socket.IP_DROP_MEMBERSHIP):
             group = {socket.inet_ntoa(value[:4])}
@@ -277,8 +325,10 @@ class Socket(Ordered):
             end.options[option_name(level, option)] = value if isinstance(value, int) else bytes(value)
 
     def getsockopt(self, level: int, option: int, *size: int) -> Any:
+        self._check_open()
         if (level, option) == (socket.SOL_SOCKET, socket.SO_ERROR):
-            return self._end.error
+            error, self._end.error = self._end.error, 0
+            return error
         # Only the system knows its defaults and its rounding. This socket of its is never bound or connected.
         with contextlib.closing(socket.SocketType(self.family, self.type)) as real:
             if (value := self._end.options.get(option_name(level, option))) is not None:
@@ -286,18 +336,20 @@ class Socket(Ordered):
             return real.getsockopt(level, option, *size)
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and hasattr(socket.SocketType, name):
+        if not name.startswith("_") and hasattr(REAL_SOCKET, name):
             refuse(f"uses {name}, which the kit's sockets do not have.")
         raise AttributeError(name)
 
 
-def has(end: Endpoint, option: str, default: int = 0) -> bool:
-    value = end.options.get(option, default)
-    return any(value) if isinstance(value, bytes) else bool(value)
-
-
-def shares(end: Endpoint) -> bool:
-    return has(end, "SO_REUSEADDR") or has(end, "SO_REUSEPORT")
+def send_datagram(member: int, message: dict[str, Any]) -> None:
+    """One that is late waits at its receiver for a moment, in which others can arrive."""
+    process, refusable = Kit.process, "connected" in message
+    twice = process.offer("duplicate")
+    late = not twice and process.offer("reorder")
+    if not late:
+        process.send(member, message, refusable)
+    if late or twice:
+        process.send(member, {**message, "late": True}, refusable)
 
 
 def option_name(level: int, option: int) -> str:
@@ -315,7 +367,8 @@ def ready(files: Iterable[Any], test: Callable[[Endpoint], bool]) -> list[Any]:
 
 
 def writable(end: Endpoint) -> bool:
-    return not end.connecting
+    listens = end.queue is not None and end in Kit.process.part(Network).bound.get((socket.SOCK_STREAM, end.port), ())
+    return not (end.connecting or listens)
 
 
 def select_files(read: Iterable[Any], write: Iterable[Any], errors: Any, timeout: float | None = None) -> Any:
@@ -334,11 +387,18 @@ def address_info(host: str | None, port: Any, family: int = 0, type: int = 0, pr
     return [(socket.AF_INET, type or socket.SOCK_STREAM, proto, "", address)]
 
 
+def adapt_ssl(ssl: Any) -> None:
+    for name in ("wrap_socket", "wrap_bio"):
+        setattr(ssl.SSLContext, name, lambda *args, **options: refuse("uses TLS, which the kit does not imitate."))
+
+
 def install_sockets() -> None:
     replace(socket, socket=Socket, getaddrinfo=address_info, gethostbyname=resolve, getfqdn=lambda name="": name)
     replace(socket, gethostname=lambda: name_of(addresses(Kit.process.me)[0][0]))
     replace(socket, gethostbyaddr=lambda host: (name_of(host), [], [resolve(host)]))
     replace(socket, socketpair=lambda *args: refuse("uses a real socket: the kit has no socketpair."))
+    for name in ("gethostbyname_ex", "getnameinfo"):
+        setattr(socket, name, lambda *args: refuse("asks the real resolver. gethostbyname would work."))
     replace(socket, getdefaulttimeout=lambda: Kit.process.part(Network).default_timeout)
     replace(socket, setdefaulttimeout=lambda seconds: replace(Kit.process.part(Network), default_timeout=seconds))
     replace(select, select=select_files)

@@ -24,7 +24,7 @@ from typing import Any
 
 from .calls import Calls
 from .files import SocketFile
-from .frames import UNSET, Hidden, depth_in_use, spot, values
+from .frames import UNSET, Hidden, depth_in_use, has_lost_items, spot, values
 from .kinds import (
     BY_FIELDS,
     BY_PICKLE,
@@ -267,7 +267,7 @@ class Description:
     def add_task(self, task: Task) -> None:
         if task not in Kit.process.tasks:
             return self.out.append(["ended"])
-        self.add((task.work, task.is_script, task.thread, task.until, task.wants, task.handling, task.context))
+        self.add((task.work, task.is_script, bool(task.outermost), task.thread, task.until, task.wants, task.handling, task.context))
         self.add(tuple(item for item in task.locals.items() if item[1] or hasattr(type(item[0]).__init__, "__code__")))
         frame, inner = task.frame, None
         while frame and frame.f_code is not Process.attempt.__code__:
@@ -284,6 +284,7 @@ class Description:
             self.add(tuple(sorted(value.items(), key=lambda item: repr(item[0]))) if type(value) is dict else value)
 
 
+SET_ITERATOR = type(iter(set[int]()))
 CODE = (type, types.FunctionType, types.ModuleType, types.BuiltinFunctionType, types.MemberDescriptorType, property)
 DESCRIBE: dict[type, Callable[[Description, Any], None]] = {
     list: lambda description, items: description.add_all("list", items),
@@ -327,7 +328,7 @@ def describe(process: Process, environment: dict[str, str], dead_locals: bool = 
         d.seen[id(module)], d.seen[id(vars(module))] = (name, -1, module), (name, -2, None)
     for i, task in enumerate(process.tasks):
         d.seen[id(task)] = ("threads", -i - 1, task)
-    d.add((process.life, process.main_ended, process.exiting, process.at_exit))
+    d.add((process.life, process.faults, process.main_ended, process.status, process.exiting, process.at_exit))
     d.add((process.node, Kit.options.leader, Kit.options.address, tuple(sys.argv[1:])))
     if os.environ._data != environment:  # type: ignore[attr-defined]
         d.field("os.environ", dict(os.environ))
@@ -345,6 +346,20 @@ def describe(process: Process, environment: dict[str, str], dead_locals: bool = 
         d.field({"Seeded": "random", "MainThread": "threads"}.get(kind.__name__, kind.__name__.lower()), part)
     # A socket closes when its last reference goes, so a local that is never read again can matter after all.
     return describe(process, environment, True) if d.sockets < process.part(Network).open and not dead_locals else d
+
+
+def tidy_sets() -> None:
+    """Rebuilds each set that has lost an item. The marks that this leaves would decide its order later on."""
+    young = [value for value in gc.get_objects(0) if type(value) in (set, SET_ITERATOR)]  # those of this process
+    iterated = [id(items) for value in young if type(value) is SET_ITERATOR for items in gc.get_referents(value)]
+    for items in young:
+        if type(items) is set and id(items) not in iterated and has_lost_items(items):
+            kept = list(items)
+            items.clear()
+            items.add(7)
+            items.pop()  # so the next pop begins at the first slot
+            items.clear()
+            items.update(kept)
 
 
 def state_of(process: Process, environment: dict[str, str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .locks import Condition, Deadline, Event, Lock, RLock, acquire_semaphore, queue_get, queue_put
-from .process import Kit, Stop, first_free, in_library_import, place, wait
+from .process import Kit, Stop, first_free, in_library_import, place, refuse, wait
 
 
 class Ordered:
@@ -39,7 +39,10 @@ class Thread(Ordered):
         kwargs: Mapping[str, Any] | None = None,
         *,
         daemon: bool | None = None,
+        context: object = None,
     ) -> None:
+        if context is not None:
+            refuse("gives a thread a context, which the kit does not imitate.")
         if group is not None:
             raise AssertionError("group argument must be None for now")
         vars(self).update({field: None for field in REAL_FIELDS if hasattr(type(self), field)})

@@ -13,6 +13,7 @@ import pytest
 
 Reply = dict[str, Any]
 
+PYTHON = os.environ.get("KIT_PYTHON", sys.executable)
 WRAPPER = """
 import elect_kit
 
@@ -26,14 +27,18 @@ elect_kit.serve(
 PRELUDE = "import asyncio, itertools, queue, random, socket, sys, threading, time; me = int(sys.argv[1])\n"
 
 
+class Refusal(Exception):
+    """The kit has ended the check without a verdict."""
+
+
 class Member:
     """A kit, which runs one program after another. The last of the ids says which."""
 
-    def __init__(self, folder: Path, options: str = "", host: str = "'localhost'") -> None:
+    def __init__(self, folder: Path, options: str = "", host: str = "'localhost'", wrapper: str = WRAPPER) -> None:
         self.folder, self.program, self.requests = folder, 100, 0
-        (folder / "wrapper.py").write_text(WRAPPER.format(options=options, host=host))
+        (folder / "wrapper.py").write_text(wrapper.format(options=options, host=host))
         with open(folder / "stderr", "w") as stderr:
-            command = [os.environ.get("KIT_PYTHON", sys.executable), str(folder / "wrapper.py")]
+            command = [PYTHON, str(folder / "wrapper.py")]
             self.child = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, text=True, cwd=folder
             )
@@ -48,7 +53,10 @@ class Member:
         self.requests += 1  # no request is like an earlier one, so that each state is worked out anew
         print(json.dumps({"op": op, "number": self.requests, **fields}), file=self.child.stdin, flush=True)
         if line := self.child.stdout.readline():
-            return dict(json.loads(line))
+            reply = dict(json.loads(line))
+            if "refuses" in reply:
+                raise Refusal(reply["refuses"])
+            return reply
         raise EOFError(f"exit {self.child.wait()}: {(self.folder / 'stderr').read_text()}")
 
     def start(self, me: int = 1, **fields: Any) -> Reply:

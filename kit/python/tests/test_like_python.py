@@ -1,15 +1,13 @@
 """Each program must see the same in the kit as in Python itself, where it uses the loopback interface."""
 
-import os
 import socket
 import subprocess
-import sys
 import textwrap
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import PRELUDE, Member
+from conftest import PRELUDE, PYTHON, Member
 
 HELPERS = """
 import atexit, concurrent.futures, errno, select, signal, socketserver, xmlrpc.client, xmlrpc.server
@@ -99,6 +97,28 @@ PROGRAMS = {
         s = udp(here); see(s.bind, here); see(s.listen); see(s.shutdown, 2); see(socket.socket().accept); s.close()
         see(s.settimeout, 1); see(s.getsockname); see(select.select, [s], [], [], 0)
         """,
+    "a socket's own state": """
+        s = socket.socket(); see(s.getsockname); see(s.getblocking); s.settimeout(1); see(s.gettimeout); see(s.recv, -1)
+        s.listen(); see(lambda: s.getsockname()[1] > 0); see(s.connect, here); see(lambda: select.select([], [s], [], 0))
+        see(udp().accept); see(udp().sendto, b"a"); s.close(); see(s.getpeername); see(s.setblocking, 0); see(s.setsockopt, 1, 2, 1)
+        """,
+    "both ends of a connection": """
+        c, s = pair(); see(lambda: c.getsockname() == s.getpeername()); see(c.recv, 0); see(c.listen); see(c.makefile, "r", 0)
+        c.send(b"a\\xff\\r\\n"); f = s.makefile(newline="", errors="ignore"); see(f.readline); f.close(); see(f.flush)
+        """,
+    "an error is read once": """
+        c = socket.socket(); c.setblocking(False); c.connect_ex(here); select.select([], [c], [])
+        for _ in "12": see(c.getsockopt, socket.SOL_SOCKET, socket.SO_ERROR)
+        """,
+    "misused locks": """
+        see(threading.Lock().acquire, False, 1); see(threading.Lock().acquire, True, -2); see(threading.Semaphore().acquire, False, 1)
+        c = threading.Condition(); c.acquire(); aside(lambda: see(c.notify) or see(c.wait, 0)).join()
+        """,
+    "a client that has gone": """
+        def handle(request, *_): nap(); request.send(b"a"); nap(); see(str, "writes"); request.send(b"a")
+        server = socketserver.TCPServer(here, handle); aside(server.serve_forever); socket.create_connection(here).close()
+        nap(); nap(); nap(); see(str, "lives")
+        """,
     "a close wakes no reader": """
         s = udp(here); aside(see, s.recv, 1); nap(); s.close(); nap(); see(str, "waits"); udp().sendto(b"a", 0, here); nap()
         """,
@@ -137,7 +157,7 @@ def seen(output: str) -> list[str]:
 
 
 def in_python(source: str, port: int) -> list[str]:
-    command = [os.environ.get("KIT_PYTHON", sys.executable), "-c", PRELUDE + source, "1", str(port)]
+    command = [PYTHON, "-c", PRELUDE + source, "1", str(port)]
     return seen(subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stderr)
 
 

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from conftest import Member, Reply
+from conftest import Member, Refusal, Reply
 
 DONE = "def done(*values): raise ValueError(values)\nhere, there = ('localhost', 5000 + me), ('localhost', 5002)\n"
 UDP = "s = socket.socket(type=socket.SOCK_DGRAM)\n"
@@ -177,7 +177,7 @@ def test_an_xmlrpc_handler_whose_methods_would_not_run_is_refused(tmp_path: Path
         """
     )
     member.start()
-    with pytest.raises(EOFError, match="its own Handler.do_POST"):
+    with pytest.raises(Refusal, match="its own Handler.do_POST"):
         member.receive(2, {"kind": "f", "call": 1, "port": 5001})
 
 
@@ -195,14 +195,11 @@ def test_a_reply_to_an_earlier_life_is_dropped(member: Member) -> None:
     assert member.receive(2, {"kind": "reply", "answers": sent(first)["call"], "result": "2"})["leader"] is None
 
 
-def test_a_call_with_no_timeout_learns_of_a_restart(member: Member, other: Member) -> None:
+def test_a_call_with_no_timeout_learns_of_a_crash(member: Member, other: Member) -> None:
     first = member.load(CALLER.format(None, "ConnectionResetError")).start()
     other.load("def who(): time.sleep(99)").start(2)
-    other.receive(1, sent(first))
-    probe = member.fire(first)
-    assert "send" not in other.receive(1, sent(probe))
-    other.start(2, life=1)
-    assert sent(member.receive(2, sent(other.receive(1, sent(probe))))) == sent(first)
+    (reset,) = other.receive(1, sent(first))["on_crash"]
+    assert sent(member.receive(2, reset["message"])) == sent(first)
 
 
 READERS = {
@@ -222,12 +219,42 @@ READERS = {
 @pytest.mark.parametrize("name", READERS)
 def test_a_read_learns_of_a_crash(member: Member, other: Member, name: str) -> None:
     first = member.load(DONE + textwrap.dedent(READERS[name])).start()
-    other.load(DONE + LISTEN).start(2)
-    opened = member.receive(2, sent(other.receive(1, sent(first))))
-    assert opened["set"]["keepalive to 2 #1"] == 5000
-    assert len(opened["set"]) == 1 or "keepalive" not in str({**member.fire(opened), "state": ""})
-    probe = member.ask("timeout", timer="keepalive to 2 #1")
-    assert member.ask("undeliverable", to=2, message=sent(probe))["error"].endswith("(b'',)")
+    other.load(DONE + LISTEN + "kept = server.accept()").start(2)
+    accepted = other.receive(1, sent(first))
+    member.receive(2, sent(accepted))
+    reply = member.receive(2, accepted["on_crash"][0]["message"])
+    assert reply["error"].endswith("(b'',)")
+
+
+@pytest.mark.parametrize("fault, reads", [("split", [b"a", b"bc", b"d", b"ef"]), ("join", [b"abcdef"]), ("", [b"abcd", b"ef"])])
+def test_writes_are_joined_and_split(member: Member, other: Member, fault: str, reads: list[bytes]) -> None:
+    client = "s = socket.create_connection(there); s.send(b'abcd'); s.send(b'ef'); s.close()"
+    first = member.load(DONE + client).start(faults=[fault])
+    other.load(DONE + LISTEN + "c = server.accept()[0]; done([x for x in iter(lambda: c.recv(9), b'')])").start(2)
+    reply = member.receive(2, sent(other.receive(1, sent(first))))
+    for choice in (1, 0) if fault else ():
+        assert reply == {"ask": fault}
+        reply = member.ask("choice", choice=choice)
+    assert all(send["stream"] for send in reply["send"])
+    assert [other.receive(1, send["message"]) for send in reply["send"]][-1]["error"].endswith(f"({reads},)")
+
+
+@pytest.mark.parametrize("fault, reads", [("duplicate", [b"a", b"b", b"a"]), ("reorder", [b"b", b"a"])])
+def test_a_datagram_is_repeated_or_overtaken(member: Member, other: Member, fault: str, reads: list[bytes]) -> None:
+    member.load(DONE + UDP + "s.sendto(b'a', there); s.sendto(b'b', there)").start(faults=[fault])
+    other.load(DONE + UDP + f"s.bind(here); done([s.recv(9) for _ in range({len(reads)})])").start(2)
+    member.ask("choice", choice=1)
+    for send in member.ask("choice", choice=0)["send"]:
+        other.receive(1, send["message"])
+    assert other.ask("timeout", timer="late datagram")["error"].endswith(f"({reads},)")
+
+
+def test_a_port_in_use_is_free_after_a_minute(member: Member) -> None:
+    source = "while True:\n try: s = socket.socket(); s.bind(here); leader = 1; break\n except OSError: time.sleep(99)"
+    reply = member.load(DONE + source).start(life=1, survived="5001")
+    assert reply["leader"] is None and reply["set"]["TIME_WAIT of port 5001"] == 60_000
+    member.fire(reply)
+    assert member.ask("timeout", timer=f"sleep at program{member.program}.py:6")["leader"] == 1
 
 
 def test_a_peer_is_seen_by_its_address_and_not_its_name(tmp_path: Path) -> None:
@@ -237,16 +264,6 @@ def test_a_peer_is_seen_by_its_address_and_not_its_name(tmp_path: Path) -> None:
     )
     member.start()
     assert member.receive(2, {"kind": "a"})["error"].endswith("(False, True, 'node2', 'node1')")
-
-
-def test_a_connect_with_no_timeout_tries_again(member: Member, other: Member) -> None:
-    first = member.load(DONE + "socket.create_connection(there)").start()
-    other.load(DONE + LISTEN + "kept = server.accept(); server.accept(); done()").start(2)
-    lost = other.receive(1, sent(first))
-    again = member.fire(first)
-    answer = other.receive(1, sent(again))
-    assert sent(answer) == sent(lost) and "error" not in answer
-    assert member.ask("undeliverable", to=2, message=sent(again))["error"].endswith("Connection refused")
 
 
 def test_what_belongs_to_a_closed_connection_stays_out_of_the_next(member: Member, other: Member) -> None:

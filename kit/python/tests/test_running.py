@@ -8,7 +8,7 @@ from pathlib import Path
 
 import elect_kit
 import pytest
-from conftest import Member
+from conftest import Member, Refusal
 
 # Each program runs alone, its timers firing in the order in which they are due, and ends with done(...).
 PROGRAMS = {
@@ -74,9 +74,9 @@ PROGRAMS = {
         """
         from datetime import datetime
         a, b, c = time.time(), time.monotonic(), datetime.now(); time.sleep(2.5)
-        done(time.time() - a, time.monotonic() - b, (datetime.now() - c).total_seconds())
+        done(time.time() - a, time.monotonic() - b, (datetime.now() - c).total_seconds(), a == b)
         """,
-        "2.5, 2.5, 2.5",
+        "2.5, 2.5, 2.5, False",
         2.5,
     ),
     "a log record has the clock's time": (
@@ -134,15 +134,62 @@ def test_an_exception_has_the_users_stack(member: Member) -> None:
     assert error == f"Traceback (most recent call last):\n  {where}\n    {{}}[3]\nKeyError: 3"
 
 
-@pytest.mark.parametrize("mode, keys", [("fail", {"error"}), ("crash", {"crash"}), ("ignore", {"state"})])
+@pytest.mark.parametrize("mode, keys", [("fail", {"error"}), ("crash", {"error"}), ("ignore", {"state"})])
 def test_what_an_exception_does(tmp_path: Path, mode: str, keys: set[str]) -> None:
     member = Member(tmp_path, f"exceptions={mode!r}").load("threading.Thread(target=lambda: 1/0).start()")
     assert member.start().keys() & {"error", "crash", "state"} == keys
 
 
-@pytest.mark.parametrize("source", ["import os; os._exit(1)", "sys.exit(1)"])
-def test_an_exit_is_a_crash(member: Member, source: str) -> None:
-    assert member.load(source).start()["crash"]
+@pytest.mark.parametrize("source", ["import os; os._exit(3)", "sys.exit(3)"])
+def test_an_exit_with_a_bad_status_is_an_error(member: Member, source: str) -> None:
+    error = member.load(source).start()["error"]
+    assert error == f"It ended by itself, with status 3, after\nprogram{member.program}.py:2: {source}"
+
+
+def test_a_normal_exit_names_its_leader_and_its_last_line(member: Member) -> None:
+    reply = member.fire(member.load("while True:\n    time.sleep(1)\n    leader = 2", ending="; break").start())
+    assert reply["crash"] and reply["leader"] == 2 and reply["at"][0].endswith("leader = 2; break")
+    assert member.receive(2, {"kind": "connect", "on": "1", "port": 5001})["send"][0]["message"]["kind"] == "refuse"
+
+
+@pytest.mark.parametrize(
+    "start, ends", [("time.sleep(1)", True), ("asyncio.sleep(1)", True), ("threading.Timer(1, int).start()", False)]
+)
+def test_a_start_that_has_waited_was_the_main_thread(tmp_path: Path, start: str, ends: bool) -> None:
+    wrapper = f"import asyncio, threading, time, elect_kit\nelect_kit.serve(lambda *_: 0, lambda _: {start}, leader=lambda _: 1)"
+    member = Member(tmp_path, wrapper=wrapper)
+    assert ("crash" in member.fire(member.start())) == ends
+
+
+def test_a_thread_can_be_held_after_a_send(member: Member) -> None:
+    source = "s = socket.socket(type=socket.SOCK_DGRAM); s.sendto(b'a', ('localhost', 5002)); leader = 2"
+    assert member.load(source).start()["offers"] == ["duplicate", "reorder", "stall"]
+    assert member.start(faults=["stall"]) == {"ask": "stall"}
+    held = member.ask("choice", choice=1)
+    assert held["send"] and held["leader"] is None and list(held["set"].values()) == [0]
+    assert member.fire(held)["leader"] == 2
+
+
+@pytest.mark.parametrize(
+    "name, source, words",
+    [
+        ("web", "import socket\ndef run(): socket.socket()", "uses the network through web"),
+        ("zmq", "raise SystemExit", "uses the network through zmq"),
+        ("odd", "import threading\ndef run(): threading.Event()._cond", "gets AttributeError.* from odd"),
+    ],
+)
+def test_an_installed_library_is_refused(tmp_path: Path, name: str, source: str, words: str) -> None:
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages" / f"{name}.py").write_text(source)
+    with pytest.raises(Refusal, match=f"{words}.*\n.*program101.py:2: sys.path"):
+        Member(tmp_path).load(f"sys.path.append('site-packages'); import {name}; {name}.run()").start()
+
+
+def test_an_unknown_python_is_named(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.implementation.name = 'other'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    reply = Member(tmp_path).load("").start()
+    assert "state" not in reply and "this is other" in reply["kit"]["warning"]
 
 
 def test_a_deadlock_names_its_lines(member: Member) -> None:
@@ -201,7 +248,6 @@ def test_members_differ_where_real_ones_would(tmp_path: Path, value: str) -> Non
 @pytest.mark.parametrize(
     "source, words",
     [
-        ("s = socket.socket(); s.bind(('', 5001))", "That takes SO_REUSEADDR"),
         ("import concurrent.futures as c; c.ThreadPoolExecutor().map(time.sleep, [1] * 6)", "has 32 threads"),
         ("asyncio.run(asyncio.sleep(1))", "collected as garbage"),
         ("asyncio.run(asyncio.open_connection('localhost', 5002))", "localhost has one address"),
@@ -230,17 +276,19 @@ def test_a_frozen_clock_is_not_asked_for(tmp_path: Path) -> None:
         ("socket.socket().setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, bytes(16))", "uses a socket option"),
         ("import signal; signal.raise_signal(15)", "sends a real signal"),
         ("socket.socket().bind(('10.9.9.9', 1))", "binds 10.9.9.9, which is not"),
+        ("socket.socket().set_inheritable(True)", "uses set_inheritable"),
+        ("import ssl; ssl.SSLContext().wrap_socket(socket.socket())", "uses TLS"),
         ("open('term', 'w')", "changes a file"),
         ("import subprocess; subprocess.run([sys.executable, '-c', ''])", "starts another program"),
     ],
 )
 def test_what_is_no_verdict_names_its_line(tmp_path: Path, source: str, message: str) -> None:
-    with pytest.raises(EOFError, match=f"(?s)exit 2: .*program101.py:2 {message}"):
+    with pytest.raises(Refusal, match=f"(?s)It {message}.*program101.py:2: .*elect chaos .* program101.py '{{id}}'$"):
         Member(tmp_path).load(source).start()
 
 
 def test_a_leader_must_be_an_id(tmp_path: Path) -> None:
-    with pytest.raises(EOFError, match="names '2' as its leader"):
+    with pytest.raises(Refusal, match="names '2' as its leader"):
         Member(tmp_path).load("leader = '2'").start()
 
 
