@@ -192,7 +192,8 @@ def depth_in_use(frame: FrameType, at: Spot, inner: FrameType | None) -> int:
     if at.op in ("SEND", "YIELD_FROM", "SETUP_WITH", "BEFORE_WITH"):
         return at.before - 1
     if at.op == "FOR_ITER" and inner:
-        if yields_from(values(frame, stack + at.before - 1, stack + at.before)[0], inner):
+        iterator = stack + at.before - (2 if VERSION >= (3, 15) else 1)  # since 3.15 an index lies above it
+        if yields_from(values(frame, iterator, iterator + 1)[0], inner):
             return at.before
     elif at.op.startswith("CALL") and "INTRINSIC" not in at.op:
         # Since 3.12 a frame points straight at its caller unless C is between them. If it does, the callee's slot

@@ -153,7 +153,7 @@ SHOWN = {
 
 HIDDEN = {
     "max": ("tell(max(f() for f in (bit, nap)))", "what max() has gathered"),
-    "list": ("tell(list(f() for f in (bit, nap)))", "what list() has gathered"),
+    "sorted": ("tell(sorted(f() for f in (bit, nap)))", "what sorted() has gathered"),
     "join": ("tell(''.join(str(f()) for f in (bit, nap)))", "what str.join() has gathered"),
     "sort key": ("tell(sorted([bit(), 2], key=lambda x: x - 2 or nap()))", "what sorted() has gathered"),
     "unpacking": ("a, b = (f() for f in (bit, nap)); tell(a)", "middle of an expression"),
