@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
@@ -26,7 +27,14 @@ import (
 // VerifyOptions say how a process is checked. With the zero value it is judged
 // by the properties, in every run of a ladder of configurations.
 type VerifyOptions struct {
-	Options // for each configuration
+	Options // Time is for the whole check, and the rest for each configuration
+
+	// Faults, if set, are the only kinds that the ladder has, in the words of --faults.
+	// With Config.IDs, each rung then has those ids.
+	Faults []string
+
+	// OneShot says that a process is meant to end by itself. Otherwise that is a failure.
+	OneShot bool
 
 	// Config, if it has IDs, is the one configuration to search. Otherwise it
 	// may allow no faults, and its other fields go for the whole ladder. Its
@@ -68,6 +76,8 @@ func VerifyTimed(ctx context.Context, create func() spec.Process, options Verify
 // gives it only if each Output has a State. It is an error if the process gives one, or
 // if its State proves incomplete.
 func (c Checker) Verify(ctx context.Context, create func() spec.Process, options VerifyOptions) (Result, error) {
+	ctx, cancel := options.bounded(ctx)
+	defer cancel()
 	report, err := options.run(ctx, c.algorithm, verify.InProcess(ctx, create))
 	if err != nil {
 		return Result{}, err
@@ -110,6 +120,8 @@ func (c Checker) start(ctx context.Context, p Program) (*adapter.Program, error)
 // VerifyProgram is Verify for a program in any language. A breach of the
 // protocol is an error. When it returns, the program has ended.
 func (c Checker) VerifyProgram(ctx context.Context, p Program, options VerifyOptions) (Result, error) {
+	ctx, cancel := options.bounded(ctx)
+	defer cancel()
 	child, err := c.start(ctx, p)
 	if err != nil {
 		return Result{}, err
@@ -169,23 +181,39 @@ func (c Checker) verified(report *verify.Report) (Result, error) {
 	return result, err
 }
 
+// bounded ends even a program that is slow to reply. The check itself stops a little sooner.
+func (o VerifyOptions) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if o.Time == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, o.Time+time.Second/2, search.TimeLimit)
+}
+
 // admit refuses options that contradict each other. The world refuses the settings that it does not heed.
 func (o VerifyOptions) admit(a model.Algorithm) error {
 	switch c, played := o.Config, o.Strict || o.Replay != ""; {
-	case !slices.Contains(a.Settings(), "latency") && (c.Timing != spec.Timing{} || o.Tell != ""):
-		return errors.New("a latency, cuts, pauses and times are for the timed world")
+	case !slices.Contains(a.Settings(), "latency") && (c.Timing != spec.Timing{} || o.Tell != "" || o.OneShot || o.Faults != nil):
+		return errors.New("a latency, cuts, pauses, times, --faults and --one-shot are for the timed world")
 	case o.Method != explore.Auto:
 		return errors.New("a check of a process chooses its own method")
 	case !slices.Contains([]string{"", "worst", "limit"}, o.Tell):
 		return fmt.Errorf("there is no run %.40q to tell: the runs are worst and limit", o.Tell)
-	case c.Timing.Pause != 0 && c.Timing.Pauses == 0:
-		return errors.New("a pause has a length, but none is allowed: add --pauses 1")
 	case o.SafetyOnly && (c.Timing.Within != 0 || o.Tell == "worst"):
 		return errors.New("a check of safety alone finds no time to agreement: leave out --safety-only")
 	case c.Heartbeats && !a.Heartbeats:
 		return fmt.Errorf("%s has no heartbeats", a.Name)
 	case c.IDs != nil && played:
 		return errors.New("traces have their own configurations, so none can be chosen")
+	}
+	return o.admitFaults()
+}
+
+func (o VerifyOptions) admitFaults() error {
+	switch c := o.Config; {
+	case c.Timing.Pause != 0 && c.Timing.Pauses+c.Timing.Cuts == 0 && c.IDs != nil && o.Faults == nil:
+		return errors.New("a pause has a length, but none is allowed: add --pauses 1")
+	case o.Faults != nil && restricts(c):
+		return errors.New("--faults chooses among the ladder's configurations, so it does not go with a number of faults")
 	case c.IDs == nil && restricts(c):
 		return errors.New("a configuration with faults needs ids")
 	}
@@ -202,7 +230,8 @@ func (o VerifyOptions) run(ctx context.Context, a model.Algorithm, subject verif
 		return nil, err
 	}
 	if !o.Strict && o.Replay == "" {
-		return verify.Search(ctx, subject, verify.Options{Options: o.forSearch(), Algorithm: a, Config: o.Config, Require: o.Require, Seed: o.Seed, Tell: o.Tell})
+		return verify.Search(ctx, subject, verify.Options{Options: o.forSearch(), Algorithm: a, Config: o.Config, Require: o.Require,
+			Faults: o.Faults, OneShot: o.OneShot, Seed: o.Seed, Tell: o.Tell})
 	}
 	traces, err := o.traces(a)
 	switch {
@@ -215,7 +244,7 @@ func (o VerifyOptions) run(ctx context.Context, a model.Algorithm, subject verif
 	case len(traces) > 1:
 		return nil, fmt.Errorf("%s holds %d traces, and only a strict check takes more than one", o.Replay, len(traces))
 	}
-	return verify.Replay(ctx, subject, a, traces[0])
+	return verify.Replay(ctx, subject, a, traces[0], o.OneShot)
 }
 
 // traces returns those of the file to replay, or else the published ones.

@@ -26,8 +26,11 @@ docs/reference/protocol.md describes, and elect plays the network, the clock and
 With --timed its timers have any names and real durations, and the one assumption is
 the latency. With an algorithm's name there is no clock, and it must keep each property
 wherever the reference does. Either way, every run of a ladder of configurations is
-searched. The flags for ids and faults pick one configuration instead.`,
+searched. The timed ladder has up to five processes and every kind of fault; --faults
+crash,restart is the textbook's world. The flags for ids and for numbers of faults pick
+one configuration instead.`,
 		Example: `  elect verify --timed -- python3 docs/examples/bully_probe.py
+  elect verify --timed --faults crash,restart -- ./mine
   elect verify --timed -n 3 --recoveries 1 --latency 50ms -- ./mine
   elect verify bully -- python3 docs/examples/bully.py
   elect verify ring --strict -- node docs/examples/ring.js
@@ -47,6 +50,7 @@ searched. The flags for ids and faults pick one configuration instead.`,
 	program := check.Program{Elect: ownCommand()}
 	flags := cmd.Flags()
 	timed := flags.Bool("timed", false, "check real timers against a latency")
+	flags.BoolVar(&options.OneShot, "one-shot", false, "timed: a process is meant to end by itself, with status 0")
 	flags.BoolVar(&options.Strict, "strict", false, "require the very replies of the published traces")
 	flags.StringVar(&options.Replay, "replay", "", "play only the run saved in this `FILE`")
 	flags.StringVar(&program.SaveDir, "save-dir", ".", "save a failure in this `FOLDER`; \"\" saves nothing")
@@ -54,6 +58,8 @@ searched. The flags for ids and faults pick one configuration instead.`,
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	searching := pflag.NewFlagSet("searching", pflag.ContinueOnError)
 	world, search := addWorldFlags(searching, elections()), addSearchFlags(searching)
+	searching.StringSliceVar(&options.Faults, "faults", nil, "timed: the `KINDS` of fault in the ladder: crash, restart, pause, cut, loss, duplicate, reorder, framing, stall; or none (default all)")
+	searching.Lookup("max-time").Usage = "end the whole check after this `TIME`, such as 90s (default: a minute for the timed ladder)"
 	winner := searching.String("winner", "highest", "the `ID` that should win: highest, lowest or any")
 	require := searching.StringSlice("require", nil, "require just these `PROPERTIES`, in every configuration")
 	searching.BoolVar(&world.chosen.Refusals, "refusals", false, "return each message to a process that is down as undeliverable")
@@ -86,13 +92,10 @@ searched. The flags for ids and faults pick one configuration instead.`,
 		for _, name := range *require {
 			options.Require = append(options.Require, spec.Property(strings.ToLower(strings.TrimSpace(name))))
 		}
-		options.Config = world.chosen
-		if firstGiven(world.FlagSet, "heartbeats", "latency", "within") != "" {
-			if options.Config, err = world.config(algorithm); err != nil {
-				return err
-			} else if len(options.Config.IDs) == 0 {
-				return errors.New("--ids is empty: name at least one process")
-			}
+		if options.Config, err = verifyConfig(world, algorithm, options.OneShot || options.Faults != nil); err != nil {
+			return err
+		} else if cmd.Flags().Changed("faults") && len(options.Faults) == 0 {
+			return errors.New("--faults is empty: for no faults, say --faults none")
 		}
 		if options.Options, err = search.options(); err != nil {
 			return err
@@ -114,6 +117,22 @@ searched. The flags for ids and faults pick one configuration instead.`,
 		return finish(cmd, result, *asJSON)
 	}
 	return cmd
+}
+
+// verifyConfig returns the configuration that the flags pick, or else what they say for the whole
+// ladder. Where other flags choose the faults, the ids alone do not imply a crash.
+func verifyConfig(world *worldFlags, algorithm string, faultsChosen bool) (spec.Config, error) {
+	if firstGiven(world.FlagSet, "heartbeats", "latency", "within", "pause") == "" {
+		return world.chosen, nil
+	}
+	config, err := world.config(algorithm)
+	if err == nil && len(config.IDs) == 0 {
+		err = errors.New("--ids is empty: name at least one process")
+	}
+	if faultsChosen && !world.Changed("crashes") {
+		config.Crashes = 0
+	}
+	return config, err
 }
 
 // ownCommand returns the words that run elect again. What go run builds does not last.

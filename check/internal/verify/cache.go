@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
@@ -28,11 +29,16 @@ type cache struct {
 	policy    policy
 	forks     map[int]*fork // by place in the membership
 	machines  []*machine
-	refusals  bool // some reply asked to be told of refused messages
-	stateless bool // some reply had no state
-	requests  int  // how many the subject has answered
-	compared  int  // how many histories were played to test what is remembered
-	allowance int  // nothing new is learnt once requests is past this
+	refusals  bool      // some reply asked to be told of refused messages
+	stateless bool      // some reply had no state
+	requests  int       // how many the subject has answered
+	compared  int       // how many histories were played to test what is remembered
+	allowance int       // nothing new is learnt once requests is past this
+	deadline  time.Time // nor after this, if it is set
+
+	oneShot bool // a process is meant to end by itself
+	kit     *spec.Kit
+	offers  map[spec.EventKind]bool // the faults that some reply was open to
 }
 
 // A fork is a subject that is left where it is, so that a long run need not be
@@ -91,7 +97,7 @@ func (h history) requests() []*adapter.Request {
 
 func newCache(subject Subject, a model.Algorithm) (*cache, error) {
 	p, err := policyOf(a)
-	return &cache{subject: subject, algorithm: a, policy: p, forks: map[int]*fork{}}, err
+	return &cache{subject: subject, algorithm: a, policy: p, forks: map[int]*fork{}, offers: map[spec.EventKind]bool{}}, err
 }
 
 // around returns the world of a configuration, with the subject in place of the rules.
@@ -102,6 +108,8 @@ func (c *cache) around(config spec.Config) (explore.World, error) {
 
 // allow lets the cache spend so many more requests on learning.
 func (c *cache) allow(requests int) { c.allowance = c.requests + requests }
+
+func (c *cache) late() bool { return !c.deadline.IsZero() && time.Now().After(c.deadline) }
 
 func (c *cache) machine(self spec.ID, ids []spec.ID) *machine {
 	for _, m := range c.machines {
@@ -121,7 +129,7 @@ func (c *cache) rules(self spec.ID, ids []spec.ID, from model.Local, in spec.Inp
 	if err != nil {
 		return spec.Output{}, "", err
 	}
-	out := c.policy.reply(e.out)
+	out := c.policy.reply(c.afterExit(e.out))
 	out.State = e.to.State
 	return out, "", nil
 }
@@ -131,6 +139,8 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 	switch e := from.byInput[request.Line]; {
 	case e != nil || err != nil:
 		return e, err
+	case c.late():
+		return nil, search.TimeLimit
 	case c.requests > c.allowance:
 		return nil, tooManyRequests
 	case from.depth >= c.policy.traits().maxHistory:
@@ -144,7 +154,8 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 	if m.nodes[to.Local] == nil {
 		m.nodes[to.Local] = to
 	}
-	e.to, c.refusals = m.nodes[to.Local], c.refusals || e.out.Timed.Refusals
+	e.to = m.nodes[to.Local]
+	c.observe(e.out)
 	from.byInput[request.Line], from.edges, m.edges = e, append(from.edges, e), append(m.edges, e)
 	return e, nil
 }
@@ -187,7 +198,7 @@ func (c *cache) target(e *edge, unique string) *node {
 	}
 	n.running = slices.DeleteFunc(n.running, func(name string) bool { return slices.Contains(timed.Cancel, name) })
 	n.running = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(n.running, maps.Keys(timed.Set)))))
-	if timed.Error != "" || timed.Crash {
+	if timed.Error != "" || timed.Crash && !c.oneShot {
 		n.State = unique
 	} else if n.State == "" {
 		c.stateless, n.State = true, unique

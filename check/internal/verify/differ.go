@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/spec"
 )
@@ -19,7 +20,10 @@ var (
 // compare plays histories on the subject itself, and checks each output against the cache.
 func (c *cache) compare(histories []history) error {
 	c.compared += len(histories)
-	for batch := range slices.Chunk(histories, 256) {
+	for batch := range slices.Chunk(histories, 64) {
+		if c.late() {
+			return search.TimeLimit
+		}
 		all := slices.Concat(batch...)
 		outputs, err := c.play(all.requests())
 		if i := all.firstDifference(outputs); i >= 0 {

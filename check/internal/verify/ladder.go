@@ -64,18 +64,31 @@ func ladder(a model.Algorithm, heartbeats bool) (rows []spec.Config) {
 	return append(slices.Insert(rows, 2, lower, calm), four)
 }
 
-// timedLadder is ladder for the timed world.
+// timedLadder is ladder for the timed world. A fault of the network or of a thread
+// comes with a crash, so that there is an election for it to strike.
 func timedLadder() []spec.Config {
 	three, mixed, four := []spec.ID{1, 2, 3}, []spec.ID{10, 0, 9}, []spec.ID{10, 0, 1000, 9}
+	one, two := spec.Budget{Crashes: 1}, spec.Budget{Crashes: 2}
+	offering := func(offers spec.Offers) spec.Config {
+		return spec.Config{IDs: three, Budget: one, Timing: spec.Timing{Offers: offers}}
+	}
 	return []spec.Config{
 		{IDs: three},
-		{IDs: three, Budget: spec.Budget{Crashes: 1}},
-		{IDs: three, Budget: spec.Budget{Crashes: 2}},
-		{IDs: mixed, Budget: spec.Budget{Crashes: 2}},
+		{IDs: three, Budget: one},
+		{IDs: three, Budget: two},
+		{IDs: mixed, Budget: two},
 		{IDs: three, Budget: spec.Budget{Crashes: 2, Recoveries: 1}, Calm: true, RestartLower: true},
 		{IDs: three, Budget: spec.Budget{Crashes: 1, Recoveries: 1}},
-		{IDs: four, Budget: spec.Budget{Crashes: 1}},
-		{IDs: four, Budget: spec.Budget{Crashes: 2}},
+		offering(spec.Offers{Stalls: 1}),
+		offering(spec.Offers{Framings: 1}),
+		offering(spec.Offers{Duplicates: 1}),
+		offering(spec.Offers{Reorders: 1}),
+		{IDs: three, Budget: spec.Budget{Crashes: 1, Drops: 1}},
+		{IDs: three, Timing: spec.Timing{Cuts: 1}},
+		{IDs: three, Timing: spec.Timing{Pauses: 1}},
+		{IDs: four, Budget: one},
+		{IDs: four, Budget: two},
+		{IDs: []spec.ID{1, 2, 3, 4, 5}, Budget: one},
 	}
 }
 

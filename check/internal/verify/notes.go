@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/model"
@@ -23,13 +24,13 @@ func (r *Report) note(c *cache, config spec.Config) {
 				armed[name] = true
 			}
 			fired[cmp.Or(e.in.TimerName, e.in.Timer.String())] = true
-			r.selfCrash = r.selfCrash || e.out.Timed.Crash
 			r.Assumes = append(r.Assumes, e.out.Timed.Assumes...)
 		}
 		r.Assumes = slices.Compact(slices.Sorted(slices.Values(r.Assumes)))
 	}
 	r.NeverFired = slices.DeleteFunc(slices.Sorted(maps.Keys(armed)), func(name string) bool { return fired[name] })
-	if r.Rows != nil {
+	r.Kit = c.kit
+	if len(r.Rows) > 0 {
 		r.LatencyMS = float64(r.Rows[0].Timing.Latency) / 1e6
 	}
 	if r.Verdict == spec.Unknown {
@@ -76,9 +77,11 @@ func (c *cache) growing() (field string) {
 	for _, m := range c.machines {
 		var states, messages []any
 		for _, e := range m.edges {
-			states = append(states, decoded(e.out.State))
+			states = append(states, c.usersOwn(decoded(e.out.State)))
 			for _, send := range e.out.Send {
-				messages = append(messages, decoded(send.Message.Extra))
+				if c.kit == nil { // a kit's have fields of its own
+					messages = append(messages, decoded(send.Message.Extra))
+				}
 			}
 		}
 		for _, part := range []struct {
@@ -91,6 +94,14 @@ func (c *cache) growing() (field string) {
 		}
 	}
 	return field
+}
+
+// usersOwn leaves out of a kit's state what the user cannot change. The user's fields are named OWNER.NAME.
+func (c *cache) usersOwn(state any) any {
+	if fields, ok := state.(map[string]any); ok && c.kit != nil {
+		maps.DeleteFunc(fields, func(name string, _ any) bool { return !strings.Contains(name, ".") })
+	}
+	return state
 }
 
 func decoded(text string) (value any) {

@@ -52,6 +52,7 @@ type traits struct {
 	requests   int // for one search, at least, if it can cover every run
 	stretch    int // a random run is up to 2^stretch times as long
 
+	inRounds      bool // the ladder is climbed several times, with growing effort, and has a time limit
 	needsState    bool // without "state", a search finds no more than random runs do
 	reduces       bool // a configuration that is too large may go to a reduction
 	searchesStart bool // a world with no faults has every schedule of the cold start

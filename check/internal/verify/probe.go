@@ -22,11 +22,22 @@ const (
 
 const maxRestarts = 10 // the reference takes up to 7 kinds of request
 
+const kitHistories = 16 // after each restart
+
+// trust is how many times less a subject's state is tested. A kit's is gathered
+// by code that has tests of its own, and each of its steps is slow.
+func (c *cache) trust() int {
+	if c.kit != nil {
+		return 32
+	}
+	return 1
+}
+
 // probe tests that the subject's state is complete. If it is not, some history
 // leads to a known state and then parts from the cache. So it tries many.
 func (c *cache) probe(random *rand.Rand) error {
 	for _, m := range c.machines {
-		if err := c.compare(m.probes(random, c.policy.traits().probeShare)); err != nil {
+		if err := c.compare(m.probes(random, c.policy.traits().probeShare*c.trust())); err != nil {
 			return err
 		}
 	}
@@ -57,7 +68,11 @@ func (c *cache) probeAfresh() error {
 		if err := c.subject.Restart(); err != nil {
 			return err
 		}
-		if err := c.compare(shortestFirst(byKind[k])); err != nil {
+		histories := shortestFirst(byKind[k])
+		if c.kit != nil {
+			histories = histories[:min(len(histories), kitHistories)]
+		}
+		if err := c.compare(histories); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ type runner struct {
 	world
 	stretch  int // as in traits
 	required []spec.Property
+	late     func() bool // the time is up
 	initial  model.State
 	boot     spec.Trace
 }
@@ -154,7 +155,7 @@ func (r runner) shrink(best run) (run, error) {
 				}
 				tried, err := r.follow(slices.Concat(best.chosen[:i], best.chosen[end:]))
 				steps += len(tried.Steps)
-				if isCut(err) || steps > shrinkSteps {
+				if isCut(err) || steps > shrinkSteps || r.late() {
 					return best, nil
 				} else if err != nil {
 					return best, err

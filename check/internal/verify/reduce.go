@@ -24,16 +24,17 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	}
 	c, _ := newCache(subject, v.cache.algorithm) // as for the first
 	c.allow(requests)
+	c.deadline = v.cache.deadline
 	defer func() {
 		v.cache.requests += c.requests
 		v.cache.allowance += c.requests
 		v.cache.compared += c.compared
 	}()
 	w, _ := c.around(row.Config) // check has made it before
-	o := v.Options.Options
+	o := v.limits()
 	o.Workers, o.States, o.PlainStates, o.OnlyReduce = 1, states, 1, true
 	found, err := w.Check(v.ctx, o)
-	if err != nil || c.stateless || c.refusals && !row.Refusals {
+	if err != nil || c.stateless || c.withholdsOK() && !row.Variants || c.refusals && !row.Refusals {
 		return
 	}
 	reduced := *row

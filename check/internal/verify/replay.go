@@ -56,12 +56,13 @@ func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
 // Replay plays the events of a saved run on a subject. If they no longer make
 // the same counterexample, it takes those that can happen and lets the world
 // settle. One run cannot show that anything holds, so it Fails or is Unknown.
-func Replay(ctx context.Context, subject Subject, a model.Algorithm, saved spec.Trace) (*Report, error) {
+func Replay(ctx context.Context, subject Subject, a model.Algorithm, saved spec.Trace, oneShot bool) (*Report, error) {
 	c, err := newCache(subject, a)
 	if err != nil {
 		return nil, err
 	}
 	c.allow(runRequests)
+	c.oneShot = oneShot
 	report := &Report{Mode: "replay", algorithm: a, Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown, noFailure: c.policy.traits().savesPasses && saved.Fails == ""}
 	result, err := c.replay(saved)
 	if err != nil && c.policy.provide(c, &saved.Config, err) {

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
@@ -30,11 +31,12 @@ type Report struct {
 	TryWinner  spec.Winner `json:"try_winner,omitempty"`  // the rule by which it seems to elect
 
 	// In the timed world.
-	LatencyMS   float64  `json:"latency_ms,omitempty"`
-	WorstMS     *float64 `json:"worst_ms,omitempty"`   // of all the configurations
-	ReachedMS   *float64 `json:"reached_ms,omitempty"` // by a real run, if WorstMS was rounded up
-	HoldsUpToMS float64  `json:"holds_up_to_ms,omitempty"`
-	BreaksAtMS  float64  `json:"breaks_at_ms,omitempty"`
+	Kit         *spec.Kit `json:"kit,omitempty"` // if the program ran in an imitation
+	LatencyMS   float64   `json:"latency_ms,omitempty"`
+	WorstMS     *float64  `json:"worst_ms,omitempty"`   // of all the configurations
+	ReachedMS   *float64  `json:"reached_ms,omitempty"` // by a real run, if WorstMS was rounded up
+	HoldsUpToMS float64   `json:"holds_up_to_ms,omitempty"`
+	BreaksAtMS  float64   `json:"breaks_at_ms,omitempty"`
 
 	Traces   int       `json:"traces,omitempty"`
 	Mismatch *Mismatch `json:"mismatch,omitempty"`
@@ -48,7 +50,8 @@ type Report struct {
 	policy               policy // of a search
 	interrupted, settled bool
 	noFailure            bool // the run to replay was saved as none
-	selfCrash            bool // some reply ended its process
+	late                 bool // the time ran out before the ladder, or after it
+	oneShot, climbed     bool
 	slowest, measured    *Row
 	breaking             *spec.Trace // at BreaksAtMS
 	told                 string      // which run of a pass was asked for
@@ -82,6 +85,16 @@ func (r *Row) take(found *explore.Report) {
 	}
 }
 
+// giveUp takes back each pass.
+func (r *Row) giveUp(reason search.Cut) {
+	r.Cut, r.WorstMS = reason, nil
+	for property, f := range r.Properties {
+		if f.Verdict == spec.Holds {
+			r.Properties[property] = explore.Finding{Verdict: spec.Unknown}
+		}
+	}
+}
+
 func (r *Row) unproved(property spec.Property) bool {
 	return r.Properties[property].Verdict != spec.Holds
 }
@@ -110,9 +123,11 @@ func (r *Report) proved(asked []spec.Property) (proved bool) {
 // Telling reports whether the report's text tells its trace.
 func (r *Report) Telling() bool { return r.Trace != nil && (r.Verdict != spec.Holds || r.told != "") }
 
-// unless returns the report or the error. The end of ctx is no error, but leaves no verdict.
+// unless returns the report or the error. The end of ctx or of the time is no error, but leaves no verdict.
 func (r *Report) unless(ctx context.Context, err error) (*Report, error) {
-	if err != nil && ctx.Err() != nil {
+	if errors.Is(err, search.TimeLimit) || err != nil && errors.Is(context.Cause(ctx), search.TimeLimit) {
+		r.Verdict, r.Trace, r.late = spec.Unknown, nil, true
+	} else if err != nil && ctx.Err() != nil {
 		r.Verdict, r.Trace, r.interrupted = spec.Unknown, nil, true
 	} else if err != nil {
 		return nil, err

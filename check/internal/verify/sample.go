@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"github.com/elect/elect/check/internal/explore"
@@ -20,8 +21,8 @@ func (v *verifier) sample(r runner, row *Row) error {
 
 // draw plays schedules of one kind, until one fails or they have cost enough.
 func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *Row) error {
-	enough, most := v.cache.requests+scheduleRequests, row.Schedules+schedules
-	for row.Schedules < most && v.cache.requests < enough && v.ctx.Err() == nil {
+	enough, most := v.cache.requests+cmp.Or(v.effort.requests/2, scheduleRequests), row.Schedules+v.effort.schedules
+	for row.Schedules < most && v.cache.requests < enough && v.ctx.Err() == nil && !v.cache.late() {
 		v.cache.allow(runRequests) // the longest runs are the telling ones, so let each end
 		result, err := schedule(v.random)
 		if isCut(err) {
@@ -56,8 +57,9 @@ func (v *verifier) suspect(trace spec.Trace) {
 // cache, which is the same as long as every reply is, and needs no waiting.
 func (v *verifier) bypass(r runner) error {
 	r.required = nil // the search has judged these runs already
+	v.cache.allow(runRequests)
 	var histories []history
-	for steps, i := 0, 0; i < liveSchedules && steps < liveSteps; i++ {
+	for steps, i := 0, 0; i < liveSchedules && steps < liveSteps/v.cache.trust(); i++ {
 		result, err := r.random(v.random)
 		if err != nil {
 			return err

@@ -31,6 +31,9 @@ func (r *Report) Save(dir string, elect, command []string) error {
 	if r.Trace.Config.Algorithm == timed.Name {
 		flags[0] = "--timed"
 	}
+	if r.oneShot {
+		flags = slices.Insert(flags, 1, "--one-shot")
+	}
 	if r.Mismatch != nil {
 		flags = slices.Insert(flags, 1, "--strict")
 	}

@@ -25,6 +25,14 @@ import (
 func (r *Report) Text() (string, error) {
 	story, err := r.story()
 	text := r.table() + r.summary() + story
+	if r.Kit != nil && r.Kit.Warning != "" {
+		text = plain(r.Kit.Warning) + "\n\n" + text
+	}
+	if r.Verdict != spec.Fails {
+		text += r.realProcesses()
+	} else if r.climbed && beyondTextbook(*r.Trace) != "" {
+		text += fmt.Sprintf("\nThis run needs %s, which the textbook's world lacks. To check only that world, use --faults crash,restart.\n", beyondTextbook(*r.Trace))
+	}
 	if r.NeedsHeartbeats {
 		text += "\nWith heartbeats it converges there. If it relies on them, check it with --heartbeats.\n"
 	}
@@ -38,7 +46,7 @@ func (r *Report) Text() (string, error) {
 }
 
 func (r *Report) table() string {
-	if r.Rows == nil {
+	if len(r.Rows) == 0 {
 		return ""
 	}
 	var text strings.Builder
@@ -49,7 +57,7 @@ func (r *Report) table() string {
 	if slices.Contains(first.safety, spec.ConvergesInTime) {
 		columns = append(columns, spec.ConvergesInTime)
 	}
-	if r.Rows[len(r.Rows)-1].Properties[spec.NoError].Verdict == spec.Fails {
+	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Properties[spec.NoError].Verdict == spec.Fails }) {
 		columns = append(columns, spec.NoError)
 	}
 	fmt.Fprintf(table, "%s\tcovered", r.policy.words(r).heading)
@@ -61,15 +69,17 @@ func (r *Report) table() string {
 	}
 	fmt.Fprintln(table)
 	for _, row := range r.Rows {
-		fmt.Fprint(table, strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", "), "\t", row.covered())
+		fmt.Fprint(table, row.title(), "\t", row.covered())
 		for _, property := range columns {
-			switch f, checked := row.Properties[property]; {
+			f, checked := row.Properties[property]
+			verdict := strings.Replace(string(f.Verdict), string(spec.Holds), r.pass(), 1)
+			switch {
 			case !checked:
 				fmt.Fprint(table, "\tnot checked")
 			case slices.Contains(row.Waived, property):
-				fmt.Fprint(table, "\t(", f.Verdict, ")")
+				fmt.Fprint(table, "\t(", verdict, ")")
 			default:
-				fmt.Fprint(table, "\t", f.Verdict)
+				fmt.Fprint(table, "\t", verdict)
 			}
 		}
 		if row.WorstMS != nil {
@@ -84,6 +94,10 @@ func (r *Report) table() string {
 	return text.String() + "\n"
 }
 
+func (row *Row) title() string {
+	return strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", ")
+}
+
 func (row *Row) covered() string {
 	states := humanize.Comma(row.States) + " states"
 	switch {
@@ -95,6 +109,8 @@ func (row *Row) covered() string {
 		return states + ", " + narrate.Count(row.Schedules, "schedule", "schedules")
 	case row.Schedules > 0:
 		return narrate.Count(row.Schedules, "schedule", "schedules")
+	case row.Cut == search.TimeLimit && row.States == 0:
+		return "not tried"
 	case row.Cut == "":
 		return "all " + states
 	case row.Cut == explore.EndlessStart || row.Cut == explore.FailedStart:
@@ -107,12 +123,16 @@ func (r *Report) summary() string {
 	switch {
 	case r.interrupted:
 		return "Unknown: the check was interrupted.\n"
+	case r.late:
+		return "Unknown: the time limit ended the check. Give it more with --max-time.\n"
 	case r.Mismatch != nil:
 		return fmt.Sprintf("Fails: a reply differs from the trace %q.\n", r.Mismatch.Title)
 	case r.Mode == "strict":
 		return fmt.Sprintf("Holds: all %s replies in %s are as expected.\n", humanize.Comma(int64(r.Requests)), narrate.Count(r.Traces, "trace", "traces"))
 	case r.Verdict == spec.Fails:
 		return fmt.Sprintf("Fails: this run breaks %s.\n", r.Trace.Fails) + r.times()
+	case r.Verdict == spec.Holds && r.Kit != nil:
+		return "No run of the imitation failed in the configurations above; larger ones and other faults were not tried.\n" + r.times() + r.grounds()
 	case r.Verdict == spec.Holds:
 		return "Holds in every run of the configurations above; larger ones and other faults were not tried.\n" + r.times() + r.grounds()
 	case r.Mode == "replay" && r.settled && r.noFailure:
@@ -130,22 +150,17 @@ func (r *Report) whyUnknown() string {
 	words := r.policy.words(r)
 	i := slices.IndexFunc(r.Rows, func(row *Row) bool { return row.Cut != "" })
 	if i < 0 && !slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.elects }) {
-		if r.selfCrash {
-			return "Unknown: no election ran, and processes ended by themselves. Does the program exit at its start?\n"
-		}
 		return words.noElection
 	} else if i < 0 {
 		return "Unknown: nothing can be required here. Choose fewer faults.\n"
 	}
 	text := fmt.Sprintf("Unknown: the check was not exhaustive, because of the %s.\n", r.Rows[i].Cut)
+	text += r.unfinished()
 	if r.Rows[i].Schedules > 0 {
 		text += fmt.Sprintf("Random schedules (--seed %d) proved no failure, which does not show that there is none.\n", r.Seed)
 	}
-	if r.selfCrash {
-		text += selfCrashes + "\n"
-	}
 	if r.Growing != "" && r.Rows[i].Cut != noState {
-		text += fmt.Sprintf("The field %q keeps taking new values. If it decides nothing, leave it out.\n", r.Growing)
+		text += r.growing()
 	}
 	if r.Trace != nil {
 		text += words.unsettled
@@ -160,17 +175,41 @@ func (r *Report) whyUnknown() string {
 		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
 	case explore.EndlessStart:
 		text += "Does each reply send only the messages of its own step? Does every message end somewhere?\n"
-	case search.StateLimit, tooManyRequests, tooLongHistory, pack.TooManyMessages:
+	case search.StateLimit, search.TimeLimit, tooManyRequests, tooLongHistory, pack.TooManyMessages:
 		text += words.tooLarge
 	}
 	return text
 }
 
+// unfinished lists the configurations of a ladder in which some runs were not searched.
+func (r *Report) unfinished() string {
+	var titles []string
+	for _, row := range r.Rows {
+		if row.Cut != "" {
+			titles = append(titles, row.title())
+		}
+	}
+	if len(titles) == len(r.Rows) {
+		return ""
+	}
+	return fmt.Sprintf("No run fails in %d of the %d configurations. Not finished:\n- %s\n", len(r.Rows)-len(titles), len(r.Rows), strings.Join(titles, "\n- "))
+}
+
+func (r *Report) growing() string {
+	if r.Kit != nil {
+		name := r.Growing[strings.LastIndex(r.Growing, ".")+1:]
+		return fmt.Sprintf("The variable %q takes many values. If it decides nothing, say ignore=[%[1]q] in the wrapper.\n", name)
+	}
+	return fmt.Sprintf("The field %q keeps taking new values. If it decides nothing, leave it out.\n", r.Growing)
+}
+
+// plain makes a line of a program's own safe to print.
+func plain(text string) string { return strings.TrimSpace(narrate.Indented(text)) }
+
 func ms(n float64) string { return narrate.Duration(time.Duration(math.Round(n * 1e6))) }
 
 // times gives the worst time to agreement, and the limit of the latency.
 func (r *Report) times() (text string) {
-	where := func(row *Row) string { return strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", ") }
 	switch {
 	case r.WorstMS == nil || r.Verdict != spec.Holds:
 	case r.ReachedMS != nil && *r.ReachedMS < *r.WorstMS:
@@ -181,16 +220,14 @@ func (r *Report) times() (text string) {
 	switch {
 	case r.HoldsUpToMS == 0:
 	case r.BreaksAtMS == 0:
-		text += fmt.Sprintf("With %s, it holds up to a latency of at least %s.\n", where(r.measured), ms(r.HoldsUpToMS))
+		text += fmt.Sprintf("With %s, it %s up to a latency of at least %s.\n", r.measured.title(), r.pass(), ms(r.HoldsUpToMS))
 	case r.Verdict == spec.Holds:
-		text += fmt.Sprintf("With %s, it holds up to a latency of %s, and breaks %s at %s (--tell limit).\n", where(r.measured), ms(r.HoldsUpToMS), r.breaking.Fails, ms(r.BreaksAtMS))
+		text += fmt.Sprintf("With %s, it %s up to a latency of %s, and breaks %s at %s (--tell limit).\n", r.measured.title(), r.pass(), ms(r.HoldsUpToMS), r.breaking.Fails, ms(r.BreaksAtMS))
 	default:
-		text += fmt.Sprintf("It holds there up to a latency of %s, and fails at %s.\n", ms(r.HoldsUpToMS), ms(r.BreaksAtMS))
+		text += fmt.Sprintf("It %s there up to a latency of %s, and fails at %s.\n", r.pass(), ms(r.HoldsUpToMS), ms(r.BreaksAtMS))
 	}
 	return text
 }
-
-const selfCrashes = "A process that ends itself, as some did, breaks no property, even if none is left to lead."
 
 // grounds says what a pass rests on.
 func (r *Report) grounds() string {
@@ -200,8 +237,8 @@ func (r *Report) grounds() string {
 	if len(r.NeverFired) > 0 {
 		grounds = append(grounds, fmt.Sprintf("Timers that were armed and never fired: %.200s.", strings.Join(r.NeverFired, ", "))+words.neverFired)
 	}
-	if r.selfCrash {
-		grounds = append(grounds, selfCrashes)
+	if r.oneShot {
+		grounds = append(grounds, "A process that has ended counts as naming its last leader.")
 	}
 	var waived []string
 	for _, property := range r.judgedBy() {
@@ -226,7 +263,7 @@ func (r *Report) judgedBy() []spec.Property {
 func (r *Report) assumptions() (lines []string) {
 	const most = 20
 	for _, line := range r.Assumes[:min(len(r.Assumes), most)] {
-		lines = append(lines, strings.TrimSpace(narrate.Indented(line)))
+		lines = append(lines, plain(line))
 	}
 	if len(r.Assumes) > most {
 		lines = append(lines, fmt.Sprintf("And %d more, which --json gives.", len(r.Assumes)-most))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/pack"
 	"github.com/elect/elect/check/internal/explore/timed"
@@ -35,19 +36,24 @@ func (ticks) traits() traits {
 		requests:   150_000,
 		stretch:    4, // most steps only let time pass, or keep watch
 
-		searchesStart: true, savesPasses: true,
+		inRounds: true, searchesStart: true, savesPasses: true,
 	}
 }
 
 func (ticks) ladder(v *verifier) (spec.Config, []spec.Config, error) {
 	base, err := v.withTiming(v.Config)
-	return base, timedLadder(), err
+	rungs := timedLadder()
+	if base.Timing.Punctual { // a process whose own clock fires its timers cannot be paused
+		rungs = slices.DeleteFunc(rungs, func(c spec.Config) bool { return c.Timing.Pauses > 0 })
+	}
+	return base, rungs, err
 }
 
 // safe allows for this: nothing can keep two from leading after a fault that hides one from the other.
 func (ticks) safe(c spec.Config) bool {
 	lowRestarts := c.Recoveries == 0 || c.Winner != spec.Any && c.Calm && c.RestartLower
-	return lowRestarts && c.Drops+c.Timing.Cuts+c.Timing.Pauses == 0
+	offers := c.Timing.Offers // all but a stall can make a message later than the latency
+	return lowRestarts && c.Drops+c.Timing.Cuts+c.Timing.Pauses+offers.Duplicates+offers.Reorders+offers.Framings == 0
 }
 
 func (ticks) reference(*verifier, spec.Config) (*explore.Report, error) {
@@ -61,14 +67,15 @@ func (ticks) world(c *cache, config spec.Config) (world, error) {
 	return world{w, func(s model.State, trace *spec.Trace) error { return watch(w.World, s, trace, horizon) }}, err
 }
 
-// watch heals the links, and runs on until the horizon after the last fault. A run
+// watch lets a cut last as long as a pause may and heals it, and runs on until the horizon after the last fault. A run
 // that has not agreed for the last third of that time gives model.ErrStepLimit.
 func watch(w model.World, s model.State, trace *spec.Trace, horizon time.Duration) (err error) {
 	end, agreed := int(horizon/timedmodel.Tick(w.Config.Timing)), true
+	cut := int(w.Config.Timing.Pause / timedmodel.Tick(w.Config.Timing))
 	for {
 		s, err = timedmodel.Settle(w, s, trace, 4000, func(s model.State) bool {
 			agreed = agreed && (3*s.Since < 2*end || timedmodel.Agreed(&w, s))
-			return !timedmodel.Urgent(s) && (s.Severed != 0 || s.Since >= end || timedmodel.Late(&w, s))
+			return !timedmodel.Urgent(s) && (s.Severed != 0 && s.Since >= cut || s.Severed == 0 && s.Since >= end || timedmodel.Late(&w, s))
 		})
 		if err != nil || trace.Fails != "" || s.Severed == 0 {
 			break
@@ -98,7 +105,8 @@ func (ticks) provide(_ *cache, config *spec.Config, err error) bool {
 
 func (ticks) conclude(v *verifier, failed *Row) {
 	rows := v.report.Rows
-	v.measure(cmp.Or(failed, rows[min(2, len(rows)-1)]))
+	twoCrashes := slices.IndexFunc(rows, func(row *Row) bool { return row.Crashes == 2 })
+	v.measure(cmp.Or(failed, rows[max(0, twoCrashes)]))
 }
 
 func (ticks) words(r *Report) words {
@@ -106,7 +114,7 @@ func (ticks) words(r *Report) words {
 		heading:    "latency " + ms(r.LatencyMS),
 		assumption: fmt.Sprintf("Each message arrives within %s, and no timer fires early or more than that late.", ms(r.LatencyMS)),
 		noElection: "Unknown: no election ran, since no run leaves the processes without agreement. Allow the leader to crash.\n",
-		tooLarge:   "Fewer processes (-n 3), a larger --latency or a higher --max-states may do.\n",
+		tooLarge:   "Fewer processes (-n 3), a larger --latency, or a higher --max-time or --max-states may do.\n",
 	}
 	if r.Rows[0].Timing.Punctual {
 		w.assumption = fmt.Sprintf("Each message arrives within %s, and no timer fires early or late, but for rounding up to a tick.", ms(r.LatencyMS))
@@ -166,15 +174,21 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 		return c, err
 	}
 	v.cache.allow(runRequests)
+	var failover time.Duration
 	s, trace, err := w.Boot()
 	if err == nil && trace.Fails == "" { // it may have stopped at a choice
 		s, err = timedmodel.Settle(w.World, s, &trace, 1000, func(s model.State) bool { return timedmodel.Rests(w.World, s) })
 	}
 	if leader, named := w.Winner(s).ID(); err == nil && trace.Fails == "" && named {
 		s, _, _ = w.Apply(s, spec.Event{Kind: spec.Crash, P: leader})
-		_, err = timedmodel.Settle(w.World, s, &trace, 500, func(model.State) bool { return false })
+		_, err = timedmodel.Settle(w.World, s, &trace, 500, func(s model.State) bool {
+			if failover == 0 && timedmodel.Agreed(&w.World, s) {
+				failover = time.Duration(s.Since) * trial.Timing.Latency
+			}
+			return false
+		})
 	}
-	if err != nil && !errors.Is(err, model.ErrStepLimit) && !isCut(err) {
+	if errors.Is(err, search.TimeLimit) || err != nil && !errors.Is(err, model.ErrStepLimit) && !isCut(err) {
 		return c, err
 	}
 	shortest, longest, divisor := v.cache.durations()
@@ -185,8 +199,8 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 	if latency := c.Timing.Latency; c.Timing.Punctual && divisor%latency != 0 && latency%2 == 0 {
 		c.Timing.Tick = cmp.Or(c.Timing.Tick, latency/2) // or what is sent between two ticks could have only one delay
 	}
-	if c.Timing.Pauses > 0 {
-		c.Timing.Pause = cmp.Or(c.Timing.Pause, 2*longest, 4*c.Timing.Latency)
+	if c.Timing.Pauses+c.Timing.Cuts > 0 || v.climbs() { // long enough for the others to elect another
+		c.Timing.Pause = cmp.Or(c.Timing.Pause, max(2*longest, (failover*3/2).Round(c.Timing.Latency)), 4*c.Timing.Latency)
 	}
 	return c, nil
 }
@@ -220,7 +234,8 @@ func (v *verifier) refine(row *Row) (refined bool) {
 // checkStart searches every schedule of a cold start whose one schedule does not end.
 func (v *verifier) checkStart(row *Row) error {
 	c := row.Config
-	c.Budget, c.Timing.Cuts, c.Timing.Pauses = spec.Budget{}, 0, 0
+	model.Budgets{}.Allow(&c)
+	c.Timing.Pause = 0
 	start, err := v.check(c)
 	if err == nil && start.failure() != nil {
 		*row = *start

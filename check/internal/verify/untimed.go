@@ -19,9 +19,7 @@ func (untimed) traits() traits {
 }
 
 func (untimed) ladder(v *verifier) (spec.Config, []spec.Config, error) {
-	base := v.Config
-	base.Variants = true
-	return base, ladder(v.Algorithm, base.Heartbeats), nil
+	return v.Config, ladder(v.Algorithm, v.Config.Heartbeats), nil
 }
 
 // safe allows for this: if any may win, any that restarts may be the winner.
@@ -40,7 +38,7 @@ func (untimed) reference(v *verifier, c spec.Config) (*explore.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := w.Check(v.ctx, v.Options.Options)
+	found, err := w.Check(v.ctx, v.limits())
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +69,24 @@ func (untimed) schedules(r runner) []func(*rand.Rand) (run, error) {
 }
 
 func (untimed) provide(c *cache, config *spec.Config, _ error) bool {
-	lacks := c.refusals && !config.Refusals
-	config.Refusals = config.Refusals || lacks
-	return lacks
+	before := *config
+	config.Refusals = config.Refusals || c.refusals
+	config.Variants = config.Variants || c.withholdsOK()
+	return config.Refusals != before.Refusals || config.Variants != before.Variants
+}
+
+// withholdsOK reports whether a Bully has met an ELECTION with no OK. Then a
+// COORDINATOR must count as the answer, or the Answer timer would fire before it.
+func (c *cache) withholdsOK() bool {
+	for _, m := range c.machines {
+		for _, e := range m.edges {
+			answers := func(s spec.Send) bool { return s.To == e.in.From && s.Message.Is(spec.OK) }
+			if !c.algorithm.Ring && e.in.Op == spec.OpReceive && e.in.Message.Is(spec.Election) && !slices.ContainsFunc(e.out.Send, answers) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // conclude sees whether heartbeats would repair a failure to converge.
@@ -94,6 +107,10 @@ func (untimed) words(r *Report) words {
 		assumption: "Timers know what no program can: none fires before the messages that it waits for have arrived, and\n" +
 			"  silence sees that the leader is down, or no longer names itself, which a ping cannot. --timed checks real timers.",
 		noElection: "Unknown: no election ran after the cold start, so nothing was checked. Allow a crash, or use --timed,\nwhich searches every schedule of the start.\n",
+	}
+	if r.Rows[0].Variants {
+		w.assumption += "\n- The program does not answer every ELECTION with OK, so a COORDINATOR on its way holds back the answer timer too.\n" +
+			"  elect check also has the runs in which it does not, and so counts more states."
 	}
 	if r.Growing == "" {
 		w.tooLarge = "Does \"state\" hold a counter or a log that keeps growing, or do messages multiply? A timer that stays\n" +

@@ -6,9 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"slices"
+	"time"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
@@ -30,7 +29,7 @@ const (
 	liveSchedules    = 50      // after a complete search, to test the cache
 	liveSteps        = 10_000
 	hintStates       = 300_000 // to see whether heartbeats would repair a failure
-	shrinkSteps      = 200_000
+	shrinkSteps      = 50_000
 	othersStates     = 300_000 // after a failure, for the verdicts on the other properties
 	confirmTurns     = 100     // of a counterexample's loop
 )
@@ -40,12 +39,14 @@ const (
 	readsClock search.Cut = "clock, which the program reads"
 )
 
-// Options say what Search covers. The limits are for each configuration.
+// Options say what Search covers. Time is for the whole check, and the other limits are for each search.
 type Options struct {
 	explore.Options
 	Algorithm model.Algorithm // the reference
 	Config    spec.Config     // with no IDs, the ladder for its other fields
 	Require   []spec.Property // if nil, each configuration has its own
+	Faults    []string        // the words for those that the ladder has; with IDs, its rungs have just those ids
+	OneShot   bool            // a process is meant to end by itself
 	Seed      uint64
 	Tell      string // in the timed world, "worst" or "limit" asks for that run
 }
@@ -56,6 +57,9 @@ type verifier struct {
 	cache  *cache
 	random *rand.Rand
 	report *Report
+	effort effort // of this round
+
+	began, end time.Time // end is zero if there is no limit
 }
 
 // Search judges a subject by the properties. It ends at the first configuration that fails.
@@ -65,7 +69,11 @@ func Search(ctx context.Context, subject Subject, options Options) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{Options: options, ctx: ctx, cache: c}
+	v := &verifier{Options: options, ctx: ctx, cache: c, began: time.Now()}
+	c.oneShot = v.OneShot
+	if v.OneShot && v.Faults == nil && model.Faultless(v.Config) {
+		v.Faults = oneShotFaults
+	}
 	v.Config.Algorithm = v.Algorithm.Name
 	err = v.checkAll()
 	for c.policy.provide(c, &v.Config, err) { // what a program asks of the world is known only once it has asked
@@ -78,34 +86,24 @@ func Search(ctx context.Context, subject Subject, options Options) (*Report, err
 
 func (v *verifier) checkAll() error {
 	v.random = rand.New(rand.NewPCG(v.Seed, 0))
-	v.report = &Report{Mode: "search", Algorithm: v.Config.Algorithm, Verdict: spec.Unknown, Seed: v.Seed, algorithm: v.Algorithm, policy: v.cache.policy}
-	configs, err := v.configs()
+	v.report = &Report{Mode: "search", Algorithm: v.Config.Algorithm, Verdict: spec.Unknown, Seed: v.Seed, oneShot: v.OneShot, climbed: v.climbs(), algorithm: v.Algorithm, policy: v.cache.policy}
+	configs, efforts, err := v.plan()
 	if err != nil {
 		return err
 	}
-	for _, config := range configs {
-		row, err := v.check(config)
-		if err == nil && row.Cut == explore.EndlessStart && v.cache.policy.traits().searchesStart {
-			err = v.checkStart(row)
-		}
-		if err = cmp.Or(v.ctx.Err(), err); err != nil {
-			return err
-		}
-		v.report.Rows = append(v.report.Rows, row)
-		if row.failure() != nil {
-			return v.fail(row)
-		} else if row.Cut == explore.EndlessStart {
-			break // no fault has even been tried
-		}
+	failed, err := v.climb(configs, efforts)
+	if err != nil {
+		return err
+	} else if failed != nil {
+		return v.fail(failed)
 	}
 	if last := v.report.Rows[len(v.report.Rows)-1]; len(configs) == 1 && last.Cut == "" && !last.elects {
-		for property := range last.Properties {
-			last.Properties[property] = explore.Finding{Verdict: spec.Unknown}
-		}
+		last.giveUp("")
 	}
 	if !v.report.proved(v.Require) {
 		return nil
 	}
+	v.cache.deadline = v.end
 	if err := v.cache.probe(v.random); err != nil {
 		return err
 	}
@@ -117,26 +115,7 @@ func (v *verifier) checkAll() error {
 	return nil
 }
 
-// configs returns the configurations to check.
-func (v *verifier) configs() (configs []spec.Config, err error) {
-	base, rungs, err := v.cache.policy.ladder(v)
-	if err != nil || base.IDs != nil {
-		return []spec.Config{base}, err
-	}
-	for _, rung := range rungs {
-		c := base
-		c.IDs, c.Budget, c.KeepHighest, c.Calm, c.RestartLower = rung.IDs, rung.Budget, rung.KeepHighest, rung.Calm, rung.RestartLower
-		untaken := func(f *model.Fault) bool { return *f.Budget(&rung) > 0 && !v.cache.algorithm.Takes(f) }
-		if !slices.ContainsFunc(model.Faults(), untaken) {
-			configs = append(configs, c)
-		}
-	}
-	if configs == nil {
-		return nil, fmt.Errorf("%s takes none of the ladder's faults: choose a configuration", v.Algorithm.Name)
-	}
-	return configs, nil
-}
-
+// check returns a row even if the time runs out, which is an error.
 func (v *verifier) check(config spec.Config) (*Row, error) {
 	w, err := v.cache.policy.world(v.cache, config)
 	if err != nil {
@@ -147,12 +126,16 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 	reference, err := v.require(row, w.About())
 	if err != nil || row.Cut != "" {
 		return row, err
+	} else if v.cache.late() {
+		return row, search.TimeLimit
 	}
 
 	v.cache.allow(v.allowance(reference))
-	r := runner{world: w, stretch: v.cache.policy.traits().stretch, required: row.Required}
+	r := runner{world: w, stretch: v.cache.policy.traits().stretch, required: row.Required, late: v.cache.late}
 	r.initial, r.boot, err = w.Boot()
 	switch {
+	case errors.Is(err, search.TimeLimit):
+		return row, err
 	case errors.Is(err, model.ErrStepLimit), isCut(err):
 		row.Cut, r.boot.Boot = explore.EndlessStart, 0
 		v.suspect(r.boot)
@@ -166,6 +149,7 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 		return row, nil
 	}
 
+	v.cache.allow(cmp.Or(v.effort.requests, v.allowance(reference)))
 	if err := v.search(row, reference); err != nil || row.failure() != nil {
 		return row, err
 	} else if v.refine(row) {
@@ -194,9 +178,18 @@ func (v *verifier) endless() search.Cut {
 	return ""
 }
 
+// limits returns the options for a search, with the time that is left.
+func (v *verifier) limits() explore.Options {
+	o := v.Options.Options
+	if !v.cache.deadline.IsZero() {
+		o.Time = max(time.Nanosecond, time.Until(v.cache.deadline))
+	}
+	return o
+}
+
 // explore searches the subject in one configuration.
 func (v *verifier) explore(config spec.Config, states int64, stopAt []spec.Property) (*explore.Report, error) {
-	o := v.Options.Options
+	o := v.limits()
 	o.Workers, o.States, o.StopAt = 1, states, stopAt // one worker learns the same histories each time
 	o.Method = explore.Plain
 	w, err := v.cache.around(config)
@@ -212,6 +205,7 @@ func (v *verifier) search(row *Row, reference *explore.Report) error {
 		return nil
 	}
 	limit := cmp.Or(v.States, max(searchStates, searchFactor*reference.States))
+	limit = min(limit, cmp.Or(v.effort.states, limit))
 	// Small searches come first. They find an endless run before the states
 	// explode, and notice a link that grows for ever, which slows each step.
 	for _, states := range []int64{5_000, 100_000, limit} {
@@ -244,24 +238,21 @@ func (v *verifier) doubt(row *Row) {
 	if v.endless() == "" {
 		return
 	}
-	row.Cut, row.WorstMS = v.endless(), nil
-	for property, f := range row.Properties {
-		if f.Verdict == spec.Holds {
-			row.Properties[property] = explore.Finding{Verdict: spec.Unknown}
-		}
-	}
+	row.giveUp(v.endless())
 }
 
 // fail reports a counterexample, once the subject itself has repeated it.
 func (v *verifier) fail(row *Row) error {
 	trace := row.failure()
 	v.cache.allow(runRequests)
+	v.cache.deadline = time.Time{}
 	if err := v.cache.confirm(*trace); err != nil {
 		return err
 	}
 	v.report.Verdict, v.report.Trace = spec.Fails, trace
 
 	// The rest only adds to the report, so a subject that cannot take it is no error.
+	v.cache.deadline = v.end
 	if row.Cut == search.FirstFound || row.Cut == search.StateLimit && row.States < othersStates && v.endless() == "" {
 		v.cache.allow(searchRequests)
 		if found, err := v.explore(row.Config, min(othersStates, cmp.Or(v.States, othersStates)), nil); err == nil {

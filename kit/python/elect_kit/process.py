@@ -17,6 +17,7 @@ from types import FrameType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 BUSY_SECONDS = 2  # of CPU in one step
+MOST_FUTILE = 1000  # in one step
 STUCK_SECONDS = 5  # without using any
 START_RETURNED = "\nThen `start` returned. If the real process goes on after that, end `start` with threading.Event().wait()."
 cpu_time, exit_now, start_thread = time.process_time, os._exit, _thread.start_new_thread  # before they are replaced
@@ -178,6 +179,7 @@ class Process:
         self.reply: dict[str, Any] = {}
         self.now: float | None = None
         self.old_timers = set(self.timers)
+        self.futile = 0  # calls that can never succeed again
 
     def part(self, kind: type) -> Any:
         """Returns the process's one instance of a class, such as its network."""
@@ -375,6 +377,14 @@ def wait(until: Callable[[], object], seconds: float | None = None, what: str = 
 
 def never() -> bool:
     return False
+
+
+def futile(what: str) -> None:
+    """Notes a call that will end in the same way for ever. A loop around one is a mistake, and no gap in the kit."""
+    Kit.process.futile += 1
+    if Kit.process.futile > MOST_FUTILE and (frame := user_frame(sys._getframe())):
+        Kit.process.reply.setdefault("error", f"A thread spins: it {what} again and again, at\n{quoted(frame)}")
+        wait(never)
 
 
 def after_send() -> None:

@@ -31,7 +31,7 @@ from .network import (
 )
 from .modules import refuse_library
 from .outside import Keyboard
-from .process import Kit, after_send, first_free, installed_library, refuse, wait
+from .process import Kit, after_send, first_free, futile, installed_library, refuse, wait
 from .threads import Ordered, replace
 
 WORD_ALONE = re.compile(r"[A-Za-z_]{1,30}")
@@ -69,6 +69,7 @@ class Socket(Ordered):
 
     def _check_open(self) -> None:
         if not self._users:
+            futile("uses a socket that it has closed")
             raise failure(errno.EBADF)
 
     def _check(self) -> Endpoint:
@@ -231,6 +232,8 @@ class Socket(Ordered):
         if end.queue:
             data, source = end.queue.pop(0)
             return data[:size], source
+        if not end.data:
+            futile("reads the end of a connection that its peer has closed")
         data, end.data = end.data[:size], end.data[size:]
         return data, None
 

@@ -279,3 +279,12 @@ def test_what_belongs_to_a_closed_connection_stays_out_of_the_next(member: Membe
         for send in reply.get("send", []):
             answers += [answer["message"] for answer in other.receive(1, send["message"]).get("send", [])]
     assert reply["error"].endswith("(b'new',)")
+
+
+def test_a_loop_that_ignores_the_end_of_file_is_an_error(member: Member, other: Member) -> None:
+    first = member.load(DONE + "s = socket.create_connection(there)\nwhile True: s.recv(1)").start()
+    other.load(DONE + LISTEN + "kept = server.accept()").start(2)
+    accepted = other.receive(1, sent(first))
+    member.receive(2, sent(accepted))
+    error = member.receive(2, accepted["on_crash"][0]["message"])["error"]
+    assert error.startswith("A thread spins") and error.endswith(":5: while True: s.recv(1)")

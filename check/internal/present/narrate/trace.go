@@ -49,26 +49,31 @@ func NewNarrator(w explore.World, out io.Writer) *Narrator {
 }
 
 // CatchUp writes the steps that it has not seen.
-func (n *Narrator) CatchUp(trace spec.Trace) (err error) {
+func (n *Narrator) CatchUp(trace spec.Trace) error {
 	var loop []model.State
+	loopStart, told := len(trace.Steps)-trace.Loop, 0 // told is the first step that has no line yet
 	for ; n.Next < len(trace.Steps); n.Next++ {
-		step, before := trace.Steps[n.Next], n.state
-		if n.state, _, err = n.world.Follow(before, step); err != nil {
-			return err
-		}
-		if n.Next+1 == trace.Boot {
-			fmt.Fprintf(n.out, "  At first, %s.\n", n.world.Describe(n.state))
-		}
-		if n.Next < trace.Boot {
-			continue
-		}
-		if n.Next == len(trace.Steps)-trace.Loop {
+		if n.Next == loopStart {
 			fmt.Fprintln(n.out, "  From here on, the same steps repeat for ever:")
 		}
-		if n.Next >= len(trace.Steps)-trace.Loop {
-			loop = append(loop, before)
+		if n.Next >= loopStart {
+			loop = append(loop, n.state)
 		}
-		n.write(before, step)
+		after, _, err := n.world.Follow(n.state, trace.Steps[n.Next])
+		if err != nil {
+			return err
+		}
+		if n.Next >= max(told, trace.Boot) && n.Next < loopStart {
+			told = n.Next + n.write(trace.Steps[n.Next:loopStart])
+		} else if n.Next >= max(told, trace.Boot) {
+			told = n.Next + n.write(trace.Steps[n.Next:])
+		}
+		n.state = after
+		if n.Next+1 == trace.Boot {
+			fmt.Fprintf(n.out, "  At first, %s.\n", n.world.Describe(n.state))
+		} else if n.Next >= trace.Boot {
+			n.judge()
+		}
 	}
 	if trace.Fails != "" {
 		fmt.Fprintf(n.out, "  %s\n", Wrong(n.world, trace, append(loop, n.state)))
@@ -76,13 +81,20 @@ func (n *Narrator) CatchUp(trace spec.Trace) (err error) {
 	return nil
 }
 
-func (n *Narrator) write(before model.State, step spec.Step) {
-	n.written++
-	fmt.Fprintf(n.out, "%4d. %s", n.written, n.world.Tell(before, step))
-	if step.Rule != "" {
-		fmt.Fprintf(n.out, " [%s]", step.Rule)
+// write writes one line, for the first of some steps or for more, and returns for how many.
+func (n *Narrator) write(steps []spec.Step) int {
+	text, length := n.line(steps)
+	number := fmt.Sprint(n.written + 1)
+	if length > 1 {
+		number += fmt.Sprint("-", n.written+length)
 	}
-	fmt.Fprintln(n.out)
+	fmt.Fprintf(n.out, "%4s. %s\n", number, text)
+	return length
+}
+
+// judge counts a step, and notes what the state after it breaks.
+func (n *Narrator) judge() {
+	n.written++
 	for i, property := range n.safety {
 		if n.breaches[i] != "" {
 			continue

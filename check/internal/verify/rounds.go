@@ -1,0 +1,154 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// ladderTime is for the searches of a timed ladder, unless the options give a time.
+const ladderTime = 55 * time.Second
+
+// An effort is what one round spends on one configuration. With zero, its own limits are the only ones.
+type effort struct {
+	states    int64
+	requests  int // for the search, and half as many again for each kind of schedule
+	schedules int // of each kind
+}
+
+// Every configuration has a cheap look before any has a long one, so that a mistake
+// shows early. A search begins anew in each round, but the cache remembers the replies.
+var (
+	rounds   = []effort{{5_000, 2_000, 8}, {100_000, 10_000, 24}, {1_000_000, 40_000, 8}, {schedules: schedules}}
+	oneRound = rounds[len(rounds)-1:]
+)
+
+// plan returns the configurations to check and the rounds, and sets the time by which they end.
+func (v *verifier) plan() ([]spec.Config, []effort, error) {
+	v.allot(v.Time)
+	base, rungs, err := v.cache.policy.ladder(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	configs := []spec.Config{base}
+	if v.climbs() {
+		configs, err = v.configs(base, rungs)
+	}
+	if !v.cache.policy.traits().inRounds || !v.climbs() && v.Time == 0 {
+		return configs, oneRound, err
+	}
+	v.allot(cmp.Or(v.Time, ladderTime))
+	return configs, rounds, err
+}
+
+// climbs reports whether the ladder is checked, and not just one configuration.
+func (v *verifier) climbs() bool { return v.Config.IDs == nil || v.Faults != nil }
+
+// allot gives the searches most of the time. The rest is to test the state of a pass, or to confirm a failure.
+func (v *verifier) allot(limit time.Duration) {
+	if limit > 0 {
+		v.cache.deadline, v.end = v.began.Add(limit-limit/10), v.began.Add(limit)
+	}
+}
+
+// configs returns the rungs with the faults that were chosen, and with the ids if those were.
+func (v *verifier) configs(base spec.Config, rungs []spec.Config) (configs []spec.Config, err error) {
+	chosen, err := chooseFaults(v.Faults)
+	if err != nil {
+		return nil, err
+	}
+	for _, rung := range rungs {
+		rung = restrict(rung, chosen)
+		c := base
+		model.BudgetsOf(rung).Allow(&c)
+		c.KeepHighest, c.Calm, c.RestartLower = rung.KeepHighest, rung.Calm, rung.RestartLower
+		if c.IDs == nil {
+			c.IDs = rung.IDs
+		}
+		if c.Timing.Pauses+c.Timing.Cuts == 0 {
+			c.Timing.Pause = 0
+		}
+		untaken := func(f *model.Fault) bool { return *f.Budget(&c) > 0 && !v.cache.algorithm.Takes(f) }
+		repeated := slices.ContainsFunc(configs, func(other spec.Config) bool { return reflect.DeepEqual(c, other) })
+		if !repeated && !slices.ContainsFunc(model.Faults(), untaken) {
+			configs = append(configs, c)
+		}
+	}
+	if configs == nil {
+		return nil, fmt.Errorf("%s takes none of the ladder's faults: choose a configuration", v.Algorithm.Name)
+	}
+	return configs, nil
+}
+
+// climb fills in the report's rows, and returns the first that it finds to fail.
+func (v *verifier) climb(configs []spec.Config, efforts []effort) (failed *Row, err error) {
+	rows := make([]*Row, len(configs))
+	defer func() { v.report.Rows = slices.DeleteFunc(rows, func(row *Row) bool { return row == nil }) }()
+	for round := 0; ; round++ {
+		v.effort = efforts[min(round, len(efforts)-1)]
+		for i, config := range configs {
+			if !v.isOpen(rows[i], config, round >= len(efforts)) {
+				continue
+			}
+			if rows[i], err = v.again(rows[i], config); err != nil {
+				return nil, err
+			} else if rows[i].failure() != nil {
+				return rows[i], nil
+			} else if rows[i].Cut == explore.EndlessStart {
+				return nil, nil // no fault has even been tried
+			}
+		}
+		// A fault may have come to apply only after its last turn.
+		untried := func(i int) bool { return v.isOpen(rows[i], configs[i], true) }
+		if round+1 >= len(efforts) && !slices.ContainsFunc(indexes(len(rows)), untried) {
+			return nil, nil
+		}
+	}
+}
+
+func indexes(n int) (all []int) {
+	for i := range n {
+		all = append(all, i)
+	}
+	return all
+}
+
+// isOpen reports whether a round has work in a configuration.
+func (v *verifier) isOpen(row *Row, config spec.Config, onlyUntried bool) bool {
+	if row == nil {
+		return !v.climbs() || v.cache.applies(config)
+	}
+	final := []search.Cut{"", search.MemoryLimit, search.TimeLimit}
+	return !onlyUntried && !slices.Contains(final, row.Cut) && !v.cache.late()
+}
+
+// again checks a configuration, and keeps what an earlier round found if that was more.
+func (v *verifier) again(before *Row, config spec.Config) (*Row, error) {
+	if before != nil {
+		config = before.Config // its ticks may have been refined
+	}
+	row, err := v.check(config)
+	if err == nil && row.Cut == explore.EndlessStart && v.cache.policy.traits().searchesStart {
+		err = v.checkStart(row)
+	}
+	if errors.Is(err, search.TimeLimit) {
+		row.giveUp(search.TimeLimit)
+	} else if err != nil {
+		return before, cmp.Or(v.ctx.Err(), err)
+	}
+	if before != nil && row.Cut != "" && row.failure() == nil {
+		row.States, row.Schedules = max(row.States, before.States), row.Schedules+before.Schedules
+	}
+	if v.ctx.Err() != nil {
+		return before, v.ctx.Err()
+	}
+	return row, nil
+}
