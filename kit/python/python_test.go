@@ -10,18 +10,18 @@ import (
 	"time"
 
 	"github.com/elect/elect/check"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/kit/python"
 	"github.com/elect/elect/spec"
 )
 
 // install returns a folder with the kit and the examples.
 func install(t *testing.T, deep bool) string {
-	if os.Getenv("ELECT_DEEP") == "" {
-		if deep {
-			t.Skip("it runs only with ELECT_DEEP=1")
-		} else if err := exec.Command("python3", "-c", "import sys; sys.orig_argv").Run(); err != nil {
-			t.Skip("it needs Python 3.10 or later:", err)
-		}
+	if deep {
+		testenv.NeedsDeep(t)
+	}
+	if err := exec.Command("python3", "-c", "import sys; sys.orig_argv").Run(); err != nil {
+		testenv.Missing(t, "Python 3.10 or later: %v", err)
 	}
 	folder := t.TempDir()
 	if err := os.CopyFS(folder, os.DirFS("examples")); err != nil {
@@ -115,7 +115,7 @@ func TestAnUnknownSaysWhatIsInTheWay(t *testing.T) {
 	options := crashes(1, 1, 2)
 	options.States = 1000
 	for each, reason := range map[string]string{
-		"self.count += 1":             `"state.node.count" keeps taking new values`,
+		"self.count += 1":             `say ignore=["count"]`,
 		"self.count = time.time()":    "small.py:10 reads the clock",
 		"self.count = open(__file__)": "cannot see the inside of a TextIOWrapper (node.count)",
 	} {
@@ -139,17 +139,57 @@ func TestEachExampleHoldsAndItsMistakeIsFound(t *testing.T) {
 			if lines := strings.Count(read(t, wrapper), "\n"); lines > 15 {
 				t.Errorf("the wrapper has %d lines", lines)
 			}
-			expect(t, wrapper, crashes(1, 1, 2, 3), spec.Holds, "Races inside one process were not searched")
+			expect(t, wrapper, crashes(1, 1, 2, 3), spec.Holds, "No run of the imitation failed")
 			write(t, program, strings.Replace(read(t, program), example.right, example.wrong, 1))
 			expect(t, wrapper, crashes(example.crashes, 1, 2, 3), spec.Fails, "breaks "+example.breaks)
 		})
 	}
 }
 
+// Each mistake is found by the one kind of fault that it needs.
+func TestEachFaultFindsAMistake(t *testing.T) {
+	for _, m := range []struct{ name, program, right, wrong, faults, words string }{
+		{"ends after a failover", "udp", "follow(me)", "follow(me); sys.exit()", "none", "It ended by itself"},
+		{"clears after it sends", "udp", "answered.clear(); send('election', higher)", "send('election', higher); answered.clear()", "stall", "held after a send"},
+		{"counts on one copy", "udp", "asked.discard(", "asked.remove(", "duplicate", "KeyError"},
+		{"counts on the order", "udp", "asked.discard(", "asked.remove(", "reorder", "KeyError"},
+		{"counts on each datagram", "udp", "asked.discard(", "asked.remove(", "restart,loss", "KeyError"},
+		{"takes a read for a line", "tcp", "reader.readline()", "connection.recv(99)", "framing", "joined or split"},
+		{"ignores the end of file", "tcp", "if not line: break", "if not line: continue", "crash", "A thread spins"},
+		{"lacks SO_REUSEADDR", "tcp", "socket.SO_REUSEADDR, 1", "socket.SO_REUSEADDR, 0", "restart", "Address already in use"},
+	} {
+		t.Run(m.name, func(t *testing.T) {
+			wrapper := planted(t, m.program, m.right, m.wrong)
+			expect(t, wrapper, ladder(m.faults), spec.Fails, m.words)
+		})
+	}
+}
+
+func TestTheProgramsWithoutTheMistakesPassEveryFault(t *testing.T) {
+	expect(t, planted(t, "udp", "", ""), ladder("all"), spec.Holds, "1 duplicate", "1 reordering", "1 stall", "1 drop", "1 pause", "elect chaos")
+	expect(t, planted(t, "tcp", "", ""), ladder("all"), spec.Holds, "1 join or split", "1 cut")
+}
+
+func ladder(faults string) check.VerifyOptions {
+	options := crashes(0, 1, 2)
+	options.Faults, options.Time = strings.Split(faults, ","), time.Hour
+	return options
+}
+
+// planted returns the wrapper of a program in testdata, with one change.
+func planted(t *testing.T, name, right, wrong string) string {
+	folder, text := install(t, true), read(t, "testdata/"+name+".txt")
+	if !strings.Contains(text, right) {
+		t.Fatalf("%s lacks %q", name, right)
+	}
+	write(t, filepath.Join(folder, "udp_bully.py"), strings.Replace(text, right, wrong, 1))
+	return filepath.Join(folder, "check_udp_bully.py")
+}
+
 func TestPytest(t *testing.T) {
 	t.Setenv("PYTHONPATH", install(t, true))
 	t.Setenv("PYTHONPYCACHEPREFIX", t.TempDir())
-	if output, err := exec.CommandContext(t.Context(), "pytest", "-q", "-p", "no:cacheprovider", "tests").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), testenv.NeedsProgram(t, "pytest"), "-q", "-p", "no:cacheprovider", "tests").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }

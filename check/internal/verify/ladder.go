@@ -79,11 +79,13 @@ func timedLadder() []spec.Config {
 		{IDs: mixed, Budget: two},
 		{IDs: three, Budget: spec.Budget{Crashes: 2, Recoveries: 1}, Calm: true, RestartLower: true},
 		{IDs: three, Budget: spec.Budget{Crashes: 1, Recoveries: 1}},
+		{IDs: three, Timing: spec.Timing{Offers: spec.Offers{Stalls: 1}}}, // the cold start has races of its own
 		offering(spec.Offers{Stalls: 1}),
 		offering(spec.Offers{Framings: 1}),
 		offering(spec.Offers{Duplicates: 1}),
 		offering(spec.Offers{Reorders: 1}),
 		{IDs: three, Budget: spec.Budget{Crashes: 1, Drops: 1}},
+		{IDs: three[:2], Budget: spec.Budget{Crashes: 1, Recoveries: 1, Drops: 1}}, // for what is sent only at a start
 		{IDs: three, Timing: spec.Timing{Cuts: 1}},
 		{IDs: three, Timing: spec.Timing{Pauses: 1}},
 		{IDs: four, Budget: one},

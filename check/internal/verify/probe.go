@@ -22,7 +22,7 @@ const (
 
 const maxRestarts = 10 // the reference takes up to 7 kinds of request
 
-const kitHistories = 16 // after each restart
+const kitKinds = 64 // of request
 
 // trust is how many times less a subject's state is tested. A kit's is gathered
 // by code that has tests of its own, and each of its steps is slow.
@@ -64,19 +64,26 @@ func (c *cache) probeAfresh() error {
 			byKind[k] = append(byKind[k], e.from.first().then(e))
 		}
 	}
+	if c.kit != nil { // it runs the user's modules afresh, so one restart is enough to see what a library keeps
+		var some []history
+		for _, k := range slices.Backward(kinds[:min(len(kinds), kitKinds)]) {
+			some = append(some, shortestFirst(byKind[k])[0])
+		}
+		return c.compareAfresh(some)
+	}
 	for _, k := range kinds[:min(len(kinds), maxRestarts)] {
-		if err := c.subject.Restart(); err != nil {
-			return err
-		}
-		histories := shortestFirst(byKind[k])
-		if c.kit != nil {
-			histories = histories[:min(len(histories), kitHistories)]
-		}
-		if err := c.compare(histories); err != nil {
+		if err := c.compareAfresh(shortestFirst(byKind[k])); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *cache) compareAfresh(histories []history) error {
+	if err := c.subject.Restart(); err != nil {
+		return err
+	}
+	return c.compare(histories)
 }
 
 func shortestFirst(histories []history) []history {

@@ -42,10 +42,14 @@ func (v *verifier) plan() ([]spec.Config, []effort, error) {
 	if v.climbs() {
 		configs, err = v.configs(base, rungs)
 	}
-	if !v.cache.policy.traits().inRounds || !v.climbs() && v.Time == 0 {
+	switch {
+	case !v.cache.policy.traits().inRounds:
+		return configs, oneRound, err
+	case v.climbs():
+		v.allot(cmp.Or(v.Time, ladderTime))
+	case v.Time == 0 && v.endless() == "": // a search that is left to end gives the shortest run
 		return configs, oneRound, err
 	}
-	v.allot(cmp.Or(v.Time, ladderTime))
 	return configs, rounds, err
 }
 
@@ -66,7 +70,11 @@ func (v *verifier) configs(base spec.Config, rungs []spec.Config) (configs []spe
 		return nil, err
 	}
 	for _, rung := range rungs {
+		whole := model.BudgetsOf(rung)
 		rung = restrict(rung, chosen)
+		if len(rung.IDs) < 3 && model.BudgetsOf(rung) != whole { // what is left of it is covered with three
+			continue
+		}
 		c := base
 		model.BudgetsOf(rung).Allow(&c)
 		c.KeepHighest, c.Calm, c.RestartLower = rung.KeepHighest, rung.Calm, rung.RestartLower
@@ -107,18 +115,14 @@ func (v *verifier) climb(configs []spec.Config, efforts []effort) (failed *Row, 
 			}
 		}
 		// A fault may have come to apply only after its last turn.
-		untried := func(i int) bool { return v.isOpen(rows[i], configs[i], true) }
-		if round+1 >= len(efforts) && !slices.ContainsFunc(indexes(len(rows)), untried) {
+		untried := false
+		for i, config := range configs {
+			untried = untried || v.isOpen(rows[i], config, true)
+		}
+		if round+1 >= len(efforts) && !untried {
 			return nil, nil
 		}
 	}
-}
-
-func indexes(n int) (all []int) {
-	for i := range n {
-		all = append(all, i)
-	}
-	return all
 }
 
 // isOpen reports whether a round has work in a configuration.

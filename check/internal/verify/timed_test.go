@@ -114,7 +114,7 @@ func TestAProgramThatReadsTheClockCanFailAndNeverHolds(t *testing.T) {
 	expect(t, spec.Fails, "It stays like this for ever")(check.VerifyTimed(t.Context(), watching(false), options))
 	expect(t, spec.Unknown, "clock, which the program reads", `"state.heard"`)(check.VerifyTimed(t.Context(), watching(true), options))
 	options.Config.Timing.Within = 900 * time.Millisecond
-	expect(t, spec.Fails, "converges-in-time", "after the last fault", "clock shows")(check.VerifyTimed(t.Context(), watching(true), options))
+	expect(t, spec.Fails, "converges-in-time", "after the last fault", `only start again: 1's "loop"`)(check.VerifyTimed(t.Context(), watching(true), options))
 }
 
 func TestAnErrorIsACounterexampleAndEveryChoiceIsTried(t *testing.T) {
@@ -174,11 +174,6 @@ func TestAProgramCanSayWhyItHasNoState(t *testing.T) {
 func TestAPassCountsTheAssumptionsThatItDoesNotPrint(t *testing.T) {
 	create := alteredProbe(func(_ spec.Input, out *spec.Output) { out.Timed.Assumes = strings.Split("abcdefghijklmnopqrstuvw", "") })
 	expect(t, spec.Holds, "- t\n- And 3 more")(check.VerifyTimed(t.Context(), create, one(2, 1, 0)))
-}
-
-func TestAProgramThatExitsAtItsStartIsToldSo(t *testing.T) {
-	create := alteredProbe(func(_ spec.Input, out *spec.Output) { out.Timed.Crash = true })
-	expect(t, spec.Unknown, "processes ended by themselves")(check.VerifyTimed(t.Context(), create, one(2, 1, 0)))
 }
 
 func TestEachRestartIsAnotherLife(t *testing.T) {

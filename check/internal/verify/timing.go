@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	limitStates   = 400_000 // for each search at another latency
-	limitRequests = 10_000  // for all of them, at least
+	limitStates   = 400_000          // for each search at another latency
+	limitRequests = 10_000           // for all of them, at least
+	limitTime     = 10 * time.Second // for all of them, if the check has a time limit
 	noTimers      = 100 * time.Millisecond
 )
 
@@ -258,6 +259,9 @@ func (v *verifier) measure(row *Row) {
 	holds, breaks, breaking := base, time.Duration(0), row.failure()
 	if breaking != nil {
 		holds, breaks = 0, base
+	}
+	if time.Until(v.cache.deadline) > limitTime {
+		v.cache.deadline = time.Now().Add(limitTime)
 	}
 	v.cache.allow(max(limitRequests, v.cache.requests)) // a figure should not cost more than the verdict did
 	for {

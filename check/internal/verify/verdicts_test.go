@@ -63,11 +63,6 @@ func TestEveryDrawOfTheColdStartMeetsTheFaults(t *testing.T) {
 	}
 }
 
-func TestAPassSaysThatProcessesEndedThemselves(t *testing.T) {
-	quits := alteredProbe(func(in spec.Input, out *spec.Output) { out.Timed.Crash = in.TimerName == "pong" })
-	expect(t, spec.Holds, "ends itself, as some did")(check.VerifyTimed(t.Context(), quits, one(2, 1, 0)))
-}
-
 func TestATimerShorterThanTheLatencyGetsAVerdict(t *testing.T) {
 	testenv.NeedsDeep(t)
 	options := one(2, 1, 0)
@@ -142,7 +137,7 @@ func TestASavedRunOpensThoughAFollowerAsksInIt(t *testing.T) {
 	options := one(2, 1, 0)
 	options.States, options.Config.Timing.Within = 500, 900*time.Millisecond
 	found := expect(t, spec.Fails)(check.VerifyTimed(t.Context(), watching(true), options))
-	again := expect(t, spec.Fails, "reads the clock")(check.VerifyTimed(t.Context(), watching(true), replaying(t, found)))
+	again := expect(t, spec.Fails, "only start again")(check.VerifyTimed(t.Context(), watching(true), replaying(t, found)))
 	if err := check.Show(io.Discard, again, check.ShowOptions{}); err != nil {
 		t.Error(err)
 	}

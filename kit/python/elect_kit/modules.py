@@ -140,7 +140,7 @@ def run_module(module: ModuleType) -> None:
 
 
 def advise_chaos(path: str, arguments: str = "ARGUMENTS...") -> None:
-    program = shlex.quote(os.path.relpath(path))
+    program = shlex.quote(path.removeprefix(os.getcwd() + os.sep))
     Kit.chaos = f"elect chaos --pattern 'leader is (\\S+)' --prints-changes -- python3 -u {program} {arguments}"
 
 

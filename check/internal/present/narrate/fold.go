@@ -10,7 +10,7 @@ import (
 )
 
 // leastPolls is how often timers must fire to no effect before their steps share a line.
-const leastPolls = 3
+const leastPolls = 2
 
 // act returns the first of some steps as one with the answers that change nothing
 // for a reader, the time and a fault that does not happen, and how many steps that is.
