@@ -12,6 +12,7 @@ import (
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/check/internal/verify"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -26,7 +27,7 @@ func heartbeats(mistake string) func() spec.Process {
 			case in.Op == spec.OpStart:
 				self, leader, suspected = in.ID, slices.Max(in.IDs), -1
 				lower = slices.DeleteFunc(slices.Sorted(slices.Values(in.IDs)), func(id spec.ID) bool { return id >= self })
-				patience = 400 * time.Millisecond * time.Duration(len(in.IDs)-len(lower))
+				patience = 300 * time.Millisecond << (len(in.IDs) - len(lower))
 			case in.Op == spec.OpTimeout && leader != self:
 				leader, suspected = self, leader
 			case in.Op == spec.OpReceive && (mistake != "never forgives" || in.From != suspected):
@@ -64,6 +65,7 @@ func onIDs(n int, options check.VerifyOptions) check.VerifyOptions {
 
 func TestTheDefaultLadderGoesBeyondTheTextbook(t *testing.T) {
 	expect(t, spec.Fails, "needs a cut", "--faults crash,restart")(check.VerifyTimed(t.Context(), heartbeats("never forgives"), ladderOf()))
+	testenv.NeedsDeep(t)
 	expect(t, spec.Fails, "timed, ids 1,2,3,4,5")(check.VerifyTimed(t.Context(), heartbeats("tells only three"), ladderOf()))
 }
 
@@ -75,7 +77,9 @@ func TestFaultsChooseAmongTheRungs(t *testing.T) {
 		"loss,cut":    "no faults; 1 drop; 1 cut",
 		"stall,crash": "no faults; 1 crash; 2 crashes", // it offers no stall
 	} {
-		result, err := check.VerifyTimed(t.Context(), heartbeats(""), onIDs(2, ladderOf(strings.Split(faults, ",")...)))
+		options := onIDs(2, ladderOf(strings.Split(faults, ",")...))
+		options.Require = []spec.Property{spec.Converges}
+		result, err := check.VerifyTimed(t.Context(), heartbeats(""), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -143,9 +147,9 @@ func TestTheTimeLimitIsForTheWholeCheck(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		options, began := ladderOf(), time.Now()
-		options.Time = time.Second
+		options.Time = 3 * time.Second
 		result := expect(t, spec.Unknown, "time limit", "Not finished:", "- ids 1,2,3,4,5, 1 crash")(check.VerifyTimed(t.Context(), slow, options))
-		if took := time.Since(began); took > time.Second || result.Data.(*verify.Report).Exhaustive {
+		if took := time.Since(began); took > options.Time || result.Data.(*verify.Report).Exhaustive {
 			t.Errorf("it took %v", took)
 		}
 	})

@@ -71,6 +71,7 @@ type Row struct {
 	WorstMS    *float64         `json:"worst_ms,omitempty"`
 
 	safety []spec.Property // those of its world, in order
+	runner runner          // once its search is complete
 	worst  *spec.Trace
 	elects bool // some state is not settled
 }

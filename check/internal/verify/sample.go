@@ -58,8 +58,9 @@ func (v *verifier) suspect(trace spec.Trace) {
 func (v *verifier) bypass(r runner) error {
 	r.required = nil // the search has judged these runs already
 	v.cache.allow(runRequests)
+	most := liveSteps / v.cache.trust()
 	var histories []history
-	for steps, i := 0, 0; i < liveSchedules && steps < liveSteps/v.cache.trust(); i++ {
+	for steps, i := 0, 0; i < liveSchedules && steps < most; i++ {
 		result, err := r.random(v.random)
 		if err != nil {
 			return err

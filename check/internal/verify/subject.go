@@ -54,7 +54,9 @@ func (s *inProcess) Restart() error {
 func (s *inProcess) Play(requests []*adapter.Request) ([]spec.Output, error) {
 	outputs, started := make([]spec.Output, 0, len(requests)), 0
 	for i, r := range requests {
-		if r.Op == spec.OpStart {
+		if s.ctx.Err() != nil {
+			break
+		} else if r.Op == spec.OpStart {
 			started = i
 		}
 		out, err := s.step(r.Input)

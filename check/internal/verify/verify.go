@@ -104,6 +104,11 @@ func (v *verifier) checkAll() error {
 		return nil
 	}
 	v.cache.deadline = v.end
+	for _, row := range v.report.Rows {
+		if err := v.bypass(row.runner); err != nil {
+			return err
+		}
+	}
 	if err := v.cache.probe(v.random); err != nil {
 		return err
 	}
@@ -157,7 +162,8 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 	} else if row.Cut != "" {
 		return row, v.sample(r, row)
 	}
-	return row, v.bypass(r)
+	row.runner = r
+	return row, nil
 }
 
 // allowance returns how many requests the search of one configuration may take.
