@@ -20,11 +20,15 @@ var (
 // compare plays histories on the subject itself, and checks each output against the cache.
 func (c *cache) compare(histories []history) error {
 	c.compared += len(histories)
-	for batch := range slices.Chunk(histories, 64) {
+	const batch = 512 // steps, so that the time is looked at often
+	for len(histories) > 0 {
 		if c.late() {
 			return search.TimeLimit
 		}
-		all := slices.Concat(batch...)
+		var all history
+		for ; len(histories) > 0 && len(all) < batch; histories = histories[1:] {
+			all = append(all, histories[0]...)
+		}
 		outputs, err := c.play(all.requests())
 		if i := all.firstDifference(outputs); i >= 0 {
 			started := i

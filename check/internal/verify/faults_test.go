@@ -22,15 +22,17 @@ func heartbeats(mistake string) func() spec.Process {
 		var self, leader, suspected spec.ID
 		var lower []spec.ID
 		var patience time.Duration
+		var beat string
 		return process(func(in spec.Input) (out spec.Output, _ error) {
 			switch {
 			case in.Op == spec.OpStart:
 				self, leader, suspected = in.ID, slices.Max(in.IDs), -1
+				beat = []string{"beat", "back"}[min(in.Life, 1)]
 				lower = slices.DeleteFunc(slices.Sorted(slices.Values(in.IDs)), func(id spec.ID) bool { return id >= self })
 				patience = 300 * time.Millisecond << (len(in.IDs) - len(lower))
 			case in.Op == spec.OpTimeout && leader != self:
 				leader, suspected = self, leader
-			case in.Op == spec.OpReceive && (mistake != "never forgives" || in.From != suspected):
+			case in.Op == spec.OpReceive && (mistake != "never forgives" || in.From != suspected || in.Message.Is("back")):
 				leader = in.From
 			}
 			out.Leader, out.State = spec.Named(leader), "{}"
@@ -43,7 +45,7 @@ func heartbeats(mistake string) func() spec.Process {
 				out.Timed.Set = map[string]time.Duration{"wait": 200 * time.Millisecond}
 				for i, id := range lower {
 					if i < 3 || mistake != "tells only three" {
-						out.Send = append(out.Send, spec.Send{To: id, Message: spec.Message{Kind: "beat"}})
+						out.Send = append(out.Send, spec.Send{To: id, Message: spec.Message{Kind: beat}})
 					}
 				}
 			}
@@ -143,11 +145,11 @@ func TestAKitNeverSaysThatAnythingHolds(t *testing.T) {
 
 func TestTheTimeLimitIsForTheWholeCheck(t *testing.T) {
 	slow := func() spec.Process {
-		return altered(heartbeats("")(), func(spec.Input, *spec.Output) { time.Sleep(time.Millisecond) })
+		return altered(heartbeats("")(), func(spec.Input, *spec.Output) { time.Sleep(3 * time.Millisecond) })
 	}
 	synctest.Test(t, func(t *testing.T) {
 		options, began := ladderOf(), time.Now()
-		options.Time = 3 * time.Second
+		options.Time = time.Second
 		result := expect(t, spec.Unknown, "time limit", "Not finished:", "- ids 1,2,3,4,5, 1 crash")(check.VerifyTimed(t.Context(), slow, options))
 		if took := time.Since(began); took > options.Time || result.Data.(*verify.Report).Exhaustive {
 			t.Errorf("it took %v", took)

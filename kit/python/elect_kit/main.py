@@ -139,7 +139,9 @@ class Player:
             self.states.clear()
         self.history = 0
 
-        Kit.process = process = Process(request["id"], request["ids"], request.get("life", 0), request.get("faults", ()))
+        Kit.process = process = Process(
+            request["id"], request["ids"], request.get("life", 0), request.get("faults", ())
+        )
         process.part(Network).in_use = [int(port) for port in request.get("survived", "").split()]
         self.introduced = False
         reset_logging()
@@ -253,7 +255,9 @@ def waiting_lines(process: Process) -> list[str]:
             innermost = frame if frame.f_code.co_filename in Kit.sources else innermost
             coroutine = coroutine.cr_await
         frames.append(innermost)
-    return sorted({quoted(frame) for frame in frames if frame and frame.f_code.co_filename != process.modules["wrapper"].__file__})
+    return sorted(
+        {quoted(frame) for frame in frames if frame and frame.f_code.co_filename != process.modules["wrapper"].__file__}
+    )
 
 
 def converse(wrapper: str) -> None:

@@ -24,7 +24,7 @@ LIBRARY_FOLDERS = tuple(
     for folder in (os.path.dirname(os.__file__), *site.getsitepackages(), site.USER_SITE or "?")
 )
 
-# These have sockets or threads of their own in C, which the kit would not even see. Any other is refused at its first socket.
+# These have sockets of their own in C, which the kit would not see. Any other is refused at its first socket.
 NATIVE = {"zmq", "grpc", "gevent", "eventlet", "uvloop", "mpi4py", "pynng", "pycurl", "confluent_kafka", "ray"}
 
 

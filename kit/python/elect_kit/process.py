@@ -19,7 +19,9 @@ from typing import Any, ClassVar, NoReturn
 BUSY_SECONDS = 2  # of CPU in one step
 MOST_FUTILE = 1000  # in one step
 STUCK_SECONDS = 5  # without using any
-START_RETURNED = "\nThen `start` returned. If the real process goes on after that, end `start` with threading.Event().wait()."
+START_RETURNED = (
+    "\nThen `start` returned. If the real process goes on after that, end `start` with threading.Event().wait()."
+)
 cpu_time, exit_now, start_thread = time.process_time, os._exit, _thread.start_new_thread  # before they are replaced
 
 
@@ -281,7 +283,10 @@ class Process:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         own = [i for i, frame in enumerate(frames) if frame.f_code.co_filename in Kit.sources]
         if library := installed_library(frames[own[-1] if own else 0 :]):  # it may have met a gap in the kit
-            refuse(f"gets {error!r} from {library}, a library that the kit does not imitate.", frames[own[-1]] if own else None)
+            refuse(
+                f"gets {error!r} from {library}, a library that the kit does not imitate.",
+                frames[own[-1]] if own else None,
+            )
         if Kit.options.exceptions != "ignore":
             self.reply.setdefault("error", stack_of(error))
         if Kit.debugging and not self.stopped:

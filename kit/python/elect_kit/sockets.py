@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .files import SocketFile
+from .modules import refuse_library
 from .network import (
     BROADCAST,
     MULTICAST,
@@ -29,7 +30,6 @@ from .network import (
     name_of,
     resolve,
 )
-from .modules import refuse_library
 from .outside import Keyboard
 from .process import Kit, after_send, first_free, futile, installed_library, refuse, wait
 from .threads import Ordered, replace
@@ -62,7 +62,10 @@ class Socket(Ordered):
             refuse_library(library)
         self.family = socket.AF_INET if family == -1 else family
         self.type, self.proto = socket.SOCK_STREAM if type == -1 else type, max(0, proto)
-        known = self.family in (socket.AF_INET, socket.AF_INET6) and self.type in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
+        known = self.family in (socket.AF_INET, socket.AF_INET6) and self.type in (
+            socket.SOCK_STREAM,
+            socket.SOCK_DGRAM,
+        )
         if not known or fileno is not None:
             refuse("uses a real socket: the kit has only TCP and UDP.")
         self.timeout: float | None = self._network.default_timeout

@@ -267,7 +267,18 @@ class Description:
     def add_task(self, task: Task) -> None:
         if task not in Kit.process.tasks:
             return self.out.append(["ended"])
-        self.add((task.work, task.is_script, bool(task.outermost), task.thread, task.until, task.wants, task.handling, task.context))
+        self.add(
+            (
+                task.work,
+                task.is_script,
+                bool(task.outermost),
+                task.thread,
+                task.until,
+                task.wants,
+                task.handling,
+                task.context,
+            )
+        )
         self.add(tuple(item for item in task.locals.items() if item[1] or hasattr(type(item[0]).__init__, "__code__")))
         frame, inner = task.frame, None
         while frame and frame.f_code is not Process.attempt.__code__:

@@ -226,7 +226,9 @@ def test_a_read_learns_of_a_crash(member: Member, other: Member, name: str) -> N
     assert reply["error"].endswith("(b'',)")
 
 
-@pytest.mark.parametrize("fault, reads", [("split", [b"a", b"bc", b"d", b"ef"]), ("join", [b"abcdef"]), ("", [b"abcd", b"ef"])])
+@pytest.mark.parametrize(
+    "fault, reads", [("split", [b"a", b"bc", b"d", b"ef"]), ("join", [b"abcdef"]), ("", [b"abcd", b"ef"])]
+)
 def test_writes_are_joined_and_split(member: Member, other: Member, fault: str, reads: list[bytes]) -> None:
     client = "s = socket.create_connection(there); s.send(b'abcd'); s.send(b'ef'); s.close()"
     first = member.load(DONE + client).start(faults=[fault])

@@ -286,6 +286,9 @@ assert len(todo) > 300
 
 def test_equal_sets_go_on_alike(member: Member) -> None:
     """A slot that an item has left is used again, and that would decide the order."""
-    member.load(HELPERS + "s = {0}; s.add(8 * bit() or 1); s.remove(0); s.pop(); nap(); s.add(16); s.add(1); s.add(8); tell(list(s), s.pop())")
+    member.load(
+        HELPERS
+        + "s = {0}; s.add(8 * bit() or 1); s.remove(0); s.pop(); nap(); s.add(16); s.add(1); s.add(8); tell(list(s), s.pop())"
+    )
     zero, one = (member.fire(napping(member, bit))["error"] for bit in (0, 1))
     assert zero == one
