@@ -145,11 +145,11 @@ func TestAKitNeverSaysThatAnythingHolds(t *testing.T) {
 
 func TestTheTimeLimitIsForTheWholeCheck(t *testing.T) {
 	slow := func() spec.Process {
-		return altered(heartbeats("")(), func(spec.Input, *spec.Output) { time.Sleep(3 * time.Millisecond) })
+		return altered(heartbeats("")(), func(spec.Input, *spec.Output) { time.Sleep(20 * time.Millisecond) })
 	}
 	synctest.Test(t, func(t *testing.T) {
 		options, began := ladderOf(), time.Now()
-		options.Time = time.Second
+		options.Time = 3 * time.Second
 		result := expect(t, spec.Unknown, "time limit", "Not finished:", "- ids 1,2,3,4,5, 1 crash")(check.VerifyTimed(t.Context(), slow, options))
 		if took := time.Since(began); took > options.Time || result.Data.(*verify.Report).Exhaustive {
 			t.Errorf("it took %v", took)
