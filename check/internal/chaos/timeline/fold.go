@@ -3,8 +3,6 @@ package timeline
 import (
 	"cmp"
 	"fmt"
-	"iter"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,9 +51,9 @@ func (e Entry) Arrives() bool { return e.Kind == Message && e.Arrived != 0 && e.
 
 // Fold leaves out what only repeats what has happened since the last fault, such as
 // heartbeats or an election that begins again and again. A note counts each such stretch.
-// It also leaves out, uncounted, each connect and close that only accompanies data.
+// Before that it tidies the messages, which are then as a program sees them.
 func Fold(entries []Entry) (folded []Entry) {
-	entries = withoutHandshakes(sendsFirst(Sort(slices.Clone(entries))))
+	entries = tidy(entries)
 	bursts := Bursts(entries)
 	kept := news(bursts, counters(entries))
 	var gap stretch
@@ -76,60 +74,6 @@ func Fold(entries []Entry) (folded []Entry) {
 		}
 	}
 	return Sort(append(folded, gap.flush(folded)...))
-}
-
-// sendsFirst puts what a process sent at the very time at which it was stopped before that fault.
-func sendsFirst(entries []Entry) []Entry {
-	for i, e := range entries {
-		if e.Kind != Message || e.Text == "close" {
-			continue
-		}
-		for k := i - 1; k >= 0 && entries[k].Millis == e.Millis; k-- {
-			if fault := entries[k]; fault.Kind == Fault && fault.Process == e.Process {
-				if fault.Look != Unknown { // as it is after a start or a resume
-					copy(entries[k+1:], entries[k:i])
-					entries[k] = e
-				}
-				break
-			}
-		}
-	}
-	return entries
-}
-
-// soon is how near, in milliseconds, a connect or a close is to the data that it accompanies.
-const soon = 5
-
-// withoutHandshakes drops a connect that data follows at once, and a close that follows data or a connect at
-// once. The close of a process that is down stays, since it is how its peer learns of that.
-// It drops what comes of killing all at the end.
-func withoutHandshakes(entries []Entry) (kept []Entry) {
-	looks, ended := map[spec.Name]Look{}, false
-	for i, e := range entries {
-		ended = ended || e.Kind == Note && e.Text == "the end"
-		looks[e.Process] = cmp.Or(e.Look, looks[e.Process])
-		usual := e.Arrives() && e.Fate == "" && e.Arrived-e.Millis < soon
-		opens := usual && e.Text == "connect" && e.accompanies(slices.All(entries[i:]))
-		closes := usual && e.Text == "close" && looks[e.Process] != Down && e.accompanies(slices.Backward(entries[:i]))
-		if !opens && !closes && !(ended && e.Kind == Message) {
-			kept = append(kept, e)
-		}
-	}
-	return kept
-}
-
-// accompanies reports whether something else passes between the same two processes soon. The others come nearest first.
-func (e Entry) accompanies(others iter.Seq2[int, Entry]) bool {
-	for _, other := range others {
-		if math.Abs(other.Millis-e.Millis) > soon {
-			break
-		}
-		sameEnds := other.Process == e.Process && other.To == e.To || other.Process == e.To && other.To == e.Process
-		if other.Kind == Message && sameEnds && other.Text != "close" && other.Text != e.Text {
-			return true
-		}
-	}
-	return false
 }
 
 // A likeness is what moments have in common if one only repeats the other.

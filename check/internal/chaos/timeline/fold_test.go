@@ -71,6 +71,14 @@ func TestFold(t *testing.T) {
 			},
 			"a; b; kill 1; close; start 1; c; the end",
 		},
+		"what TCP sends again is a second message": {
+			[]Entry{{Millis: 9, Arrived: 209, Kind: Message, Text: "a", Fate: "lost"}, sent(100, 2, 1, "b")},
+			"a; b; a",
+		},
+		"a head and a body are one": {
+			[]Entry{sent(9, 1, 2, "POST /vote"), sent(9, 1, 3, "a"), sent(9.1, 1, 2, "b"), sent(9.2, 1, 2, "c")},
+			"POST /vote b; a; c",
+		},
 		"a connection for each message": {
 			[]Entry{sent(10, 1, 2, "connect"), sent(10.6, 1, 2, "hello"), sent(10.7, 1, 2, "close"), sent(11, 2, 1, "close")},
 			"hello",

@@ -21,6 +21,7 @@ const (
 	lineHeight   = 15
 	sentenceSize = 12.5
 	ruleWidth    = 84
+	fewSteps = 12 // can afford higher rows
 	fewProcesses = 4 // leave room for a sentence beside each step
 )
 
@@ -121,9 +122,13 @@ func (d *diagram) layColumns() {
 
 // spacing returns the gap between lifelines, and the height of a plain row.
 func (s *story) spacing() (gap, pace float64) {
-	switch n := len(s.ids); {
+	n := len(s.ids)
+	denseGap := float64(max(110, min(180, 440/max(1, n-1))))
+	switch {
+	case s.Dense && len(s.Frames) <= fewSteps:
+		return denseGap, rowHeight + 2
 	case s.Dense:
-		return float64(max(110, min(180, 440/max(1, n-1)))), denseRow
+		return denseGap, denseRow
 	case n > fewProcesses:
 		return float64(max(100, min(170, (pageWidth-gutter-margin-ruleWidth)/(n-1)))), rowHeight
 	case n == fewProcesses:

@@ -228,8 +228,11 @@ func (n *narrator) send(e *timeline.Entry, frame int) *message {
 	switch {
 	case e.Fate == "refused":
 		m.fate, m.ended = rejected, frame
-	case e.Fate == "lost" && !e.Arrives():
+	case e.Fate == "lost":
 		m.fate, m.ended = dropped, frame
+		if n.looks[slices.Index(n.ids, to)] == down {
+			m.fate = refused
+		}
 	default:
 		m.text += bracketed(e.Fate)
 		m.brief += bracketed(e.Fate)

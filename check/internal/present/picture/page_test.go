@@ -17,7 +17,7 @@ func TestPage(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *browser.Browser){
 			"steps": testStepping, "long run": testLongRun, "text": testForeignText, "themes": testThemes,
 			"address": testAddress, "phone": testPhone, "circle": testCircle, "print": testPrint,
-			"timeline": testTimeline, "keyboard": testKeyboard,
+			"timeline": testTimeline, "faulty line": testFaultyLine, "keyboard": testKeyboard,
 		} {
 			parent.Run(name, func(t *testing.T) {
 				b.T = t

@@ -14,6 +14,7 @@ import (
 type Timeline struct {
 	Title, Subtitle string
 	Problem         string // a line that says what is wrong, and any lines to quote under it
+	Overlap bool // the problem is that two led at once, and not how the run ends
 	IDs             []spec.ID
 	Entries         []timeline.Entry
 	From            int // as in a Run
@@ -60,9 +61,34 @@ func (t Timeline) tell(size int) (*story, error) {
 	} else {
 		n.finish(t.Problem, t.Entries)
 	}
+	if t.Overlap {
+		s.blameOverlaps()
+	}
 	n.close()
 	n.quoteOutput(entries)
 	return s, nil
+}
+
+// blameOverlaps moves the verdict from the last frame to those in which several lead, if any is drawn.
+func (s *story) blameOverlaps() {
+	leaders := func(f frame) (ids []spec.ID) {
+		for place, l := range f.looks {
+			if role(l.style) == "leads" && !l.paused {
+				ids = append(ids, s.ids[place])
+			}
+		}
+		return ids
+	}
+	if !slices.ContainsFunc(s.Frames, func(f frame) bool { return len(leaders(f)) > 1 }) {
+		return
+	}
+	for i := range s.Frames {
+		f := &s.Frames[i]
+		f.Fault = len(leaders(*f)) > 1
+		if f.Fault {
+			f.Quote = s.Frames[s.Last()].Quote
+		}
+	}
 }
 
 // known returns, in order, the entries that can be drawn.
@@ -160,7 +186,7 @@ func mustPrecede(a, b timeline.Moment) bool {
 	}
 	// Messages on one link would be drawn on top of each other, unless their arrivals part them.
 	sameLink := a.Kind == timeline.Message && !a.Arrival && a.Process == b.Process && a.To == b.To
-	return sameLink && !b.Arrives()
+	return sameLink && !(a.Arrives() && b.Arrives())
 }
 
 // where returns the process at which a moment happens: nobody for the network.

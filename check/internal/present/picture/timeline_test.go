@@ -93,10 +93,11 @@ func overHTTP() Timeline {
 	call := func(p spec.ID, path string, to ...spec.ID) {
 		r.send(p, "connect", "", to...)
 		r.now += 0.6
-		r.send(p, "POST /"+path+" HTTP/1.1\r\nHost: 127.0.0.1:9003\r\nUser-Agent: python-requests", "", to...)
+		r.send(p, "POST /"+path, "", to...)
+		r.send(p, fmt.Sprintf(`{"from": %d}`, p), "", to...)
 		r.now += 0.3
 		for _, q := range to {
-			r.send(q, "HTTP/1.1 200 OK\r\nServer: Werkzeug", "", p)
+			r.send(q, "200 OK", "", p)
 			r.send(q, "close", "", p)
 		}
 		r.now += 0.3
@@ -196,7 +197,7 @@ func TestEveryFaultOfATimelineIsDrawn(t *testing.T) {
 	}
 	wantLines(t, signs, "leads", "names 5", "does not answer", "crash", "restart", "pause", "stall", "resume", "lost")
 	text, _ := readSVG(t, drawn(SVG, overHTTP()))
-	wantAll(t, text, "\nPOST /election\n", "\n200 OK\n", "\n37 bytes (overtaken)\n", "\nCut [1] from [2 3 4 5].\n", "\nStall 3 for 20ms.\n",
+	wantAll(t, text, "\nPOST /election 2\n", "\n200 OK\n", "\n37 bytes (overtaken)\n", "\nCut [1] from [2 3 4 5].\n", "\nStall 3 for 20ms.\n",
 		"\n1, 2 and 3 name 4.\n", "\na line of text that is f…\n", "\n4 sends “a line of text that is far too")
 	if closes := strings.Count(text, "\nclose\n"); closes != 1 || strings.Contains(text, "connect") {
 		t.Errorf("%d closes are drawn; only that of the killed process should be, and no connect", closes)
@@ -230,6 +231,32 @@ func TestRowsKeepTheOrderOfEachProcess(t *testing.T) {
 	r.now += 0.25
 	r.send(2, "c", "", 1)
 	wantLines(t, arrows(must(r.tell(Window))), "1->2 a at 2, received at 3", "2->1 b at 2, received at 3", "2->1 c at 3, received at 4")
+}
+
+func TestADatagramToAProcessThatIsDownIsLost(t *testing.T) {
+	r := started(1, 2, 3)
+	r.now += 50
+	r.fault("kill", 3)
+	r.now += 50
+	r.send(1, "election", "", 2, 3)
+	s := must(r.tell(Window))
+	wantLines(t, arrows(s), "1->2 election at 2, received at 3", "1->3 election at 2, refused at 2")
+	wantAll(t, s.Frames[2].Sentence+s.Frames[3].Sentence, "1 sends “election” to 3 (lost).2 receives “election” from 1.")
+}
+
+func TestAnOverlapIsRedWhereItHappens(t *testing.T) {
+	timeline := faultUponFault()
+	red := func() (captions []string) {
+		for _, f := range must(timeline.tell(Window)).Frames {
+			if f.Fault {
+				captions = append(captions, f.caption)
+			}
+		}
+		return captions
+	}
+	wantLines(t, red(), "In the end, 1 and 2 name 3; 3 leads.")
+	timeline.Overlap = true
+	wantLines(t, red(), "3 leads.", "3 leads.")
 }
 
 func TestALongTimelineIsAWindow(t *testing.T) {

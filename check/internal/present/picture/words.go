@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -59,23 +60,15 @@ func spoken(packet string) string {
 
 var (
 	unquoted  = regexp.MustCompile(`^(connect|close|\d+ bytes?|[\[{].*)$`)
-	httpNoise = regexp.MustCompile(`(?s)^HTTP/[\d.]+ | HTTP/[\d.]+(\s.*|\\r.*)?$|[\r\n].*|\\r\\n.*`)
 	jsonNoise = regexp.MustCompile(`"[^"]*"\s*:|["{}\[\],]`)
 )
 
-// brief makes a packet's text short enough for its arrow: of HTTP it keeps the
-// request or the status, and of JSON the values.
+// brief makes a packet's text short enough for its arrow. Of JSON it keeps the values.
 func brief(packet string) string {
 	const longest = 24
-	text := strings.TrimSpace(packet)
-	switch {
-	case strings.Contains(text, "HTTP/"):
-		text = httpNoise.ReplaceAllString(text, "")
-	case strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["):
+	text := packet
+	if strings.Contains(text, `{"`) || strings.Contains(text, `["`) {
 		text = jsonNoise.ReplaceAllString(text, " ")
 	}
-	if text = strings.Join(strings.Fields(text), " "); text == "" {
-		text = packet
-	}
-	return plain(text, longest)
+	return plain(cmp.Or(strings.Join(strings.Fields(text), " "), packet), longest)
 }
