@@ -21,8 +21,8 @@ const (
 	lineHeight   = 15
 	sentenceSize = 12.5
 	ruleWidth    = 84
-	fewSteps = 12 // can afford higher rows
-	fewProcesses = 4 // leave room for a sentence beside each step
+	fewSteps     = 12 // can afford higher rows
+	fewProcesses = 4  // leave room for a sentence beside each step
 )
 
 // A diagram has a lifeline for each process, and time runs down it.

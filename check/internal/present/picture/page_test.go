@@ -220,6 +220,20 @@ func testTimeline(t *testing.T, b *browser.Browser) {
 	}
 }
 
+func testFaultyLine(t *testing.T, b *browser.Browser) {
+	defer b.Resize(1280, 800)
+	for _, width := range []int{1280, 390} {
+		b.Resize(width, 720)
+		for _, run := range []Run{waiting(false), waiting(true)} {
+			open(b, run, "")
+			wantAll(t, b.Reads(".told"), "bully.py:37: self.heard.wait()")
+			if !b.Shows(".told .now pre") {
+				t.Errorf("at %d px, the line is out of view", width)
+			}
+		}
+	}
+}
+
 // testKeyboard reads the end of a long quotation, and works each control, without the mouse.
 func testKeyboard(t *testing.T, b *browser.Browser) {
 	const lastLineInView = `(r => r.bottom <= Math.min(innerHeight, document.querySelector(".told").getBoundingClientRect().bottom) + 1)

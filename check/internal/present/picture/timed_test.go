@@ -58,6 +58,33 @@ func TestATimedRunShowsItsTimesAndFaults(t *testing.T) {
 	wantAll(t, drawn(HTML, run), "Step 2 breaks single-coordinator", `class="span cut"`, `class="way cut"`, `class="span paused"`, `<g class="pause"`)
 }
 
+// waiting never converges, while a thread of each process waits at one line. With polls, they wake again and again.
+func waiting(polls bool) Run {
+	round := []spec.Step{{Event: spec.Event{Kind: spec.Tick, N: 4}}}
+	for p := spec.ID(1); p <= 3; p++ {
+		out := spec.Output{Timed: spec.Timed{At: []string{"bully.py:37: self.heard.wait()"}}}
+		if polls {
+			out.Timed.Set = map[string]time.Duration{"nap": 400 * time.Millisecond}
+		}
+		round = append(round, spec.Step{Event: spec.Event{Kind: spec.Timeout, P: p, TimerName: "nap"}, Output: out})
+	}
+	run := timedRun(round...)
+	if polls {
+		run = timedRun(append(round, round...)...)
+		run.Loop = len(round)
+	}
+	run.Fails = spec.Converges
+	return run
+}
+
+func TestAStuckThreadsLineIsQuoted(t *testing.T) {
+	for _, polls := range []bool{false, true} {
+		s := must(waiting(polls).tell(Window))
+		wantAll(t, fmt.Sprint(s.Frames[s.Opening()].Quote), "A thread of 1 keeps waiting at bully.py:37")
+		wantAll(t, drawn(SVG, waiting(polls)), "self.heard.wait()")
+	}
+}
+
 func TestAnErrorIsQuotedByLine(t *testing.T) {
 	thrown := spec.Output{Timed: spec.Timed{Error: "Traceback\r\n\tat <b>\x00\nKeyError"}}
 	run := timedRun(spec.Step{Event: spec.Event{Kind: spec.Tick, N: 4}}, spec.Step{Event: spec.Event{Kind: spec.Timeout, P: 2, TimerName: "nap"}, Output: thrown})

@@ -14,7 +14,7 @@ import (
 type Timeline struct {
 	Title, Subtitle string
 	Problem         string // a line that says what is wrong, and any lines to quote under it
-	Overlap bool // the problem is that two led at once, and not how the run ends
+	Overlap         bool   // the problem is that two led at once, and not how the run ends
 	IDs             []spec.ID
 	Entries         []timeline.Entry
 	From            int // as in a Run
