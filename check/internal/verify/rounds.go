@@ -131,12 +131,15 @@ func (v *verifier) isOpen(row *Row, config spec.Config, onlyUntried bool) bool {
 		return !v.climbs() || v.cache.applies(config)
 	}
 	final := []search.Cut{"", search.MemoryLimit, search.TimeLimit}
-	return !onlyUntried && !slices.Contains(final, row.Cut) && !v.cache.late()
+	return !onlyUntried && !slices.Contains(final, row.Cut)
 }
 
 // again checks a configuration, and keeps what an earlier round found if that was more.
 func (v *verifier) again(before *Row, config spec.Config) (*Row, error) {
-	if before != nil {
+	if before != nil && v.cache.late() {
+		before.Cut = cmp.Or(v.endless(), search.TimeLimit)
+		return before, nil
+	} else if before != nil {
 		config = before.Config // its ticks may have been refined
 	}
 	row, err := v.check(config)

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -66,6 +67,8 @@ func (r *Report) table() string {
 	}
 	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.WorstMS != nil }) {
 		fmt.Fprint(table, "\tworst")
+	} else {
+		fmt.Fprint(table, "\t")
 	}
 	fmt.Fprintln(table)
 	for _, row := range r.Rows {
@@ -82,8 +85,9 @@ func (r *Report) table() string {
 				fmt.Fprint(table, "\t", verdict)
 			}
 		}
+		fmt.Fprint(table, "\t")
 		if row.WorstMS != nil {
-			fmt.Fprint(table, "\t", ms(*row.WorstMS))
+			fmt.Fprint(table, ms(*row.WorstMS))
 		}
 		fmt.Fprintln(table)
 	}
@@ -91,8 +95,10 @@ func (r *Report) table() string {
 	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Waived != nil }) {
 		text.WriteString("\nA property in brackets is not required there.")
 	}
-	return text.String() + "\n"
+	return trailingSpace.ReplaceAllString(text.String(), "") + "\n"
 }
+
+var trailingSpace = regexp.MustCompile(`(?m) +$`)
 
 func (row *Row) title() string {
 	return strings.TrimPrefix(narrate.Config(row.Config), row.Algorithm+", ")
