@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -74,7 +75,7 @@ func Read(path string, format Format, limit int, apply func(*Value) error) error
 		err = applyEach(top.Items, apply)
 	}
 	if placed, ok := errors.AsType[*lineError](err); ok {
-		return fmt.Errorf("%s:%d: %w", path, placed.line, placed.err)
+		return fmt.Errorf("%s:%d: %w", path, placed.line, err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -105,9 +106,24 @@ type lineError struct {
 }
 
 func (e *lineError) Error() string { return e.err.Error() }
+func (e *lineError) Unwrap() error { return e.err }
 
 func errorAt(line int, format string, args ...any) error {
 	return &lineError{line, fmt.Errorf(format, args...)}
+}
+
+// explain finds a likely cause that a parser's message does not name: that
+// the file was meant to be JSON, or has a character that pasting left in it.
+func explain(source string, pasted *regexp.Regexp, err error) error {
+	line := func(offset int) int { return 1 + strings.Count(source[:offset], "\n") }
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(json.RawMessage)))
+	if broken && strings.HasPrefix(strings.TrimSpace(source), "{") {
+		return errorAt(line(int(syntax.Offset)-1), "it is not valid JSON: %w", syntax)
+	}
+	if at := pasted.FindStringIndex(source); at != nil {
+		return fmt.Errorf("%w (line %d has %+q: the file takes plain spaces, and no Markdown)", err, line(at[0]), source[at[0]:at[1]])
+	}
+	return err
 }
 
 // A parser builds the values of one file, within the limits.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
+
+var pastedInTOML = regexp.MustCompile("(?m)\u00a0|^```")
 
 // TOML is the format of a set-up file.
 func TOML(p *parser, source string, top *Value) error {
@@ -35,7 +38,7 @@ func TOML(p *parser, source string, top *Value) error {
 	err := toml.Unmarshal([]byte(source), new(map[string]any))
 	if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := placed.Position()
-		return errorAt(line, "%s", strings.TrimPrefix(err.Error(), "toml: "))
+		return explain(source, pastedInTOML, errorAt(line, "%s", strings.TrimPrefix(err.Error(), "toml: ")))
 	}
 	return err
 }

@@ -1,13 +1,14 @@
 package settings
 
 import (
-	"fmt"
 	"io"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
+
+var pastedInYAML = regexp.MustCompile("(?m)^ *\t|\u00a0|^```")
 
 // YAML is the format of a node's settings. The documents of a file add up.
 func YAML(p *parser, source string, top *Value) error {
@@ -18,7 +19,7 @@ func YAML(p *parser, source string, top *Value) error {
 		if err == io.EOF {
 			return nil
 		} else if err != nil {
-			return explainYAML(source, err)
+			return explain(source, pastedInYAML, err)
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
@@ -58,16 +59,4 @@ func (p *parser) yamlItems(parent *Value, node *yaml.Node, depth int) error {
 		}
 	}
 	return nil
-}
-
-var pasted = regexp.MustCompile("(?m)^ *\t|\u00a0|^```")
-
-// explainYAML points to a likely cause that the parser's message does not name.
-func explainYAML(source string, err error) error {
-	at := pasted.FindStringIndex(source)
-	if at == nil {
-		return err
-	}
-	line := 1 + strings.Count(source[:at[0]], "\n")
-	return fmt.Errorf("%w (line %d has %+q: YAML takes plain spaces, and no Markdown)", err, line, source[at[0]:at[1]])
 }
