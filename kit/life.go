@@ -141,11 +141,11 @@ func (l *life) step(in spec.Input) spec.Output {
 		l.early = l.early || time.Since(l.epoch) < due && due < now
 	}
 	m := l.member
+	var arriving packet
 	if in.Op == spec.OpReceive {
-		m.change(func() { m.arriving = packetOf(int(in.From), in.Message) })
-	} else {
-		m.change(func() {})
+		arriving = packetOf(int(in.From), in.Message)
 	}
+	m.change(func() { m.arriving = arriving }) // a timer may end the process first
 	// Go fires timers that are due together in a random order. A nanosecond for each step parts most of them.
 	l.advance(max(now+time.Duration(l.steps), l.timers[in.TimerName]))
 	l.steps++
@@ -204,13 +204,8 @@ func (l *life) advance(to time.Duration) {
 func (l *life) settle() {
 	m := l.member
 	for l.quiesce(); len(m.undecided) > 0; l.quiesce() {
-		sender := m.undecided[0]
-		m.undecided = m.undecided[1:]
-		if l.offer(spec.Stall) {
-			m.stalled = append(m.stalled, sender)
-		} else {
-			close(sender)
-		}
+		stall := l.offer(spec.Stall)
+		m.change(func() { m.decide(stall) })
 	}
 }
 

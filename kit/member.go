@@ -226,6 +226,17 @@ func (m *Member) holding() bool {
 
 // The methods below are called under the lock.
 
+// decide stalls the first goroutine that waits after a send, or lets it go on.
+func (m *Member) decide(stall bool) {
+	sender := m.undecided[0]
+	m.undecided = m.undecided[1:]
+	if stall {
+		m.stalled = append(m.stalled, sender)
+	} else {
+		close(sender)
+	}
+}
+
 // release lets go of all that is held.
 func (m *Member) release() {
 	for _, sender := range slices.Concat(m.stalled, m.undecided) {
