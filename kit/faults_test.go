@@ -13,11 +13,13 @@ import (
 	"time"
 
 	"github.com/elect/elect/spec"
+	"github.com/elect/elect/internal/testenv"
 )
 
-// passes checks a program in which no failure may be found.
+// passes checks a program in which no failure may be found. That takes hundreds of schedules.
 func passes(t *testing.T, p Program[*toy], o Options) (text string) {
 	t.Helper()
+	testenv.NeedsDeep(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	result, err := Check(t, p, o)
 	if err != nil || result.Verdict != spec.Unknown {

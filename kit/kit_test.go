@@ -224,7 +224,7 @@ func TestMessagesFromBetweenTwoTicksDifferInTheirDelay(t *testing.T) {
 }
 
 func TestWhatIsGlobalInTheStandardLibraryBeginsAfresh(t *testing.T) {
-	result, err := Check(t, toyProgram(func(*toy) {
+	passes(t, toyProgram(func(*toy) {
 		http.HandleFunc("/", http.NotFound)
 		if err := rpc.Register(Doubler{}); err != nil {
 			panic(err)
@@ -233,9 +233,6 @@ func TestWhatIsGlobalInTheStandardLibraryBeginsAfresh(t *testing.T) {
 		defer stop()
 		<-ctx.Done()
 	}), pair)
-	if err != nil || result.Verdict != spec.Unknown {
-		t.Error(err, result.Text)
-	}
 }
 
 var planted = flag.String("planted", "", "what TestTheChildHasTheFlagsAndTheSeed's program throws")
