@@ -123,7 +123,8 @@ func TestCoresAgreeOnEveryLocalTransitionAndReplayEveryCounterexample(t *testing
 				rules[rule] = true
 			}
 			for _, f := range report.Properties {
-				if w.Rules = lockStep(a.Rules, live(cores(t, a.Name))); f.Trace != nil {
+				w.Rules = lockStep(a.Rules, live(cores(t, a.Name)))
+				if f.Trace != nil {
 					if _, err := explore.Confirm(election.Of(w), *f.Trace); err != nil {
 						t.Errorf("%+v: %v", c, err)
 					}

@@ -27,7 +27,8 @@ func forbiddenImports(t *testing.T, tree fs.FS) (forbidden []string, files int) 
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, source, parser.ImportsOnly)
-		if files++; err != nil {
+		files++
+		if err != nil {
 			return err
 		}
 		for _, imported := range file.Imports {

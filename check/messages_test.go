@@ -132,7 +132,8 @@ func electionsAfterALowRestart(t *testing.T, n int, latency time.Duration) (elec
 			timers[p][name] = now + d
 		}
 		for _, send := range out.Send {
-			if flights = append(flights, flight{p, send, now + latency}); send.Message.Is(spec.Election) {
+			flights = append(flights, flight{p, send, now + latency})
+			if send.Message.Is(spec.Election) {
 				elections++
 			}
 		}
@@ -163,7 +164,8 @@ func electionsAfterALowRestart(t *testing.T, n int, latency time.Duration) (elec
 					}
 				}
 			}
-			if now = next; timer != "" {
+			now = next
+			if timer != "" {
 				step(owner, spec.Input{Op: spec.OpTimeout, TimerName: timer})
 			}
 		}

@@ -102,11 +102,13 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	for name, field := range m.optional {
 		switch field := field.(type) {
 		case *Name:
-			if *field = asName(fields[name]); field.some {
+			*field = asName(fields[name])
+			if field.some {
 				delete(fields, name)
 			}
 		case *[]ID:
-			if *field = asIDs(fields[name]); *field != nil {
+			*field = asIDs(fields[name])
+			if *field != nil {
 				delete(fields, name)
 			}
 		}
@@ -143,7 +145,8 @@ func asIDs(value any) []ID {
 	}
 	ids := make([]ID, len(items))
 	for i, item := range items {
-		if ids[i], ok = asName(item).ID(); !ok {
+		ids[i], ok = asName(item).ID()
+		if !ok {
 			return nil
 		}
 	}

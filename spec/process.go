@@ -137,7 +137,8 @@ func (in Input) MarshalJSON() ([]byte, error) {
 	case OpReceive:
 		j.From, j.Message = Named(in.From), in.Message
 	case OpTimeout:
-		if j.Timer = in.Timer; in.TimerName != "" {
+		j.Timer = in.Timer
+		if in.TimerName != "" {
 			return json.Marshal(map[string]any{"op": in.Op, "timer": in.TimerName})
 		}
 	case OpUndeliverable:

@@ -30,7 +30,8 @@ func TestPlaySavesWhatRunAccepts(t *testing.T) {
 	if out, stderr, status := elect(ctx, string(saved), "run", "-"); status != 0 || !strings.Contains(out, "2. 1 notices that its leader 3 is down") {
 		t.Errorf("status %d for:\n%s%s%s", status, saved, out, stderr)
 	}
-	if stop(); <-ended != 0 {
+	stop()
+	if <-ended != 0 {
 		t.Error("an interrupt is taken for an error")
 	}
 	if _, stderr, status := elect(t.Context(), "", "play", "raft"); status != 2 || !strings.Contains(stderr, "unknown algorithm") {

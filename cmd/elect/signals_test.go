@@ -34,7 +34,8 @@ func TestASignalIgnoredAtTheStartStaysIgnored(t *testing.T) {
 				t.Fatal("cannot start: ", err)
 			}
 			defer pipe.Close()
-			if pipe.SetDeadline(time.Now().Add(time.Minute)); !bufio.NewScanner(pipe).Scan() {
+			pipe.SetDeadline(time.Now().Add(time.Minute))
+			if !bufio.NewScanner(pipe).Scan() {
 				t.Fatal("the program was not started")
 			}
 			ended := make(chan error, 1)

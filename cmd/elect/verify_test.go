@@ -123,7 +123,8 @@ func TestASignalEndsVerifyAndAllThatItStarted(t *testing.T) {
 			"sh", "-c", `trap "" INT TERM HUP QUIT; sleep 120 & echo >&3; wait`)
 		cmd.Stdout, cmd.ExtraFiles = &output, []*os.File{held}
 		err = cmd.Start()
-		if held.Close(); err != nil {
+		held.Close()
+		if err != nil {
 			t.Fatal(err)
 		}
 		_ = alive.SetDeadline(time.Now().Add(time.Minute)) // without one, the sleep ends the wait

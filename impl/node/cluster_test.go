@@ -181,7 +181,8 @@ func (c *cluster) expectWarning(text string) {
 	c.Helper()
 	var warnings string
 	synctest.Wait()
-	if c.locked(func() { warnings = c.warnings.String() }); !strings.Contains(warnings, text) {
+	c.locked(func() { warnings = c.warnings.String() })
+	if !strings.Contains(warnings, text) {
 		c.Errorf("no warning says %q:\n%s", text, warnings)
 	}
 }

@@ -66,7 +66,8 @@ func TestAPartitionGivesTwoLeadersUntilItHeals(t *testing.T) {
 		c.agreeOn(5, 0, 3, 4, 5)
 		c.split(c.Heal, 1, 2)
 		c.checkSettles()
-		if c.close(); c.mostLeaders != 2 {
+		c.close()
+		if c.mostLeaders != 2 {
 			c.Errorf("%d led at once, want 2", c.mostLeaders)
 		}
 	})
@@ -147,7 +148,8 @@ func TestANodeThatVanishedIsReachedAsSoonAsItReturns(t *testing.T) {
 			var address atomic.Value
 			address.Store(addressOf(3))
 			c.configure = func(config *Config) {
-				if config.Transport = (movingTransport{config.Transport, &address}); config.ID == 3 {
+				config.Transport = (movingTransport{config.Transport, &address})
+				if config.ID == 3 {
 					config.Transport, config.Listen = c.Transport(address.Load().(string)), address.Load().(string)
 				}
 			}
@@ -161,7 +163,8 @@ func TestANodeThatVanishedIsReachedAsSoonAsItReturns(t *testing.T) {
 			for _, id := range []spec.ID{1, 2} {
 				c.up[id].mesh.Send(3, []byte("?"))
 			}
-			if time.Sleep(DefaultTimeout / 10); c.up[3].metrics.rejected.Load() != 2 {
+			time.Sleep(DefaultTimeout / 10)
+			if c.up[3].metrics.rejected.Load() != 2 {
 				c.Errorf("after %v away, its peers cannot send to it", away)
 			}
 		})

@@ -47,7 +47,8 @@ func withHolder(t *testing.T, delay time.Duration, test func(t *testing.T, h *ha
 		h.pass(0, lease.Input{Op: lease.OpNominate})
 		time.Sleep(delay)
 		h.grant()
-		if h.expect(1); !t.Failed() {
+		h.expect(1)
+		if !t.Failed() {
 			test(t, h, <-n.publisher.leading)
 		}
 	})
@@ -90,7 +91,8 @@ func TestALeaseCountsFromTheAskAndEndsWithoutTheLoop(t *testing.T) {
 	const delay = DefaultTimeout / 5
 	withHolder(t, delay, func(t *testing.T, h *handFence, leading context.Context) {
 		began := time.Now()
-		if <-leading.Done(); time.Since(began) != DefaultTimeout-delay {
+		<-leading.Done()
+		if time.Since(began) != DefaultTimeout-delay {
 			t.Errorf("it lasted for %v after the grant", time.Since(began))
 		}
 		h.expect(0)

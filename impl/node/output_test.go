@@ -108,7 +108,8 @@ func TestTheLogReplaysAcrossARestart(t *testing.T) {
 			}
 			readErr := json.Unmarshal(line, &entry)
 			out, err := process.Step(entry.Input)
-			if last = out; err != nil || !out.Matches(entry.Output) || entry.Process != 2 {
+			last = out
+			if err != nil || !out.Matches(entry.Output) || entry.Process != 2 {
 				c.Fatalf("%s does not replay: %v", line, errors.Join(readErr, err))
 			}
 		}

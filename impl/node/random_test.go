@@ -73,7 +73,8 @@ func TestCrashesAloneNeverGiveTwoLeaders(t *testing.T) {
 			time.Sleep(drawPause(t) / 10)
 		}
 		c.checkSettles()
-		if c.close(); c.mostLeaders > 1 {
+		c.close()
+		if c.mostLeaders > 1 {
 			t.Fatalf("%d led at once", c.mostLeaders)
 		}
 	})
@@ -93,7 +94,8 @@ func TestOnlyHaltingKeepsOneLeaderThroughRestarts(t *testing.T) {
 			time.Sleep(time.Duration(random.IntN(30)) * time.Millisecond)
 		}
 		c.checkSettles()
-		if c.close(); (c.mostLeaders == 1) != (c.algorithm == "bully-halt") {
+		c.close()
+		if (c.mostLeaders == 1) != (c.algorithm == "bully-halt") {
 			c.Errorf("%d led at once", c.mostLeaders)
 		}
 	})

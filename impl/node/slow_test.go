@@ -123,7 +123,8 @@ func TestAQueueIsBounded(t *testing.T) {
 		for q.add(func() { <-release; done++ }) {
 		}
 		idle := q.wait(time.Second)
-		if close(release); idle || !q.wait(time.Second) || done != maxQueued {
+		close(release)
+		if idle || !q.wait(time.Second) || done != maxQueued {
 			t.Errorf("%d jobs were done", done)
 		}
 	})
@@ -139,7 +140,8 @@ func TestSlowDNSDelaysOnlyTheFirstDial(t *testing.T) {
 				return nil, ctx.Err()
 			}
 			err := answers[0]
-			if answers = answers[1:]; err != nil {
+			answers = answers[1:]
+			if err != nil {
 				return nil, err
 			}
 			return []string{"127.0.0.1"}, nil
@@ -149,7 +151,8 @@ func TestSlowDNSDelaysOnlyTheFirstDial(t *testing.T) {
 			if ips, err := transport.resolve(ctx, "peer"); len(ips) != want || (err == nil) != (want == 1) {
 				t.Errorf("dial %d gets %v, %v", i+1, ips, err)
 			}
-			if cancel(); i < 3 {
+			cancel()
+			if i < 3 {
 				time.Sleep(4 * time.Second)
 			}
 		}

@@ -77,7 +77,8 @@ func (b *publisher) post(ctx context.Context, leader spec.Name, stopping bool) {
 		close(b.elected)
 		b.elected = nil
 	}
-	if b.stopping = stopping; stopping {
+	b.stopping = stopping
+	if stopping {
 		leader = spec.Name{}
 	}
 	if leader != b.status.Leader {

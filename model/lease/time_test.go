@@ -24,7 +24,8 @@ func TestOrderAgreesWithStartingTimes(t *testing.T) {
 		was := NodeOf(s.Processes[p]).Running
 		out = lease.Output{Started: lease.Timers(random.IntN(8) & random.IntN(8))}
 		out.Running = out.Started | was&lease.Timers(random.IntN(8)|random.IntN(8))
-		if out.Extend = out.Running.Has(lease.RoundTimer) && random.IntN(3) == 0; out.Extend {
+		out.Extend = out.Running.Has(lease.RoundTimer) && random.IntN(3) == 0
+		if out.Extend {
 			out.Running |= lease.LeaseTimer
 		}
 		for _, timer := range out.Started.List() {

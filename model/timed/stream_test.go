@@ -50,7 +50,8 @@ func TestACrashClosesAStreamAndLosesNothingOfIt(t *testing.T) {
 	if len(s.Flights) != 2 || fmt.Sprint(s.Flights[0].Message, s.Flights[1].Message) != "DATA CLOSE" || allows(w, s, spec.Lose, spec.Drop) {
 		t.Errorf("%d messages are in flight, and the events are %v", len(s.Flights), w.Enabled(s))
 	}
-	if s = after(t, w, s, spec.Event{Kind: spec.Recover, P: 1}); s.Processes[0].State != "after a port" {
+	s = after(t, w, s, spec.Event{Kind: spec.Recover, P: 1})
+	if s.Processes[0].State != "after a port" {
 		t.Errorf("it restarts in the state %q", s.Processes[0].State)
 	}
 }

@@ -111,7 +111,8 @@ func (c *cluster) launch(id spec.ID, folder string, changes ...func(*node.Config
 	config.OnLeading = func(ctx context.Context) {
 		s := &leadership{id: id, from: time.Now(), ctx: ctx}
 		var held bool
-		if s.token, held = node.TokenFrom(ctx); !held && config.Fenced {
+		s.token, held = node.TokenFrom(ctx)
+		if !held && config.Fenced {
 			return
 		}
 		c.mu.Lock()
@@ -174,7 +175,8 @@ func (c *cluster) split(side ...spec.ID) {
 	for _, p := range c.ids {
 		for _, q := range c.ids {
 			from, to := fmt.Sprint(p), fmt.Sprint(q)
-			if c.network.Delay(from, to, 0); slices.Contains(side, p) == slices.Contains(side, q) {
+			c.network.Delay(from, to, 0)
+			if slices.Contains(side, p) == slices.Contains(side, q) {
 				c.network.Heal(from, to)
 			} else {
 				c.network.Cut(from, to)

@@ -65,7 +65,8 @@ func TestNoPreemptionKeepsAHealthyHolder(t *testing.T) {
 	noPreempt := func(config *node.Config) { config.NoPreempt = true }
 	for _, onHolder := range []bool{false, true} {
 		tell(t, func(t *testing.T, c *cluster) {
-			if c.stop(3); onHolder {
+			c.stop(3)
+			if onHolder {
 				c.restart(2, noPreempt)
 			}
 			token := c.await(t, 2, 3*timeout)
@@ -105,7 +106,8 @@ func TestANodeThatResignsStandsAgainWhenItsSuccessorGoes(t *testing.T) {
 		}
 		must(t, c.members[3].Resign(t.Context()))
 		token := c.await(t, 2, timeout/8)
-		if time.Sleep(10 * timeout); c.holders()[2] != token {
+		time.Sleep(10 * timeout)
+		if c.holders()[2] != token {
 			t.Errorf("the leaders were %v", c.history())
 		}
 		c.stop(2)
@@ -147,7 +149,8 @@ func TestANodeLeadsOnlyWhileItsHealthCheckPasses(t *testing.T) {
 					return nil
 				}
 			})
-			if time.Sleep(7 * timeout); len(c.history()) != 2 || c.holders()[2] == 0 {
+			time.Sleep(7 * timeout)
+			if len(c.history()) != 2 || c.holders()[2] == 0 {
 				t.Errorf("the leaders were %v", c.history())
 			}
 			sick.Store(false)
@@ -201,7 +204,8 @@ func TestARollingRestartThatWaitsForReadinessKeepsTheLease(t *testing.T) {
 			t.Errorf("the leaders were %v, and 3 has %+v", c.history(), details)
 		}
 		c.stop(2, 3)
-		if time.Sleep(2 * timeout); c.members[1].Details().Ready {
+		time.Sleep(2 * timeout)
+		if c.members[1].Details().Ready {
 			t.Error("a node that is alone is ready")
 		}
 	})

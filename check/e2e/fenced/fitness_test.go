@@ -65,7 +65,8 @@ func TestAnUnfitTopNodeLeavesTheLeaseToTheNext(t *testing.T) {
 				c.expectLogged(t, `msg="this node does not stand for leader" node=3 reason="no majority answers`)
 				token := c.holders()[2]
 				c.restart(3)
-				if time.Sleep(8 * timeout); c.holders()[2] != token {
+				time.Sleep(8 * timeout)
+				if c.holders()[2] != token {
 					t.Errorf("its restart has cost 2 the lease: %v", c.history())
 				}
 				c.restart(2)
@@ -91,7 +92,8 @@ func TestANodeThatCannotHearTheHolderDoesNotUnseatIt(t *testing.T) {
 		token := c.await(t, 2, timeout)
 		c.network.Cut("2", "3")
 		c.start(3)
-		if c.settle(t); c.holders()[2] != token || !c.members[3].Status().Leader.Is(2) {
+		c.settle(t)
+		if c.holders()[2] != token || !c.members[3].Status().Leader.Is(2) {
 			t.Errorf("the leaders were %v, and 3 has %+v", c.history(), c.members[3].Status())
 		}
 	})

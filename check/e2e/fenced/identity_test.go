@@ -85,7 +85,8 @@ func TestAStrangerAtAStaleAddressGivesNoVote(t *testing.T) {
 			c.startAs(12, 2, theirs...)
 			c.startAs(13, 3, theirs...)
 			c.startAs(11, 1, append(theirs, pointing(3, "3"))...)
-			if c.split(3); mutual {
+			c.split(3)
+			if mutual {
 				c.restart(3, pointing(1, "11"))
 			}
 			time.Sleep(10 * timeout)

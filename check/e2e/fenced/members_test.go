@@ -243,7 +243,8 @@ func TestAnyPlanOfChangesIsSafeAndCanBeCompleted(t *testing.T) {
 			moves++
 		}
 	})
-	if t.Logf("a new member led in %d of %d plans", moves, runs); moves == 0 {
+	t.Logf("a new member led in %d of %d plans", moves, runs)
+	if moves == 0 {
 		t.Error("no change was ever completed")
 	}
 }

@@ -153,7 +153,8 @@ func TestStorms(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d runs, %d changes of holder", runs, changes); changes < runs {
+	t.Logf("%d runs, %d changes of holder", runs, changes)
+	if changes < runs {
 		t.Error("the runs seldom change their holder")
 	}
 }

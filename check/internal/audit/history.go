@@ -115,7 +115,8 @@ func (h *history) add(f *file, line int, e *entry) error {
 	i := int32(len(h.steps))
 	s := step{line: line, process: int32(e.Process), message: e.message, leader: none, sends: int32(len(h.sends)),
 		op: uint8(slices.Index(ops, in.Op)), timers: e.Output.Timers}
-	switch p.run++; in.Op {
+	p.run++
+	switch in.Op {
 	case spec.OpStart:
 		p.file, p.ids, p.local, p.run = f, in.IDs, model.Local{}, 1
 	case spec.OpTimeout:
@@ -138,7 +139,8 @@ func (h *history) add(f *file, line int, e *entry) error {
 	rule, after := e.rule, e.after
 	if rule == "" || e.before != p.local {
 		want, taken, fault := h.judge(p, e)
-		if rule, after = taken, model.After(want); fault == nil {
+		rule, after = taken, model.After(want)
+		if fault == nil {
 			e.rule, e.before, e.after = rule, p.local, after
 		} else {
 			for _, m := range want.Send { // these count too, so that no receiver takes the blame

@@ -25,7 +25,8 @@ func newInterleaver(o *ordering) *interleaver {
 	for _, op := range []spec.Op{spec.OpUndeliverable, spec.OpReceive} { // what has arrived cannot come back
 		for _, i := range o.sequence {
 			if c := o.cause[i]; c != none && o.steps[i].is(op) {
-				if v.ahead[i], v.lastUse[c] = v.lastUse[c], i; firstUse[c] == none {
+				v.ahead[i], v.lastUse[c] = v.lastUse[c], i
+				if firstUse[c] == none {
 					firstUse[c] = i
 				}
 			}
@@ -79,7 +80,8 @@ func (v *interleaver) interleave() []int32 {
 		}
 		i := v.preferred(v.toward((*goals)[0]))
 		order, v.done[i] = append(order, i), true
-		if v.taken[v.steps[i].process]++; v.fault != nil && i == v.sequence[len(v.sequence)-1] {
+		v.taken[v.steps[i].process]++
+		if v.fault != nil && i == v.sequence[len(v.sequence)-1] {
 			break
 		}
 		markReady(v.steps[i].process)

@@ -46,7 +46,8 @@ func runNodes(t *testing.T, algorithm string, ids []spec.ID, faults int, choose 
 	pause := func() { time.Sleep(time.Duration(choose(600)) * time.Millisecond) }
 	for range faults {
 		p, q := peers[choose(len(peers))], peers[choose(len(peers))]
-		if pause(); choose(2) == 0 {
+		pause()
+		if choose(2) == 0 {
 			stops[p]()
 			pause()
 			stops[p] = launch(p)

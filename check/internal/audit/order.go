@@ -61,17 +61,21 @@ func (o *ordering) reach(goal int32) {
 		cause, problem := o.match(i)
 		if first := o.prerequisite(i, cause, problem); first != none && !o.placed[first] {
 			sender := o.actor(first)
-			if at.awaits, at.hidden = first, cause == none; o.progress[sender].awaits != none {
+			at.awaits, at.hidden = first, cause == none
+			if o.progress[sender].awaits != none {
 				o.blameCycle(sender)
 			} else {
 				o.reach(first)
 			}
-			if at.awaits = none; o.fault != nil {
+			at.awaits = none
+			if o.fault != nil {
 				return
 			}
 		}
-		if o.put(i, cause); problem != "" {
-			if o.blame(i, problem); o.steps[i].is(spec.OpReceive) {
+		o.put(i, cause)
+		if problem != "" {
+			o.blame(i, problem)
+			if o.steps[i].is(spec.OpReceive) {
 				o.fault.hint = fmt.Sprintf("If the log of %d was cut short, or was still being written, that could be why.\n", o.steps[i].peer)
 			}
 		}
@@ -129,7 +133,8 @@ func (o *ordering) match(i int32) (cause int32, problem string) {
 	}
 	same := func(n int32) bool { return o.sends[n].message == s.message }
 	k := slices.IndexFunc(link[*next:], same)
-	if cause = none; k >= 0 && (!returned || o.sends[link[*next+k]].step < i) {
+	cause = none
+	if k >= 0 && (!returned || o.sends[link[*next+k]].step < i) {
 		cause = link[*next+k]
 	}
 

@@ -46,7 +46,8 @@ type parser struct {
 
 // parse returns the step on a line, or nil for a header.
 func (p *parser) parse(line []byte) (e *entry, err error) {
-	if e = p.lines.entries[string(line)]; e != nil {
+	e = p.lines.entries[string(line)]
+	if e != nil {
 		return e, nil
 	}
 	var r record
@@ -58,7 +59,8 @@ func (p *parser) parse(line []byte) (e *entry, err error) {
 		return nil, errIncomplete
 	}
 	key := bytes.Join([][]byte{r.Process, r.Input, r.Output.Send, r.Output.Leader, r.Output.Timers}, []byte{0})
-	if e = p.records.entries[string(key)]; e == nil {
+	e = p.records.entries[string(key)]
+	if e == nil {
 		if e, err = p.decode(line); err != nil {
 			return nil, err
 		}
@@ -114,7 +116,8 @@ type cache struct {
 }
 
 func (c *cache) put(text []byte, e *entry) {
-	if c.size += len(text); c.entries == nil || c.size > 4<<20 {
+	c.size += len(text)
+	if c.entries == nil || c.size > 4<<20 {
 		c.entries, c.size = map[string]*entry{}, len(text)
 	}
 	c.entries[string(text)] = e

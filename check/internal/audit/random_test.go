@@ -23,7 +23,8 @@ func TestEveryRunOfTheModelPasses(t *testing.T) {
 		}
 		shown, wanted = shown+checkWindow(t, r, report), wanted+min(len(r.entries), windowSteps)
 	})
-	if t.Logf("the windows have %d of %d steps", shown, wanted); shown < wanted*4/5 {
+	t.Logf("the windows have %d of %d steps", shown, wanted)
+	if shown < wanted*4/5 {
 		t.Error("too many begin late")
 	}
 }
@@ -68,7 +69,8 @@ func TestATruncatedLogNeverFails(t *testing.T) {
 					t.Skip()
 				}
 				whole, truncated := r.text(entries[:end-lost]), r.text(entries[:end-lost+1])
-				if file = truncated[:rapid.IntRange(len(whole)+1, len(truncated)-2).Draw(t, "length")]; rest != nil {
+				file = truncated[:rapid.IntRange(len(whole)+1, len(truncated)-2).Draw(t, "length")]
+				if rest != nil {
 					file = append(file, r.text(rest)...)
 				}
 			}
@@ -99,7 +101,8 @@ func TestAChangedRunPassesJustIfItIsPossible(t *testing.T) {
 		checkWindow(t, r, report)
 		outcomes[fmt.Sprintf("rules %t, messages %t", follows, possible)]++
 	})
-	if t.Log(outcomes); len(outcomes) != 3 {
+	t.Log(outcomes)
+	if len(outcomes) != 3 {
 		t.Error("some outcome never arose")
 	}
 }
@@ -234,7 +237,8 @@ func (r run) hasSchedule() bool {
 			}
 			sent = slices.DeleteFunc(sent, func(s spec.Send) bool { return s.To != ids[to] })
 			for k := *cursor; k < len(sent); k++ {
-				if *cursor = k + used; sent[k].Message.Equal(in.Message) && search(next, left-1) {
+				*cursor = k + used
+				if sent[k].Message.Equal(in.Message) && search(next, left-1) {
 					return true
 				}
 			}

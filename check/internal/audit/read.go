@@ -27,7 +27,8 @@ func (f *file) isTruncated() bool { return f.truncations > 0 }
 
 // lacks notes that something is missing after so many steps have been read.
 func (f *file) lacks(steps int) {
-	if f.truncations++; f.truncations == 1 {
+	f.truncations++
+	if f.truncations == 1 {
 		f.whole = int32(steps)
 	}
 }
@@ -87,7 +88,8 @@ func trailingHeader(line []byte) int {
 	at := bytes.LastIndex(line, []byte(`"`+spec.LogFormat+`"`))
 	for range 64 { // more objects than any header has before its format
 		var r record
-		if at = bytes.LastIndexByte(line[:max(at, 0)], '{'); at < 0 || json.Unmarshal(line[at:], &r) == nil && r.isHeader() {
+		at = bytes.LastIndexByte(line[:max(at, 0)], '{')
+		if at < 0 || json.Unmarshal(line[at:], &r) == nil && r.isHeader() {
 			return at
 		}
 	}

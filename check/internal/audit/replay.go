@@ -59,7 +59,8 @@ func (r *replayer) output(i int32) (out spec.Output) {
 	if p := r.actor(i); p.fault != nil && p.faultAt == i {
 		return *p.fault.Got
 	}
-	if out.Timers = r.steps[i].timers; r.steps[i].leader != none {
+	out.Timers = r.steps[i].timers
+	if r.steps[i].leader != none {
 		out.Leader = spec.Named(spec.ID(r.steps[i].leader))
 	}
 	for n, end := r.sent(i); n < end; n++ {
@@ -90,12 +91,14 @@ func (r *replayer) play() (played bool) {
 	case spec.OpReceive:
 		played = r.dropAhead(i) && try(spec.Deliver, from, to)
 	case spec.OpUndeliverable:
-		if played = r.dropAhead(i); played && r.cause[i] != none && r.lastUse[r.cause[i]] == i {
+		played = r.dropAhead(i)
+		if played && r.cause[i] != none && r.lastUse[r.cause[i]] == i {
 			r.stop(to)
 		}
 		played = played && (try(spec.Skip, from, to) || try(spec.Deliver, from, to))
 	}
-	if r.taken[p]++; played && step.rule != none {
+	r.taken[p]++
+	if played && step.rule != none {
 		r.trace.Steps[len(r.trace.Steps)-1].Rule = r.algorithm.RuleNames[step.rule]
 	}
 	return played
@@ -148,7 +151,9 @@ func (r *replayer) suffices(link []spec.Message, from, to spec.ID) bool {
 			k := slices.IndexFunc(link, r.input(i).Message.Equal)
 			if k < 0 {
 				return false
-			} else if link = link[k:]; step.is(spec.OpReceive) || r.cause[i] == none || r.lastUse[r.cause[i]] == i {
+			}
+			link = link[k:]
+			if step.is(spec.OpReceive) || r.cause[i] == none || r.lastUse[r.cause[i]] == i {
 				link = link[1:]
 			}
 		}

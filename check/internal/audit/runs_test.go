@@ -46,7 +46,8 @@ func walk(a model.Algorithm, ids []spec.ID, faults, steps int, choose func(n int
 			}
 		}
 		next, step, err := r.Apply(s, e)
-		if s = must(next, err); step.Process != (spec.Name{}) {
+		s = must(next, err)
+		if step.Process != (spec.Name{}) {
 			p, _ := step.Process.ID()
 			step.Output.State = ""
 			r.entries = append(r.entries, spec.LogEntry{Process: p, Input: step.Input, Output: step.Output})

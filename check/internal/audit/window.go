@@ -64,7 +64,8 @@ func (o *ordering) title(shown, earlier int) string {
 	if earlier > 0 {
 		title = fmt.Sprintf("%s of a logged run, after %s", english.Plural(shown, "step", ""), english.Plural(earlier, "earlier step", ""))
 	}
-	if title += ". Order, crashes and losses are inferred."; o.fault != nil {
+	title += ". Order, crashes and losses are inferred."
+	if o.fault != nil {
 		title += fmt.Sprintf(" %v: %s.", o.fault.Place, o.fault.Text)
 	}
 	return title

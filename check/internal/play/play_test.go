@@ -34,7 +34,8 @@ func must[T any](value T, err error) T {
 func get(address string, headers ...string) (status int, body string) {
 	request, reply := httptest.NewRequest("GET", "http://127.0.0.1"+strings.ReplaceAll(address, " ", "+"), nil), httptest.NewRecorder()
 	for pair := range slices.Chunk(headers, 2) {
-		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+		request.Header.Set(pair[0], pair[1])
+		if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}

@@ -119,7 +119,8 @@ type view struct {
 
 func (s *simulation) view() (v view) {
 	for id, m := range s.members {
-		if v.leaders[id] = m.leader; m.driver.Now().Before(m.until) {
+		v.leaders[id] = m.leader
+		if m.driver.Now().Before(m.until) {
 			v.tokens[id] = m.token
 		}
 	}
@@ -144,7 +145,8 @@ func (s *simulation) settle() error {
 		return fmt.Errorf("after 15 timeouts: %v", first)
 	}
 	for range 10 * 8 {
-		if s.pass(timeout / 8); s.view() != first {
+		s.pass(timeout / 8)
+		if s.view() != first {
 			return fmt.Errorf("%v has changed to %v", first, s.view())
 		}
 	}

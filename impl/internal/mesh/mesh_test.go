@@ -128,7 +128,8 @@ func (r rig) expect(what string, got []int, want ...int) {
 func (r rig) expectLogged(e *end, text string) {
 	r.Helper()
 	var log string
-	if e.locked(func() { log = e.log.String() }); !strings.Contains(log, text) {
+	e.locked(func() { log = e.log.String() })
+	if !strings.Contains(log, text) {
 		r.Errorf("the log of %d lacks %q:\n%s", e.config.Self, text, log)
 	}
 }

@@ -93,7 +93,8 @@ func (c *Closure) Ends(changes []*Change) bool {
 		for _, change := range live {
 			for ; change != nil; change = change.below(change.Level) {
 				for value := range recurring[change.Level] {
-					if c.tick(); c.err != nil {
+					c.tick()
+					if c.err != nil {
 						return false
 					}
 					if next, ok := change.apply(change.Level, value); ok && next != value && recurring[change.Level][next] {

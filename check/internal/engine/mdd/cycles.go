@@ -15,7 +15,8 @@ func (c *Closure) Recurrent(within, marked Set, recurring []*Change, events [][]
 	for before := Empty; within != before && c.err == nil; {
 		before = within
 		within = following(c.images(within, recurring))
-		if within = following(marked); within != before {
+		within = following(marked)
+		if within != before {
 			continue // fairness costs the most, and is seldom needed
 		}
 		for _, event := range events {

@@ -24,7 +24,8 @@ changes:
 	for _, moves := range changes {
 		next, ok := s, false
 		for _, m := range moves {
-			if next[m.Level], ok = m.Map.Apply(next[m.Level]); !ok {
+			next[m.Level], ok = m.Map.Apply(next[m.Level])
+			if !ok {
 				continue changes
 			}
 		}
@@ -43,7 +44,8 @@ func TestClosureAgreesWithAPlainSearch(t *testing.T) {
 		want, open, loops := map[state]bool{}, map[state]bool{}, false
 		var visit func(state)
 		visit = func(s state) {
-			if loops = loops || open[s]; !want[s] {
+			loops = loops || open[s]
+			if !want[s] {
 				want[s], open[s] = true, true
 				for _, next := range successors(s, changes) {
 					visit(next)
@@ -97,7 +99,8 @@ func TestAnInfiniteClosureStopsAtTheCheck(t *testing.T) {
 	f := New(2, func(*Forest) error { return errEnough })
 	c := f.Closure(func(int, uint32) {})
 	c.Add(f.Change(Move{1, increment{}}))
-	if c.Of(f.Zero()); f.Err() != errEnough || c.Ends(nil) {
+	c.Of(f.Zero())
+	if f.Err() != errEnough || c.Ends(nil) {
 		t.Errorf("got %v", f.Err())
 	}
 }
@@ -123,10 +126,12 @@ func TestALongTestOfEndingStopsAtTheCheck(t *testing.T) {
 	c := f.Closure(func(int, uint32) {})
 	count := []*Change{f.Change(Move{0, upTo(200)})}
 	c.Add(count[0])
-	if c.Of(f.Zero()); !c.Ends(count) {
+	c.Of(f.Zero())
+	if !c.Ends(count) {
 		t.Fatal("counting to 200 ends")
 	}
-	if limit = errEnough; c.Ends(count) || f.Err() != errEnough {
+	limit = errEnough
+	if c.Ends(count) || f.Err() != errEnough {
 		t.Errorf("got %v", f.Err())
 	}
 }

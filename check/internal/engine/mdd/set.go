@@ -76,7 +76,8 @@ func (f *Forest) Bytes() int64 {
 }
 
 func (f *Forest) tick() {
-	if f.steps++; f.steps%(1<<12) == 0 && f.err == nil {
+	f.steps++
+	if f.steps%(1<<12) == 0 && f.err == nil {
 		f.err = f.check(f)
 	}
 }
@@ -109,7 +110,8 @@ func (f *Forest) finish(base int) Set {
 	if len(f.arcs) > math.MaxInt32-len(arcs) { // which also leaves a Set's top bit free
 		f.err = ErrFull
 	}
-	if f.tick(); len(arcs) == 0 || f.err != nil {
+	f.tick()
+	if len(arcs) == 0 || f.err != nil {
 		return Empty
 	}
 	if 2*len(f.starts) > len(f.table) {
@@ -204,7 +206,8 @@ func (f *Forest) filter(a, b Set, in bool) Set {
 		if len(right) > 0 && right[0].value == next.value {
 			other = right[0].rest
 		}
-		if next.rest = f.filter(next.rest, other, in); next.rest != Empty {
+		next.rest = f.filter(next.rest, other, in)
+		if next.rest != Empty {
 			f.work = append(f.work, next)
 		}
 	}
@@ -235,7 +238,8 @@ func (f *Forest) States(s Set) iter.Seq[[]uint32] {
 }
 
 func (f *Forest) walk(s Set, above []uint32, yield func([]uint32) bool) bool {
-	if f.tick(); s == unit {
+	f.tick()
+	if s == unit {
 		return f.err == nil && yield(above)
 	}
 	for _, a := range f.of(s) {

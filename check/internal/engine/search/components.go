@@ -39,7 +39,8 @@ func (l *successorLists) add(state uint32, marks Marks, edges []Edge, targets []
 	first, takes := len(block), 0
 	for i, edge := range edges {
 		if d := duration(edge); d >= 0 {
-			if block = append(block, targets[i]); d > 0 {
+			block = append(block, targets[i])
+			if d > 0 {
 				block[len(block)-1], block[first], takes = block[first], targets[i], d
 			}
 		}
@@ -141,7 +142,8 @@ func (sp *splitter) setRank(states []uint32, rank uint32) {
 }
 
 func (sp *splitter) tick() error {
-	if sp.steps++; sp.steps%(1<<14) != 0 {
+	sp.steps++
+	if sp.steps%(1<<14) != 0 {
 		return nil
 	}
 	// Its memory was set aside in advance, so only time can end this search.

@@ -66,7 +66,8 @@ func (s *searcher) findCost() (*Cost, error) {
 			cost.Least = int(least)
 		}
 	}
-	if looping = slices.DeleteFunc(looping, func(state uint32) bool { return cheapest[state] == unreached }); len(looping) > 0 {
+	looping = slices.DeleteFunc(looping, func(state uint32) bool { return cheapest[state] == unreached })
+	if len(looping) > 0 {
 		cost.Prefix, cost.Path, err = s.costlyLoop(looping, settled)
 		return cost, err
 	}

@@ -22,7 +22,8 @@ func (g graph) naiveCost() (want Cost) {
 		if g[at].marks&Unsettled == 0 {
 			at = ended
 		}
-		if most[at] = max(most[at], high); least[at] == none || low < least[at] {
+		most[at] = max(most[at], high)
+		if least[at] == none || low < least[at] {
 			least[at] = low
 		}
 	}
@@ -72,7 +73,8 @@ func TestCostAgreesWithRelaxation(t *testing.T) {
 		seen[[2]bool{got.Most < 0, got.Least < 0}]++
 		way, paid := g.walk(0, slices.Concat(got.Prefix, got.Path))[len(got.Prefix):], 0
 		for i, e := range got.Path {
-			if paid += price(e); price(e) < 0 || i > 0 && g[way[i]].marks&Unsettled == 0 {
+			paid += price(e)
+			if price(e) < 0 || i > 0 && g[way[i]].marks&Unsettled == 0 {
 				t.Fatalf("%+v is no stretch", got)
 			}
 		}

@@ -13,7 +13,8 @@ func TestACodeFitsRowsThatALimitHasLeftNarrow(t *testing.T) {
 	code, err := l.Encode(0, 5)
 	var batch Batch
 	row := batch.Add(Edge{}, make([]uint64, nearWords))
-	if code.Toggle(row); err != nil || !slices.Equal(row, []uint64{5, 0, 0}) {
+	code.Toggle(row)
+	if err != nil || !slices.Equal(row, []uint64{5, 0, 0}) {
 		t.Errorf("got %v, %v", row, err)
 	}
 }

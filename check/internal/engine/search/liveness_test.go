@@ -83,7 +83,8 @@ func TestAgainstBruteForce(t *testing.T) {
 
 		nearest := g.bruteForce()
 		if result.Lasso == nil {
-			if passes++; nearest >= 0 {
+			passes++
+			if nearest >= 0 {
 				t.Fatalf("%v: missed a violation", g)
 			}
 			return

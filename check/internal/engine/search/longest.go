@@ -46,7 +46,8 @@ func (s *searcher) findLongest() (*Longest, error) {
 		takes := s.Duration(h.edge)
 		return takes >= 0 && times[h.to] > 0 && times[h.to]+uint32(takes) == times[h.from]
 	}, arrived)
-	if longest.Path = edgesOf(path); path == nil {
+	longest.Path = edgesOf(path)
+	if path == nil {
 		return nil, cmp.Or(err, errors.New("search: the longest time has no path; a cycle that takes time leads to an unsettled state"))
 	}
 	return longest, nil
@@ -77,7 +78,8 @@ func (s *searcher) longestWays(visit func(uint32, []weighted) (bool, []weighted,
 		visits++
 		rank[state], calls = visits, append(calls, frame{state, visits, len(arcs)})
 		goal, more, err := visit(state, arcs)
-		if arcs = more; goal {
+		arcs = more
+		if goal {
 			times[state] = 1
 		}
 		return cmp.Or(err, sp.tick())

@@ -25,7 +25,8 @@ func lattice(size int, visit func(point) (Marks, error)) System {
 		Next: func(p point, emit func(Edge, point)) (Marks, error) {
 			for axis := range p {
 				next := p
-				if next[axis]++; next[axis] != size {
+				next[axis]++
+				if next[axis] != size {
 					emit(Edge{Event: uint32(axis), Rule: uint8(axis), Fair: true}, next)
 				}
 			}
@@ -105,7 +106,8 @@ func TestLimitsEndAnEndlessSearch(t *testing.T) {
 			}
 			var reports int
 			options := Options{Limits: Limits{Time: 2 * time.Second, Workers: 1}, Progress: func(Progress) { reports++ }}
-			if check(t, run(t, lattice(0, slow), options), TimeLimit); reports < 4 {
+			check(t, run(t, lattice(0, slow), options), TimeLimit)
+			if reports < 4 {
 				t.Errorf("%d reports of progress in two seconds", reports)
 			}
 		})
@@ -118,7 +120,8 @@ func TestLimitsEndAnEndlessSearch(t *testing.T) {
 			}
 			return FirstMark * Marks(p[1]/3&1), nil
 		}), Options{Witness: FirstMark})
-		if cancel(); err != nil || len(result.Paths[FirstMark]) != 3 {
+		cancel()
+		if err != nil || len(result.Paths[FirstMark]) != 3 {
 			t.Fatalf("%v, %v; want the failure that was found before the interrupt", result, err)
 		}
 		check(t, result, Interrupted)
@@ -126,7 +129,8 @@ func TestLimitsEndAnEndlessSearch(t *testing.T) {
 	t.Run("first failure", func(t *testing.T) {
 		marks := func(p point) (Marks, error) { return FirstMark * Marks(p[1]/3&1), nil }
 		result := run(t, lattice(0, marks), Options{StopAt: FirstMark})
-		if check(t, result, FirstFound); result.Depth != 3 {
+		check(t, result, FirstFound)
+		if result.Depth != 3 {
 			t.Errorf("stopped at depth %d, want 3", result.Depth)
 		}
 	})

@@ -124,7 +124,8 @@ func (b *bounds) ask(q question) (reply, error) {
 	}
 	c, m := byTimer.of(uint64(-q.input)), (*message)(nil)
 	if q.input >= 0 {
-		if m, c = b.messages[q.input], byReceipt; !has(b.up, m.link%b.n) {
+		m, c = b.messages[q.input], byReceipt
+		if !has(b.up, m.link%b.n) {
 			c = byReturn
 		}
 		c = c.of(m.serial)

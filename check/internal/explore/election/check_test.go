@@ -44,7 +44,8 @@ func TestEveryMethodCatchesEachMistake(t *testing.T) {
 			}
 		}
 		for property, f := range check(t, w, explore.Options{PlainStates: 1}).Properties {
-			if f.Method = ""; !reflect.DeepEqual(f, want.Properties[property]) {
+			f.Method = ""
+			if !reflect.DeepEqual(f, want.Properties[property]) {
 				t.Errorf("%s: %s: got %+v, want %+v", m.Name, property, f, want.Properties[property])
 			}
 		}

@@ -79,7 +79,8 @@ func count(ctx context.Context, w model.World, orders [][]spec.ID, options explo
 		if err != nil {
 			return nil, err
 		}
-		if cost.States += result.States; result.Cut != "" {
+		cost.States += result.States
+		if result.Cut != "" {
 			return &Cost{Config: cost.Config, Orders: len(orders), States: cost.States, Cut: result.Cut}, nil
 		}
 		found := result.Cost
@@ -117,8 +118,10 @@ func (c *Cost) confirm(w model.World, trace spec.Trace, found *search.Cost) erro
 			return errors.New("it settles on the way")
 		}
 	}
-	if c.Most, c.Unbounded = &found.Most, found.Most < 0; c.Unbounded {
-		if c.Most, c.Repeat = nil, len(found.Path); sent == 0 || states[first].Key() != states[len(states)-1].Key() {
+	c.Most, c.Unbounded = &found.Most, found.Most < 0
+	if c.Unbounded {
+		c.Most, c.Repeat = nil, len(found.Path)
+		if sent == 0 || states[first].Key() != states[len(states)-1].Key() {
 			return errors.New("it has no loop that sends")
 		}
 	} else if sent != found.Most {

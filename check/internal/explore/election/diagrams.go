@@ -54,7 +54,8 @@ func byDiagrams(ctx context.Context, w model.World, initial model.State, options
 	}
 	var nodes int64 // no limit
 	if options.Method == explore.Auto {
-		if nodes = options.States; w.Ring {
+		nodes = options.States
+		if w.Ring {
 			nodes = min(ringNodes, cmp.Or(nodes, ringNodes))
 		}
 	}
@@ -113,7 +114,8 @@ func (d *diagrams) run(cover *explore.Cover) error {
 			taken := x.Taken(e.change)
 			if e.next != x.faultState {
 				image := x.Image(beforeFault, e.change)
-				if taken = image != mdd.Empty; taken && entries[e.next] == mdd.Empty {
+				taken = image != mdd.Empty
+				if taken && entries[e.next] == mdd.Empty {
 					queue = append(queue, e.next)
 				}
 				entries[e.next] = x.Union(entries[e.next], image)

@@ -42,7 +42,8 @@ func (x *subgraph) mayCycle(reached mdd.Set) bool {
 		if e.next != x.faultState || !x.Taken(e.change) {
 			continue
 		}
-		if all = append(all, e.change); e.needsQuiet {
+		all = append(all, e.change)
+		if e.needsQuiet {
 			whenQuiet = append(whenQuiet, e.change)
 		} else {
 			others = append(others, e.change)

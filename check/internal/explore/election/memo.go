@@ -25,7 +25,8 @@ func (m *memo[V]) entry(key uint64) *memoEntry[V] {
 
 func (m *memo[V]) put(key uint64, value V) {
 	// While it fits the cache it stays nearly empty, since each collision is a mispredicted branch.
-	if m.used++; 2*m.used > len(m.entries) || 16*m.used > len(m.entries) && len(m.entries) < 1<<14 {
+	m.used++
+	if 2*m.used > len(m.entries) || 16*m.used > len(m.entries) && len(m.entries) < 1<<14 {
 		old := m.entries
 		m.entries = make([]memoEntry[V], 2*len(old))
 		for _, e := range old {

@@ -61,7 +61,8 @@ func (g naive) outcome() string {
 	}
 	all, restless := map[int]bool{}, map[int]bool{}
 	for i, n := range g.nodes {
-		if all[i] = true; g.world.Config.Heartbeats && !n.State.Quiet() {
+		all[i] = true
+		if g.world.Config.Heartbeats && !n.State.Quiet() {
 			restless[i] = true
 		}
 	}
@@ -230,7 +231,8 @@ func TestAnyNumberOfWorkersReportsTheSame(t *testing.T) {
 		for _, workers := range []int{1, 2, 7} {
 			r := run(t, w, explore.Options{Limits: search.Limits{Workers: workers, States: limit}})
 			r.World, r.Search = explore.World{}, nil
-			if reports = append(reports, r); !reflect.DeepEqual(r, reports[0]) || r.Complete != (limit == 0) {
+			reports = append(reports, r)
+			if !reflect.DeepEqual(r, reports[0]) || r.Complete != (limit == 0) {
 				t.Errorf("%d workers: %+v\none: %+v", workers, r, reports[0])
 			}
 		}

@@ -21,7 +21,8 @@ const orderStates = 1_000_000
 // docs/internals/reductions.md.
 func byPartialOrder(ctx context.Context, w model.World, initial model.State, options explore.Options) (cover explore.Cover, err error) {
 	limits := options.Limits
-	if limits.Workers = 1; options.Method == explore.Auto {
+	limits.Workers = 1
+	if options.Method == explore.Auto {
 		limits.States = min(orderStates, cmp.Or(limits.States, orderStates))
 	} else {
 		limits.States = 0
@@ -47,7 +48,9 @@ func coverInOrder(ctx context.Context, t *tables, o search.Options, cover *explo
 	result, err := search.Run(ctx, untilLastFault{t}, first)
 	if err != nil {
 		return err
-	} else if cover.Reduced = result.States; result.Cut != "" {
+	}
+	cover.Reduced = result.States
+	if result.Cut != "" {
 		return result.Cut
 	}
 	t.layout = nil
@@ -59,7 +62,8 @@ func coverInOrder(ctx context.Context, t *tables, o search.Options, cover *explo
 	}
 	for _, up := range slices.Sorted(maps.Keys(parts)) {
 		r := parts[up]
-		if r.watch = watch; len(cover.Holds) == 0 && !converges {
+		r.watch = watch
+		if len(cover.Holds) == 0 && !converges {
 			break
 		} else if err := r.close(watch); err != nil {
 			return err
@@ -69,7 +73,8 @@ func coverInOrder(ctx context.Context, t *tables, o search.Options, cover *explo
 		converges = converges && !r.any(func(l *local) bool { return l.Timers.Has(spec.Answer) })
 	}
 	for _, up := range slices.Sorted(maps.Keys(parts)) {
-		if o.StopAt = selfLoop; converges {
+		o.StopAt = selfLoop
+		if converges {
 			if result, err = search.Run(ctx, parts[up].system(), o); err != nil {
 				return err
 			}
@@ -113,7 +118,8 @@ func (u untilLastFault) Expander(layout *search.Layout) search.Expander {
 
 func (x expanderUntilLastFault) Expand(row []uint64, batch *search.Batch) (search.Marks, error) {
 	x.row = row
-	if x.load(); x.faultsAreOver(x.fields, x.up) {
+	x.load()
+	if x.faultsAreOver(x.fields, x.up) {
 		return 0, nil
 	}
 	return x.expander.Expand(row, batch)

@@ -72,7 +72,8 @@ func scripted(heartbeats bool, script ...string) model.World {
 	return model.World{Config: c, Rules: func(self spec.ID, _ []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out := spec.Output{Leader: from.Leader, Timers: from.Timers, State: cmp.Or(from.State, "-")}
 		name := func(leader spec.ID) {
-			if out.Leader, out.Timers = spec.Named(leader), 0; leader == self {
+			out.Leader, out.Timers = spec.Named(leader), 0
+			if leader == self {
 				out.Timers = spec.Armed(spec.Heartbeat)
 			} else if leader == 4 {
 				out.Timers = spec.Armed(spec.Silence)
@@ -84,7 +85,8 @@ func scripted(heartbeats bool, script ...string) model.World {
 		} else if from.State == "stuck" {
 			return out, "", nil
 		} else if in.Op == spec.OpTimeout {
-			if input = in.Timer.String(); in.Timer != spec.Heartbeat {
+			input = in.Timer.String()
+			if in.Timer != spec.Heartbeat {
 				name(3)
 			}
 		}

@@ -113,7 +113,8 @@ func TestReductionsAgreeWithThePlainSearchOnRandomRules(t *testing.T) {
 		})
 		counts[fmt.Sprint("converges ", want.Properties[spec.Converges].Verdict)]++
 	}
-	if t.Log(counts); len(counts) < 8 || slices.Min(slices.Collect(maps.Values(counts))) < 5 {
+	t.Log(counts)
+	if len(counts) < 8 || slices.Min(slices.Collect(maps.Values(counts))) < 5 {
 		t.Errorf("the worlds are too much alike: %v", counts)
 	}
 }

@@ -78,7 +78,8 @@ func (r *reduced) next(s []inbox, emit func(search.Edge, []inbox)) (marks search
 	take := func(p int, in input, answer reply) {
 		copy(next, s)
 		r.apply(next, p, in, answer)
-		if r.runOn(next); slices.Equal(next, s) {
+		r.runOn(next)
+		if slices.Equal(next, s) {
 			marks |= selfLoop
 		}
 		marks |= search.Urgent // so that only a state with no event can last
@@ -94,7 +95,8 @@ func (r *reduced) next(s []inbox, emit func(search.Edge, []inbox)) (marks search
 			if kind != allEvents && m != chosen.input {
 				continue
 			}
-			if take(p, m, r.replies[box.local][m]); r.mayBeLost(m) {
+			take(p, m, r.replies[box.local][m])
+			if r.mayBeLost(m) {
 				take(p, m, reply{after: box.local})
 			}
 		}

@@ -37,7 +37,8 @@ func outcome(r *explore.Report) string {
 	text := fmt.Sprint(r.States)
 	for _, property := range election.Properties() {
 		f := r.Properties[property]
-		if text += " " + string(f.Verdict); f.Verdict == spec.Fails && property != spec.Converges {
+		text += " " + string(f.Verdict)
+		if f.Verdict == spec.Fails && property != spec.Converges {
 			text += fmt.Sprint(":", f.Steps)
 		}
 	}

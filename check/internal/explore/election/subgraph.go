@@ -174,7 +174,8 @@ func (x *subgraph) add(s step, budget int) {
 	if !x.affords(budget) || x.Err() != nil {
 		return
 	}
-	if s.change, s.moves = x.Change(s.moves...), nil; budget == free {
+	s.change, s.moves = x.Change(s.moves...), nil
+	if budget == free {
 		x.Add(s.change)
 	} else {
 		s.next.spent[budget]++

@@ -177,7 +177,8 @@ func TestComparisonSeesAHarmlessDifference(t *testing.T) {
 	var difference error
 	w := world(t, "nominations=1 resignations=1")
 	w.Rules = rulesOf(beside(neverSends(lease.Release).newProcess, &difference))
-	if run(t, w); difference == nil {
+	run(t, w)
+	if difference == nil {
 		t.Error("no difference was found")
 	}
 }

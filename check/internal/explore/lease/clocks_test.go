@@ -137,7 +137,8 @@ func (c scenario) run(newProcess func() lease.Process) (*simulation, error) {
 	}
 	s.pass(4 * timeout)
 	holdings := len(s.holdings)
-	if s.pass(2 * timeout); !s.leads(c.Nominee) || len(s.holdings) > holdings {
+	s.pass(2 * timeout)
+	if !s.leads(c.Nominee) || len(s.holdings) > holdings {
 		s.broken[model.GetsLeader] = fmt.Errorf("the nominee does not lead for good, with the holdings %v", s.holdings)
 	}
 	return s, cmp.Or(s.broken[model.SingleHolder], s.broken[model.NewestToken], s.broken[model.RisingTokens], s.broken[model.GetsLeader])
@@ -157,7 +158,8 @@ func TestClocksWithinTheBound(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d runs, %d changes of holder", runs, handovers); handovers < runs {
+	t.Logf("%d runs, %d changes of holder", runs, handovers)
+	if handovers < runs {
 		t.Error("the runs seldom change their holder")
 	}
 }
@@ -209,7 +211,8 @@ func TestTimeToTheNextHolder(t *testing.T) {
 			s := led(seed)
 			c.fault(s)
 			s.give(1, nominate)
-			if s.pass(c.within); !s.leads(1) || len(s.holdings) != 2 || len(s.broken) > 0 {
+			s.pass(c.within)
+			if !s.leads(1) || len(s.holdings) != 2 || len(s.broken) > 0 {
 				t.Fatalf("%s, seed %d: after %v the holdings are %v; %v", name, seed, c.within, s.holdings, s.broken)
 			}
 		}
@@ -226,7 +229,8 @@ func TestMinorityNomineeDeposesNobody(t *testing.T) {
 	clear(s.cut)
 	s.give(1, resign)
 	s.members[0].up = false
-	if s.pass(20 * timeout); !s.leads(2) || len(s.holdings) != 1 {
+	s.pass(20 * timeout)
+	if !s.leads(2) || len(s.holdings) != 1 {
 		t.Errorf("the holdings are %v", s.holdings)
 	}
 	for p, want := range []int{1, 2, 1} {

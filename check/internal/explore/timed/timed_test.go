@@ -51,7 +51,8 @@ func setting(w explore.World, d time.Duration, names ...string) explore.World {
 	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		out, rule, err := rules(self, ids, from, in)
 		if len(out.Timed.Set) > 0 && slices.Contains(names, out.State) {
-			if out.Timed.Set[out.State] = d; d < 0 {
+			out.Timed.Set[out.State] = d
+			if d < 0 {
 				out.Timed.Set = nil
 			}
 		}
@@ -92,7 +93,8 @@ func TestTheWorstRunTakesThatLong(t *testing.T) {
 		t.Error(err, states[last-1].Since)
 	}
 	for within, want := range map[time.Duration]spec.Verdict{1500 * ms: spec.Holds, 1499 * ms: spec.Fails} {
-		if w.Config.Timing.Within = within; run(t, w).Properties[spec.ConvergesInTime].Verdict != want {
+		w.Config.Timing.Within = within
+		if run(t, w).Properties[spec.ConvergesInTime].Verdict != want {
 			t.Errorf("within %v, it is not so that it %s", within, want)
 		}
 	}

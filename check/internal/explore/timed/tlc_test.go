@@ -76,7 +76,8 @@ func stateValue(ids []spec.ID, s model.State) tlc.Value {
 	leader, timer, link := tlc.Function{}, tlc.Function{}, tlc.Function{}
 	for i, p := range s.Processes {
 		id, running := tlc.Int(ids[i]), append(slices.Clip(p.Running), model.Timer{Name: "none"})[0]
-		if leader[id] = tlc.Int(-1); p.Up {
+		leader[id] = tlc.Int(-1)
+		if p.Up {
 			up = append(up, id)
 		}
 		if q, named := p.Leader.ID(); named {

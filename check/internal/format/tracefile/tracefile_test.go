@@ -182,7 +182,8 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		once := written(t, trace)
-		if trace = load(t, once); written(t, trace) != once {
+		trace = load(t, once)
+		if written(t, trace) != once {
 			t.Errorf("it changes when it is read again:\n%s", once)
 		}
 		if _, _, err := tracefile.Replay(trace); err != nil && trace.Fails != spec.Converges {

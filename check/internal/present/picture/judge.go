@@ -28,7 +28,8 @@ type breach struct {
 
 func newJudge(w explore.World, run Run) *judge {
 	j := &judge{world: w, properties: w.About().Safety, since: map[spec.Property]int{}}
-	if j.blamed = j.properties; run.Fails != "" || run.Fault != nil {
+	j.blamed = j.properties
+	if run.Fails != "" || run.Fault != nil {
 		j.blamed = []spec.Property{run.Fails} // a mark must not seem to be about the verdict when it is not
 	}
 	return j
@@ -78,7 +79,8 @@ func (j *judge) summary(after int) (text string) {
 // quotation splits a world's words into a sentence, and the lines of a program's own that follow it.
 func quotation(text string) (sentence string, lines []string) {
 	sentence, quoted, quotes := strings.Cut(text, "\n")
-	if sentence = strings.TrimRight(plain(sentence, 600), ".:") + "."; !quotes {
+	sentence = strings.TrimRight(plain(sentence, 600), ".:") + "."
+	if !quotes {
 		return sentence, nil
 	}
 	indent := quoted[:len(quoted)-len(strings.TrimLeft(quoted, " "))]

@@ -16,7 +16,8 @@ func TestABreachIsDatedFromBeforeTheWindow(t *testing.T) {
 	} {
 		run.From = from
 		s := must(run.tell(Window))
-		if wantAll(t, s.Ending, want); s.Frames[1].Number != from || s.Total != 7 {
+		wantAll(t, s.Ending, want)
+		if s.Frames[1].Number != from || s.Total != 7 {
 			t.Errorf("from %d, it counts step %d of %d", from, s.Frames[1].Number, s.Total)
 		}
 	}

@@ -257,7 +257,8 @@ func (n *narrator) finish(problem string, entries []timeline.Entry) {
 	}
 	sentence := "In the end, " + n.describe() + "."
 	f := frame{Number: n.Total, Sentence: sentence, caption: sentence, recaps: true}
-	if problem = strings.TrimSpace(problem); problem != "" {
+	problem = strings.TrimSpace(problem)
+	if problem != "" {
 		f.Fault = true
 		n.Verdict, f.Quote = quotation(capital(problem))
 	}

@@ -83,7 +83,8 @@ func testLongRun(t *testing.T, b *browser.Browser) {
 		r.bottom <= document.querySelector("main").getBoundingClientRect().bottom)(document.querySelector(".row.now rect").getBoundingClientRect())`
 	open(b, busy(4), "#200")
 	for _, move := range [][2]string{{"Shift", "Step 200 "}, {"PageUp", "Step 190 "}, {"PageUp", "Step 180 "}, {"Home", "Start"}, {"PageDown", "Step 10 "}} {
-		if b.Press(move[0]); !strings.HasPrefix(b.Reads(".told"), move[1]) || b.Eval(inView) != true {
+		b.Press(move[0])
+		if !strings.HasPrefix(b.Reads(".told"), move[1]) || b.Eval(inView) != true {
 			t.Errorf("after %s it tells %q, and the row is in view: %v", move[0], b.Reads(".told"), b.Eval(inView))
 		}
 	}
@@ -187,7 +188,8 @@ func testCircle(t *testing.T, b *browser.Browser) {
 		return sound ? [] : [step];
 	}).join()`
 	for _, name := range []string{"bully-classic", "ring-two-initiators"} {
-		if open(b, scenario(name), ""); b.Eval(faults) != "" {
+		open(b, scenario(name), "")
+		if b.Eval(faults) != "" {
 			t.Errorf("%s: a label is missing or covered at the steps %v", name, b.Eval(faults))
 		}
 	}

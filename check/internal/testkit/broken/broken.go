@@ -46,7 +46,8 @@ func All() []Mistake {
 			if s.rule == "Claim" && s.from.State == "got an OK" {
 				s.out = spec.Output{Timers: spec.Armed(spec.Result)}
 			}
-			if s.out.State = s.from.State; s.rule == "Yield" {
+			s.out.State = s.from.State
+			if s.rule == "Yield" {
 				s.out.State = "got an OK"
 			}
 		}),
@@ -56,7 +57,8 @@ func All() []Mistake {
 			}
 		}),
 		mistake(7, "whoever answers OK leads, and nobody announces", "bully", four, oneCrash, highest, func(s *step) {
-			if s.withhold(spec.Coordinator); s.in.Message.Is(spec.OK) {
+			s.withhold(spec.Coordinator)
+			if s.in.Message.Is(spec.OK) {
 				s.adopt(s.in.From)
 			}
 		}),

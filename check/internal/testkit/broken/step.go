@@ -26,7 +26,8 @@ func mistake(number int, name, algorithm string, ids []spec.ID, faults spec.Budg
 	}
 	rules := func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 		s := step{reference: a.Rules, self: self, ids: ids, from: from, in: in}
-		if s.follow(self, ids, in); s.err == nil {
+		s.follow(self, ids, in)
+		if s.err == nil {
 			spoil(&s)
 		}
 		return s.out, s.rule, s.err

@@ -96,7 +96,8 @@ var probe = timed.BullyProbe()
 func staleTimer(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
 	phase, running, _ := strings.Cut(from.State, " ")
 	if number, stale := strings.CutPrefix(in.TimerName, "answer "); stale {
-		if running = strings.Replace(running, number, "", 1); phase != "answer" {
+		running = strings.Replace(running, number, "", 1)
+		if phase != "answer" {
 			return spec.Output{Leader: from.Leader, State: phase + " " + running}, "Ignore", nil
 		}
 		in.TimerName = "answer"

@@ -151,7 +151,8 @@ func (c *cluster) hold(senders, receivers []spec.ID) (undo func()) {
 	change := func(by int) {
 		for _, from := range senders {
 			for _, to := range receivers {
-				if c.cuts[[2]spec.ID{from, to}] += by; c.cuts[[2]spec.ID{from, to}] > 0 {
+				c.cuts[[2]spec.ID{from, to}] += by
+				if c.cuts[[2]spec.ID{from, to}] > 0 {
 					c.network.Cut(fmt.Sprint(from), fmt.Sprint(to))
 				} else {
 					c.network.Heal(fmt.Sprint(from), fmt.Sprint(to))

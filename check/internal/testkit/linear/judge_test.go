@@ -96,7 +96,8 @@ func TestUnseenWritesChangeNoVerdict(t *testing.T) {
 			whole.operations = append(whole.operations, op)
 		}
 		got, want := h.Register().Judge(time.Minute), whole.Judge(time.Minute)
-		if verdicts[got]++; got != want {
+		verdicts[got]++
+		if got != want {
 			t.Fatalf("got %v, but %v with every write", got, want)
 		}
 	})

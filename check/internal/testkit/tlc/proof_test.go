@@ -195,7 +195,8 @@ func TestInvariantsOnSmallModels(t *testing.T) {
 			}
 			if Available() {
 				found, _, err := m.run(t.Context())
-				if check(found, err); *rewrite {
+				check(found, err)
+				if *rewrite {
 					must(t, m.save(found))
 				}
 			}

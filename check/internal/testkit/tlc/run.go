@@ -131,7 +131,8 @@ func (m Model) runOnce(ctx context.Context, config string) (p pass, err error) {
 	p.output = string(output)
 
 	holds, violated := verdict(cmd.ProcessState.ExitCode(), p.output)
-	if p.violated = violated; violated {
+	p.violated = violated
+	if violated {
 		return p, nil
 	} else if !holds {
 		return p, fmt.Errorf("TLC gave no verdict on %s (%v):\n%s", m.configFile(), err, p.output[max(len(p.output)-3000, 0):])

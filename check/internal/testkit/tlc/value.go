@@ -103,7 +103,8 @@ type parser struct {
 
 func parse[T any](text string, read func(*parser) T) (result T, err error) {
 	p := parser{tokens: token.FindAllString(text, -1)}
-	if result = read(&p); len(p.tokens) > 0 {
+	result = read(&p)
+	if len(p.tokens) > 0 {
 		p.fail("the end")
 	}
 	if p.err != nil {
@@ -118,7 +119,8 @@ func (p *parser) state() Value {
 	for p.accept(`/\`); ; {
 		name := p.atom()
 		p.expect("=")
-		if variables[name] = p.value(); !p.accept(`/\`) {
+		variables[name] = p.value()
+		if !p.accept(`/\`) {
 			return variables.Value()
 		}
 	}

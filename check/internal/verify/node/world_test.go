@@ -105,10 +105,12 @@ func (s setting) cutOff(inner step) step {
 	var cut bool
 	return func(in spec.Input) spec.Output {
 		out := spec.Output{Leader: last.Leader, State: last.State}
-		if cut = cut || in.TimerName == "cut"; in.TimerName != "cut" && !(cut && in.Op == spec.OpReceive && slices.Contains(s.deaf, in.From)) {
+		cut = cut || in.TimerName == "cut"
+		if in.TimerName != "cut" && !(cut && in.Op == spec.OpReceive && slices.Contains(s.deaf, in.From)) {
 			out = inner(in)
 		}
-		if last = out; int(in.ID) == s.n {
+		last = out
+		if int(in.ID) == s.n {
 			out.Timed.Set["cut"] = timeout
 		} else if cut {
 			out.Send = slices.DeleteFunc(out.Send, func(send spec.Send) bool { return slices.Contains(s.mute, send.To) })
@@ -130,7 +132,8 @@ func unacknowledged(inner step) step {
 		if in.TimerName == "ack" {
 			inputs, waiting, failed = waiting, nil, true
 		} else if in.Op == spec.OpUndeliverable && !failed {
-			if inputs, waiting = nil, append(waiting, in); len(waiting) == 1 {
+			inputs, waiting = nil, append(waiting, in)
+			if len(waiting) == 1 {
 				out.Timed.Set["ack"] = timeout / 2
 			}
 		}

@@ -56,7 +56,8 @@ func RenderITF(files []File) (Folder, error) {
 	for _, f := range files {
 		stem := strings.TrimSuffix(f.Path, ".jsonl")
 		for i, trace := range f.Traces {
-			if f.Path = stem + ".itf.json"; len(f.Traces) > 1 {
+			f.Path = stem + ".itf.json"
+			if len(f.Traces) > 1 {
 				f.Path = fmt.Sprintf("%s-%03d.itf.json", stem, i+1)
 			}
 			var data bytes.Buffer

@@ -225,7 +225,8 @@ func TestPublishedLinesFitTheSchema(t *testing.T) {
 	for _, name := range must(fs.Glob(traces.Files, "*/*")) {
 		for line := range bytes.Lines(must(traces.Files.ReadFile(name))) {
 			if !done[string(line)] {
-				if done[string(line)] = true; validate(line) != nil {
+				done[string(line)] = true
+				if validate(line) != nil {
 					t.Fatalf("%s: %s%v", name, line, validate(line))
 				}
 			}
