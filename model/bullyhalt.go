@@ -19,7 +19,7 @@ func bullyHaltRules(self spec.ID, ids []spec.ID, from Local, in spec.Input) (spe
 }
 
 func (p *bullyHalt) step(in spec.Input) (rule string) {
-	switch q := in.From; {
+	switch {
 	case in.Op == spec.OpStart:
 		p.elect()
 		return "Start"
@@ -38,6 +38,12 @@ func (p *bullyHalt) step(in spec.Input) (rule string) {
 	case fires(in, spec.Heartbeat):
 		p.win()
 		return "Reassert"
+	}
+	return p.receive(in)
+}
+
+func (p *bullyHalt) receive(in spec.Input) (rule string) {
+	switch q := in.From; {
 	case brings(in, spec.Election) && p.armed(spec.Heartbeat):
 		p.say(spec.OK, q)
 		p.say(spec.Coordinator, q)

@@ -34,11 +34,8 @@ type process struct {
 }
 
 func (p *process) step(in lease.Input) (rule string) {
-	q, m := in.From, in.Message
 	fires := func(t lease.Timers) bool { return in.Op == lease.OpTimeout && in.Timer == t }
-	brings := func(k lease.Kind) bool { return in.Op == lease.OpReceive && m.Kind == k }
-	nominee, leads := p.Running.Has(lease.RoundTimer), p.Running.Has(lease.LeaseTimer)
-	open := !nominee && (!p.Running.Has(lease.GrantTimer) || p.Grantee.Is(q))
+	nominee := p.Running.Has(lease.RoundTimer)
 
 	switch {
 	case in.Op == lease.OpStart:
@@ -62,24 +59,44 @@ func (p *process) step(in lease.Input) (rule string) {
 	case fires(lease.GrantTimer):
 		p.free()
 		return "Expire"
-	case brings(lease.Ask) && open && (m.Term > max(p.Term, p.Floor) || p.Grantee.Is(q) && m.Term == p.Granted):
+	case in.Op != lease.OpReceive:
+		return "Ignore"
+	case in.Message.Kind == lease.Grant || in.Message.Kind == lease.Refuse:
+		return p.asNominee(in.From, in.Message)
+	}
+	return p.asVoter(in.From, in.Message)
+}
+
+func (p *process) asVoter(q spec.ID, m lease.Message) (rule string) {
+	open := !p.Running.Has(lease.RoundTimer) && (!p.Running.Has(lease.GrantTimer) || p.Grantee.Is(q))
+
+	switch {
+	case m.Kind == lease.Ask && open && (m.Term > max(p.Term, p.Floor) || p.Grantee.Is(q) && m.Term == p.Granted):
 		p.grant(q, m)
 		return "Vote"
-	case brings(lease.Ask) && open:
+	case m.Kind == lease.Ask && open:
 		p.send(q, lease.Message{Kind: lease.Refuse, Term: max(p.Term, p.Floor)})
 		return "Refuse"
-	case brings(lease.Renew) && open && m.Term >= p.Fence:
+	case m.Kind == lease.Renew && open && m.Term >= p.Fence:
 		p.grant(q, m)
 		return "Prolong"
-	case brings(lease.Grant) && p.Round != 0 && m.Round == p.Round && m.Term == p.Term:
-		p.count(q)
-		return "Count"
-	case brings(lease.Refuse) && nominee && !leads && m.Term >= p.Term:
-		p.campaign(m.Term)
-		return "CatchUp"
-	case brings(lease.Release) && p.Grantee.Is(q) && m.Term >= p.Granted:
+	case m.Kind == lease.Release && p.Grantee.Is(q) && m.Term >= p.Granted:
 		p.free()
 		return "Release"
+	}
+	return "Ignore"
+}
+
+func (p *process) asNominee(q spec.ID, m lease.Message) (rule string) {
+	nominee, leads := p.Running.Has(lease.RoundTimer), p.Running.Has(lease.LeaseTimer)
+
+	switch {
+	case m.Kind == lease.Grant && p.Round != 0 && m.Round == p.Round && m.Term == p.Term:
+		p.count(q)
+		return "Count"
+	case m.Kind == lease.Refuse && nominee && !leads && m.Term >= p.Term:
+		p.campaign(m.Term)
+		return "CatchUp"
 	}
 	return "Ignore"
 }

@@ -142,7 +142,8 @@ func (o *ordering) match(i int32) (cause int32, problem string) {
 	truncated := o.lenient && sender.file != nil && sender.file.isTruncated() && from != to && (!returned || i >= sender.file.whole)
 	switch {
 	case sender.file == nil || truncated && (cause == none || o.sends[cause].step >= sender.file.whole):
-		*next, o.unchecked[from] = len(link), append(o.unchecked[from], i)
+		*next = len(link)
+		o.unchecked[from] = append(o.unchecked[from], i)
 		return none, ""
 	case cause != none && returned:
 		*next += k // it may come back again, since a skip leaves it in flight
@@ -151,17 +152,28 @@ func (o *ordering) match(i int32) (cause int32, problem string) {
 		*next += k + 1
 		return cause, ""
 	}
-	for _, n := range slices.Backward(link[:*next]) {
-		if where := o.place(o.sends[n].step); same(n) && returned {
-			return none, fmt.Sprintf("out of order: it was sent at %v, and a later message has come back already", where)
-		} else if same(n) {
-			return none, fmt.Sprintf("twice or out of order: it was last sent at %v, and that or a later message has arrived already", where)
+	return none, o.whyUnmatched(i, link[:*next])
+}
+
+// whyUnmatched says what is wrong with a step's message, given the sends of its link that are used up.
+func (o *ordering) whyUnmatched(i int32, used []int32) string {
+	s := o.steps[i]
+	from, to := s.link()
+	returned := s.is(spec.OpUndeliverable)
+	for _, n := range slices.Backward(used) {
+		if o.sends[n].message != s.message {
+			continue
 		}
+		where := o.place(o.sends[n].step)
+		if returned {
+			return fmt.Sprintf("out of order: it was sent at %v, and a later message has come back already", where)
+		}
+		return fmt.Sprintf("twice or out of order: it was last sent at %v, and that or a later message has arrived already", where)
 	}
 	if returned {
-		return none, fmt.Sprintf("but it has sent %d no such message", to)
+		return fmt.Sprintf("but it has sent %d no such message", to)
 	}
-	return none, fmt.Sprintf("but the log of %d shows no such message to %d", from, to)
+	return fmt.Sprintf("but the log of %d shows no such message to %d", from, to)
 }
 
 // blameCycle reports processes that each wait for a send that comes after the

@@ -82,12 +82,7 @@ func (r *replayer) play() (played bool) {
 	case spec.OpStart:
 		played = try(spec.Start, p, 0) || try(spec.Recover, p, 0) || r.stop(p) && try(spec.Recover, p, 0)
 	case spec.OpTimeout:
-		played = try(spec.Timeout, p, 0)
-		for _, q := range r.ids {
-			awaited := r.world.Local(r.state, p).Leader.Is(q) || len(r.link(p, q)) > 0
-			played = played || q != p && awaited && r.stop(q) && try(spec.Timeout, p, 0)
-		}
-		played = played || r.dropUnneeded() && try(spec.Timeout, p, 0) || try(spec.Early, p, 0)
+		played = r.playTimeout(p, func(kind spec.EventKind) bool { return try(kind, p, 0) })
 	case spec.OpReceive:
 		played = r.dropAhead(i) && try(spec.Deliver, from, to)
 	case spec.OpUndeliverable:
@@ -102,6 +97,16 @@ func (r *replayer) play() (played bool) {
 		r.trace.Steps[len(r.trace.Steps)-1].Rule = r.algorithm.RuleNames[step.rule]
 	}
 	return played
+}
+
+// playTimeout makes p's timer due if it can, by a crash or by drops, and otherwise lets it fire early.
+func (r *replayer) playTimeout(p spec.ID, try func(spec.EventKind) bool) bool {
+	played := try(spec.Timeout)
+	for _, q := range r.ids {
+		awaited := r.world.Local(r.state, p).Leader.Is(q) || len(r.link(p, q)) > 0
+		played = played || q != p && awaited && r.stop(q) && try(spec.Timeout)
+	}
+	return played || r.dropUnneeded() && try(spec.Timeout) || try(spec.Early)
 }
 
 // stop crashes a process if its log ends here, or goes on with a restart.

@@ -36,21 +36,9 @@ func (s *searcher) findCost() (*Cost, error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries []hop
-	if !settled.has(0) {
-		entries = []hop{{}}
-	}
-	enters := func(h hop) bool { return !settled.has(h.to) && s.Cost(h.edge) >= 0 }
-	for _, state := range starts {
-		_, edges, targets, err := s.expand(state)
-		if err != nil {
-			return nil, err
-		}
-		for i, to := range targets {
-			if h := (hop{state, to, edges[i]}); enters(h) {
-				entries = append(entries, h)
-			}
-		}
+	entries, err := s.entries(starts, settled)
+	if err != nil {
+		return nil, err
 	}
 	if entries == nil {
 		return &Cost{}, nil
@@ -71,12 +59,37 @@ func (s *searcher) findCost() (*Cost, error) {
 		cost.Prefix, cost.Path, err = s.costlyLoop(looping, settled)
 		return cost, err
 	}
+	return cost, s.findCostliest(cost, entries, most, settled)
+}
+
+// entries returns the hops with which stretches begin.
+func (s *searcher) entries(starts []uint32, settled stateSet) (entries []hop, err error) {
+	if !settled.has(0) {
+		entries = []hop{{}}
+	}
+	for _, state := range starts {
+		_, edges, targets, err := s.expand(state)
+		if err != nil {
+			return nil, err
+		}
+		for i, to := range targets {
+			if !settled.has(to) && s.Cost(edges[i]) >= 0 {
+				entries = append(entries, hop{state, to, edges[i]})
+			}
+		}
+	}
+	return entries, nil
+}
+
+// findCostliest fills in Most and its stretch, given the longest way from each state.
+func (s *searcher) findCostliest(cost *Cost, entries []hop, most []uint32, settled stateSet) error {
 	var top uint32
 	for _, h := range entries {
 		most[h.from] = max(most[h.from], most[h.to]+s.entryCost(h))
 		top = max(top, most[h.from])
 	}
-	cost.Most, starts = int(top-1), nil
+	cost.Most = int(top - 1)
+	var starts []uint32
 	for _, h := range entries {
 		if most[h.to]+s.entryCost(h) == top {
 			starts = append(starts, h.from)
@@ -84,7 +97,7 @@ func (s *searcher) findCost() (*Cost, error) {
 	}
 	prefix, start, err := s.firstOf(starts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	left := func(state uint32) uint32 {
 		if settled.has(state) {
@@ -93,14 +106,14 @@ func (s *searcher) findCost() (*Cost, error) {
 		return most[state]
 	}
 	tight := func(h hop) bool {
-		return s.Cost(h.edge) >= 0 && left(h.to)+uint32(s.Cost(h.edge)) == most[h.from] && (enters(h) || !settled.has(h.from))
+		return s.Cost(h.edge) >= 0 && left(h.to)+uint32(s.Cost(h.edge)) == most[h.from] && !(settled.has(h.to) && settled.has(h.from))
 	}
 	path, err := s.nearest(start, tight, func(h hop) bool { return settled.has(h.to) })
 	if err == nil && path == nil { // the costliest never end
 		path, err = s.nearest(start, tight, func(h hop) bool { return left(h.to) == 1 })
 	}
 	cost.Prefix, cost.Path = prefix, edgesOf(path)
-	return cost, err
+	return err
 }
 
 // entryCost is nothing for the hop that stands for an Unsettled initial state.

@@ -169,27 +169,37 @@ func Run(ctx context.Context, system System, options Options) (*Result, error) {
 	if err := s.findWitnesses(result); err != nil {
 		return nil, err
 	}
-	// A fair cycle in part of the graph is one in all of it.
-	if options.Liveness {
-		if result.Cut == TimeLimit || result.Cut == Interrupted {
-			s.keepFirstLevels()
-		}
-		if result.Lasso, err = s.findLasso(); err != nil && !errors.As(err, &result.Cut) {
-			return nil, err
-		}
-	}
-	if options.Duration != nil && options.Liveness && result.Cut == "" && result.Lasso == nil {
-		if result.Longest, err = s.findLongest(); err != nil && !errors.As(err, &result.Cut) {
-			return nil, err
-		}
-	}
-	if options.Cost != nil && result.Cut == "" {
-		if result.Cost, err = s.findCost(); err != nil && !errors.As(err, &result.Cut) {
-			return nil, err
-		}
+	err = s.analyse(result)
+	if err != nil && !errors.As(err, &result.Cut) {
+		return nil, err
 	}
 	if options.Visit != nil && result.Complete {
 		return result, s.visitAll()
 	}
 	return result, nil
+}
+
+// analyse adds to the result what the options ask about the graph as a whole.
+func (s *searcher) analyse(result *Result) (err error) {
+	// A fair cycle in part of the graph is one in all of it.
+	if s.Liveness {
+		if result.Cut == TimeLimit || result.Cut == Interrupted {
+			s.keepFirstLevels()
+		}
+		if result.Lasso, err = s.findLasso(); err != nil {
+			return err
+		}
+	}
+	if result.Cut != "" {
+		return nil
+	}
+	if s.Duration != nil && s.Liveness && result.Lasso == nil {
+		if result.Longest, err = s.findLongest(); err != nil {
+			return err
+		}
+	}
+	if s.Cost != nil {
+		result.Cost, err = s.findCost()
+	}
+	return err
 }

@@ -147,7 +147,7 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 const electing = spec.Timers(spec.Answer | spec.Result)
 
 // load unpacks the row and judges the state.
-func (x *expander) load() (marks search.Marks) {
+func (x *expander) load() search.Marks {
 	x.layout.Decode(x.row, x.fields)
 	x.spent = [budgets]uint32(x.fields[x.budgetField(0):])
 	var up, coordinators, named, held uint64
@@ -187,21 +187,26 @@ func (x *expander) load() (marks search.Marks) {
 	}
 	x.busy, x.up, x.coordinators, x.held = busy, up, coordinators, held
 	x.quiet = len(busy) == 0 && !armed.Has(spec.Answer)
+	return x.judge(named, armed, undecided)
+}
 
+// judge takes the places that some process names, all the timers, and whether some process names nobody.
+func (x *expander) judge(named uint64, armed spec.Timers, undecided bool) (marks search.Marks) {
+	up, busy := x.up, len(x.busy) > 0
 	for _, p := range x.byRank {
 		if has(up, p) && (!x.anyWins || has(named, p)) {
 			named &^= 1 << (p & 63) // what remains is named in error
 			break
 		}
 	}
-	if bits.OnesCount64(coordinators) > 1 {
+	if bits.OnesCount64(x.coordinators) > 1 {
 		marks |= twoCoordinators
 	}
 	if named&up != 0 && !x.anyWins {
 		marks |= wrongLeader
 	}
 	heartbeats := x.firing.Has(spec.Heartbeat)
-	if undecided || named != 0 || heartbeats && armed&electing != 0 || !heartbeats && len(busy) > 0 {
+	if undecided || named != 0 || heartbeats && armed&electing != 0 || !heartbeats && busy {
 		marks |= search.Unsettled
 	}
 	if heartbeats && !x.quiet {

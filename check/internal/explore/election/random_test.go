@@ -16,6 +16,14 @@ import (
 	"github.com/elect/elect/spec"
 )
 
+// bestTwo needs the ids in ascending order.
+func bestTwo(c spec.Config) (best, second spec.ID) {
+	if c.Winner == spec.Lowest {
+		return c.IDs[0], c.IDs[1]
+	}
+	return c.IDs[len(c.IDs)-1], c.IDs[len(c.IDs)-2]
+}
+
 // randomWorld has processes that answer each input at random, but always alike.
 // They start in agreement, and tend to the next best leader once that one is down,
 // so that a verdict often hangs on one order of events.
@@ -27,10 +35,7 @@ func randomWorld(seed uint64) model.World {
 		Algorithm: "random", IDs: ids, Budget: spec.Budget{Crashes: 1 + one(12), Recoveries: one(12), Early: one(12), Drops: one(12)},
 		Heartbeats: one(3) == 1, Calm: one(4) == 1, Blind: one(5) == 1, RestartLower: one(3) == 1, Winner: []spec.Winner{"", spec.Lowest, spec.Any}[r.IntN(3)],
 	}
-	best, second := ids[len(ids)-1], ids[len(ids)-2]
-	if c.Winner == spec.Lowest {
-		best, second = ids[0], ids[1]
-	}
+	best, second := bestTwo(c)
 	r.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 	rarely, timers := 2+r.IntN(12), []int{16, 16, 2}[r.IntN(3)]
 	watchful := one(4) == 1

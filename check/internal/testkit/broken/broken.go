@@ -21,10 +21,16 @@ type Mistake struct {
 }
 
 // All returns the mistakes in the order of their numbers.
-func All() []Mistake {
-	const single, highest, converges = spec.SingleCoordinator, spec.HighestWins, spec.Converges
-	three, four := []spec.ID{1, 2, 3}, []spec.ID{1, 2, 3, 4}
-	oneCrash, twoCrashes, recovery := spec.Budget{Crashes: 1}, spec.Budget{Crashes: 2}, spec.Budget{Crashes: 1, Recoveries: 1}
+func All() []Mistake { return append(bullyMistakes(), ringMistakes()...) }
+
+const single, highest, converges = spec.SingleCoordinator, spec.HighestWins, spec.Converges
+
+var (
+	three, four                    = []spec.ID{1, 2, 3}, []spec.ID{1, 2, 3, 4}
+	oneCrash, twoCrashes, recovery = spec.Budget{Crashes: 1}, spec.Budget{Crashes: 2}, spec.Budget{Crashes: 1, Recoveries: 1}
+)
+
+func bullyMistakes() []Mistake {
 	return []Mistake{
 		mistake(1, "no result timer", "bully", three, twoCrashes, converges, neverArmResult),
 		mistake(2, "a candidate sends no OK", "bully", three, oneCrash, single, func(s *step) {
@@ -73,6 +79,11 @@ func All() []Mistake {
 		mistake(9, "positions are compared in place of ids", "bully", []spec.ID{9, 31, 2}, oneCrash, converges, func(s *step) {
 			s.rankBy(s.ids)
 		}),
+	}
+}
+
+func ringMistakes() []Mistake {
+	return []Mistake{
 		mistake(10, "only the initiator removes its message", "ring", three, twoCrashes, converges, func(s *step) {
 			if m := s.in.Message; s.handlesMessage() && slices.Index(m.List, s.self) > 0 {
 				s.ignore()

@@ -157,15 +157,12 @@ func label(w model.World, from model.State, edge explore.Edge, to model.State) s
 	e, p, q := edge.Event, Int(edge.Event.P), Int(edge.Event.Q)
 	spent := to.Left.Of(model.Early) < from.Left.Of(model.Early)
 	fired := w.Local(from, e.P).Timers == spec.Armed(e.Timer)
+	ruleless := map[spec.EventKind]string{spec.Lose: "Lose", spec.Drop: "Drop", spec.Deliver: "Vanish"}
 	switch {
 	case e.Kind == spec.Crash && edge.Rule == "":
 		return Action("Crash", p)
-	case e.Kind == spec.Lose && edge.Rule == "":
-		return Action("Lose", p, q)
-	case e.Kind == spec.Drop && edge.Rule == "":
-		return Action("Drop", p, q)
-	case e.Kind == spec.Deliver && edge.Rule == "":
-		return Action("Vanish", p, q)
+	case ruleless[e.Kind] != "" && edge.Rule == "":
+		return Action(ruleless[e.Kind], p, q)
 	case e.Kind == spec.Recover && edge.Rule == "Start",
 		e.Kind == spec.Timeout && fired && !spent,
 		e.Kind == spec.Early && fired && spent:
