@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/elect/elect/spec"
 	"github.com/elect/elect/internal/testenv"
+	"github.com/elect/elect/spec"
 )
 
 // passes checks a program in which no failure may be found. That takes hundreds of schedules.
