@@ -35,9 +35,9 @@ func heartbeats(mistake string) func() spec.Process {
 			case in.Op == spec.OpReceive && (mistake != "never forgives" || in.From != suspected || in.Message.Is("back")):
 				leader = in.From
 			}
-			out.Leader, out.State = spec.Named(leader), "{}"
+			out.Leader, out.State = spec.Named(leader), beat
 			if mistake == "never forgives" {
-				out.State = fmt.Sprint(suspected)
+				out.State += fmt.Sprint(suspected)
 			}
 			if leader != self {
 				out.Timed.Set = map[string]time.Duration{"wait": patience}
