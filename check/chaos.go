@@ -2,19 +2,24 @@ package check
 
 import (
 	"context"
-	"slices"
 
 	"github.com/elect/elect/check/internal/chaos"
+	"github.com/elect/elect/internal/child"
 )
 
 // ChaosOptions describe a program and how to test it. It has Command, a
 // template, and a field for each flag of elect chaos:
 // IDs, Peer, Separator, Env, Files, Prepare, Nudge, Network, Direct, Status, Post, Ask,
 // Field, Pattern, Name, NameField, PrintsChanges, Winner, Majority, FailOnOverlap, Fenced, Token,
+// Stdin, StartsAgreed, OneShot, Clock, Faults, Runs, MaxTime,
 // Scenarios, Schedules, Repeat, Seed, Rounds, Deadline, Hold, Keep and SaveDir. Env, Files
 // and Schedules map names to texts, and WorkDir is where commands run.
 // Command, IDs, and Status, Ask or Pattern are required.
 type ChaosOptions = chaos.Options
+
+// ServeHelpers must be the first call in the main function of a program that calls Chaos.
+// In a helper process that Chaos has started, it does the helper's work and exits. In any other it returns.
+func ServeHelpers() { child.Serve(chaos.Keeper, child.Watchdog) }
 
 // ChaosScenarios returns the names of the scenarios that Chaos can play.
 func ChaosScenarios() []string { return chaos.Scenarios() }
@@ -23,11 +28,13 @@ func ChaosScenarios() []string { return chaos.Scenarios() }
 // restarts and cuts them off. It needs Unix, and leaves no process behind.
 // progress, if set, is told of each scenario as it ends, and Text sums them up.
 //
-// Holds is evidence from a few schedules, and no proof. The verdict is Unknown
+// Holds is evidence from some runs, and no proof. The verdict is Unknown
 // if none failed but some were skipped, as they are once ctx ends. A program that dies
 // or never answers before its first election gives both a Result and an error.
 //
-// To hold a namespace, the calling program is started again. That copy never reaches main.
+// Namespaces and the virtual clock need a second process of the calling program, so
+// its main function, or TestMain, must begin with ServeHelpers. Without that, the
+// processes run behind proxies and on the real clock, and Text says so.
 func Chaos(ctx context.Context, options ChaosOptions, progress func(outcome string)) (Result, error) {
 	report, err := chaos.Run(ctx, options, chaos.Hooks{Progress: func(outcome chaos.Outcome) {
 		if progress != nil {
@@ -38,8 +45,11 @@ func Chaos(ctx context.Context, options ChaosOptions, progress func(outcome stri
 		return Result{}, err
 	}
 	result := Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}
-	if i := slices.IndexFunc(report.Scenarios, func(o chaos.Outcome) bool { return o.Result == chaos.Failed }); i >= 0 {
-		result.timeline = new(report.Scenarios[i].Picture(report.IDs))
+	for _, o := range report.Scenarios {
+		// The search's failure has been shrunk.
+		if o.Result == chaos.Failed && (result.timeline == nil || o.Replays != nil) {
+			result.timeline = new(o.Picture(report.IDs))
+		}
 	}
 	return result, err
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -32,9 +32,9 @@ func chaosCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "chaos [--setup FILE] [-- COMMAND...]",
 		Short: "Kill, pause and cut off real processes, and see whom they elect",
-		Long: `Start a cluster of real processes, on Linux each in a network namespace of its own. Kill,
-pause and restart them, spoil their links, and report whether they agree on a leader, how fast,
-and whether two led at once. With no command, test "elect node". See docs/reference/chaos.md.
+		Long: `Start a cluster of real processes, on Linux in network namespaces and on one virtual clock. Kill,
+pause and restart them, spoil their links, and search for a run in which they do not come to agree
+on a leader. With no command, test "elect node". See docs/reference/chaos.md.
 
 These placeholders are filled in the command, and in the flags that describe the program:
   {id}  {dir}              the process's id, and a folder that survives its restarts
@@ -43,6 +43,7 @@ These placeholders are filled in the command, and in the flags that describe the
   {peers}  {others}        the members with and without this one, as --peer shapes them
   {peers...}  {others...}  the same, as one argument for each member
 The last six exist for two more ports too, as in {status-port} and {extra-peers}.
+A number can be added to an id or a port, as in {id+4999}.
 
 Scenarios:
   ` + strings.Join(check.ChaosScenarios(), "\n  "),
@@ -65,6 +66,7 @@ Scenarios:
 	f.program.StringVar(&o.Separator, "separator", ",", "the `TEXT` between the entries")
 	f.program.StringArrayVar(&f.env, "env", nil, "set a variable, as `NAME=VALUE`")
 	f.program.StringArrayVar(&f.files, "file", nil, "fill in this `TEMPLATE`, and put it into {dir} under the same name")
+	f.program.StringArrayVar(&o.Stdin, "stdin", nil, "give this `LINE` on standard input, at each start; repeat it for more lines")
 	f.program.StringVar(&o.Prepare, "prepare", "", "run this shell `SCRIPT` for each process, before any starts")
 	f.program.StringVar(&o.Nudge, "nudge", "", "run this shell `SCRIPT` to make a process hold its first election")
 	f.program.StringVar(&o.Status, "status", "", "ask this `URL`, at one of its own ports, whom a process names")
@@ -76,19 +78,25 @@ Scenarios:
 	f.program.StringVar(&o.NameField, "name-field", "", "or the JSON field with the process's own name, as a `PATH`")
 	f.program.StringVar(&o.Token, "token", "", "the JSON field with the token, as a `PATH` (default \"token\")")
 	f.program.BoolVar(&o.PrintsChanges, "prints-changes", false, "it prints each change at once, so no line is ever out of date")
+	f.program.BoolVar(&o.StartsAgreed, "starts-agreed", false, "it begins with the leader that should win, and does not print that")
+	f.program.BoolVar(&o.OneShot, "one-shot", false, "it elects once, and then ends with status 0")
 	f.program.StringVar((*string)(&o.Winner), "winner", "highest", "`WHO` should lead: highest, lowest or any")
 	f.program.BoolVar(&o.Majority, "majority", false, "a minority should have no leader")
 	flags.AddFlagSet(f.program)
 
 	flags.BoolVar(&o.FailOnOverlap, "fail-on-overlap", false, "fail a scenario in which two led at once")
 	flags.BoolVar(&o.Fenced, "fenced", false, "to lead takes a token and a majority: require no overlap and rising tokens")
-	flags.DurationVar(&o.Deadline, "deadline", 10*time.Second, "how soon after a fault all must agree")
-	flags.DurationVar(&o.Hold, "hold", time.Second, "how long they must stay agreed: more than the program's timeouts")
+	flags.DurationVar(&o.Deadline, "deadline", 0, "how soon after a fault all must agree (default: from the program's timers, or 10s on the real clock)")
+	flags.DurationVar(&o.Hold, "hold", 0, "how long they must stay agreed (default: from the program's timers, or 1s on the real clock)")
+	flags.StringSliceVar(&o.Faults, "faults", nil, "use only these `KINDS`: crash, restart, pause, cut, loss, duplicate, reorder, framing, stall (default all)")
+	flags.DurationVar(&o.MaxTime, "max-time", 0, "end within this `TIME`, and search until then (default: about a minute)")
+	flags.IntVar(&o.Runs, "runs", 0, "end the search after `N` runs")
 	flags.StringSliceVar(&o.Scenarios, "scenario", nil, "run only these `NAMES`")
 	flags.StringArrayVar(&f.schedules, "schedule", nil, "run the faults in this `FILE`, such as those of a saved failure")
 	flags.IntVar(&o.Repeat, "repeat", 1, "play each scenario `N` times")
-	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that fixes the random schedule")
+	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that fixes the random choices")
 	flags.IntVar(&o.Rounds, "rounds", 5, "play `N` rounds of the random schedule")
+	flags.StringVar(&o.Clock, "clock", "", "the `KIND` of clock: virtual or real (default: the first that serves)")
 	flags.StringVar(&o.Network, "network", "", "the `KIND` of network: namespaces or proxies (default: the first that serves)")
 	flags.BoolVar(&o.Direct, "direct", false, "use neither, and so cut no links")
 	flags.StringVar(&o.Keep, "keep", "", "leave each process's folder and output under `DIR`")
@@ -102,6 +110,7 @@ func (f *chaosFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected %.40q: a command goes after --, a scenario after --scenario, and a file after --setup", args[0])
 	}
 	f.Command, f.Env, f.Files, f.Schedules = args, map[string]string{}, map[string]string{}, map[string]string{}
+	f.Replay = replayCommand(cmd.Flags(), args)
 	if cmd.Flags().Changed("setup") {
 		if err := f.readSetup(cmd.Flags()); err != nil {
 			return err
@@ -111,9 +120,13 @@ func (f *chaosFlags) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(err, f.readLists()); err != nil {
 		return err
 	}
-	switch f.IDs = config.IDs; {
-	case f.Rounds == 0 || f.Repeat == 0 || f.Deadline == 0 || f.Hold == 0:
-		return errors.New("--rounds, --repeat, --deadline and --hold must be above zero")
+	for _, name := range []string{"rounds", "repeat", "deadline", "hold", "runs", "max-time"} {
+		if flag := cmd.Flag(name); flag.Changed && strings.TrimSuffix(flag.Value.String(), "s") == "0" {
+			return fmt.Errorf("--%s must be above zero", name)
+		}
+	}
+	f.IDs = config.IDs
+	switch {
 	case len(f.Command) > 0 && cmd.Flags().Changed("algorithm"):
 		return errors.New("--algorithm is for elect's own node: give it or a command, not both")
 	case len(f.Command) == 0:
@@ -122,6 +135,31 @@ func (f *chaosFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	return runChaos(cmd, f.ChaosOptions, f.asJSON)
+}
+
+// replayCommand keeps the flags that were typed, but for those that choose what is played or written.
+func replayCommand(flags *pflag.FlagSet, command []string) func(schedule string) string {
+	words := []string{"elect", "chaos"}
+	flags.Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		switch {
+		case slices.Contains([]string{"scenario", "schedule", "repeat", "seed", "rounds", "runs", "max-time", "faults", "keep", "show", "json"}, flag.Name):
+		case isList:
+			for _, value := range list.GetSlice() {
+				words = append(words, "--"+flag.Name, value)
+			}
+		case flag.Value.Type() == "bool":
+			words = append(words, strings.TrimSuffix("--"+flag.Name+"="+flag.Value.String(), "=true"))
+		default:
+			words = append(words, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	if len(command) > 0 {
+		command = slices.Concat([]string{"--"}, command)
+	}
+	return func(schedule string) string {
+		return shellescape.QuoteCommand(slices.Concat(words, []string{"--schedule", schedule}, command))
+	}
 }
 
 func (f *chaosFlags) useOwnNode() error {

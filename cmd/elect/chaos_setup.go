@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -101,7 +104,7 @@ func (f *chaosFlags) setFlag(flags *pflag.FlagSet, v *settings.Value) error {
 		return errors.New("it takes no table, and no list of lists")
 	case name == "ids":
 		words = []string{strings.Join(words, ",")}
-	case v.Kind == settings.List && !strings.HasPrefix(flag.Value.Type(), "stringA") && name != "scenario":
+	case v.Kind == settings.List && !strings.HasPrefix(flag.Value.Type(), "stringA") && name != "scenario" && name != "faults":
 		return errors.New("it takes one value, and no list")
 	}
 	for _, word := range words {
@@ -116,30 +119,46 @@ func (f *chaosFlags) setFlag(flags *pflag.FlagSet, v *settings.Value) error {
 }
 
 // readLists adds what --env, --file and --schedule give.
-func (f *chaosFlags) readLists() (err error) {
+func (f *chaosFlags) readLists() error {
 	for _, entry := range f.env {
 		name, value, found := strings.Cut(entry, "=")
-		if f.Env[name] = value; !found {
+		if !found {
 			return fmt.Errorf("--env %.40q is not NAME=VALUE", entry)
 		}
-	}
-	read := func(into map[string]string, name, path string) error {
-		if _, taken := into[name]; taken {
-			return fmt.Errorf("%s: another file is called %s too", path, name)
-		} else if into[name], err = text.ReadFile(path, maxChaosFile); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		return nil
+		f.Env[name] = value
 	}
 	for _, path := range f.files {
-		if err := read(f.Files, filepath.Base(path), path); err != nil {
+		if err := readInto(f.Files, filepath.Base(path), path, readTemplate); err != nil {
 			return err
 		}
 	}
 	for _, path := range f.schedules {
-		if err := read(f.Schedules, strings.TrimSuffix(filepath.Base(path), ".schedule"), path); err != nil {
+		if err := readInto(f.Schedules, strings.TrimSuffix(filepath.Base(path), ".schedule"), path, text.ReadFile); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func readInto(into map[string]string, name, path string, read func(path string, limit int) (string, error)) (err error) {
+	if _, taken := into[name]; taken {
+		return fmt.Errorf("%s: another file is called %s too", path, name)
+	}
+	into[name], err = read(path, maxChaosFile)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// readTemplate reads text as text, and any other file byte for byte.
+func readTemplate(path string, limit int) (string, error) {
+	content, err := text.ReadFile(path, limit) // which also keeps to the limit
+	if err != nil {
+		return "", err
+	}
+	if data, err := os.ReadFile(path); err == nil && (!utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0) {
+		return string(data), nil
+	}
+	return content, nil
 }

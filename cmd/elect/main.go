@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/elect/elect/check"
 	"github.com/elect/elect/internal/child"
 	"github.com/elect/elect/spec"
 )
@@ -26,7 +27,10 @@ func main() {
 }
 
 // serveHelpers does not return in a process that elect has started as a helper.
-func serveHelpers() { child.Serve(child.Watchdog, child.Guard) }
+func serveHelpers() {
+	check.ServeHelpers()
+	child.Serve(child.Guard)
+}
 
 // onSignals is signal.NotifyContext, but a signal that was ignored at the start, as
 // under nohup, stays ignored. SIGTERM keeps the list from being empty, which means all.

@@ -15,14 +15,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/elect/elect/check/internal/chaos/clock"
 	"github.com/elect/elect/check/internal/chaos/cluster"
-	"github.com/elect/elect/check/internal/chaos/host"
-	"github.com/elect/elect/check/internal/chaos/namespace"
-	"github.com/elect/elect/check/internal/chaos/network"
-	"github.com/elect/elect/check/internal/chaos/proxy"
 	"github.com/elect/elect/check/internal/chaos/schedule"
-	"github.com/elect/elect/check/internal/format/lines"
 	"github.com/elect/elect/internal/child"
 	"github.com/elect/elect/spec"
 )
@@ -32,7 +29,7 @@ type Hooks struct {
 	// Clients runs beside each scenario, from before the first process starts.
 	// ctx ends with the scenario. The processes stay as it left them until
 	// Clients returns, so there is time for a last read. They are behind
-	// proxies, since it could not reach into namespaces.
+	// proxies and on the real clock, since it could not reach into namespaces.
 	Clients func(ctx context.Context, scenario string, members map[spec.ID]Addresses)
 
 	// Progress is called as each scenario ends.
@@ -43,255 +40,232 @@ type Hooks struct {
 // HOST:PORT. They survive its restarts, and no cut stands before them.
 type Addresses struct{ Peer, Status, Extra string }
 
-// The kinds of network.
-const namespaces, proxies, direct = "namespaces", "proxies", "direct"
-
 // ErrNeverWorked comes with a Report, whose last scenario has the program's output.
 var ErrNeverWorked = errors.New("the program did not get as far as its first election")
 
 type run struct {
-	Options
+	Options // with the network, clock, hold and deadline that are in use
+	asked   Options
 	Hooks
-	config  cluster.Config
-	report  Report
-	scratch string
-	worked  bool // the program has converged once, so a crash is a finding and no mistake in the options
+	config cluster.Config
+	kinds  schedule.Kinds
+	report Report
+	began  time.Time
+	worked bool // the program has converged once, so a crash is a finding and no mistake in the options
+
+	scratch  string
+	jobs     int
+	cpus     chan int // that no job is using
+	cleaning sync.WaitGroup
 }
 
 // Run plays each scenario on a fresh cluster, and leaves no process behind. It
 // returns an error for bad options and for a program that does not start. The
 // end of ctx is no error: the scenarios that remain are skipped.
-func Run(ctx context.Context, options Options, hooks Hooks) (_ Report, err error) {
-	r := run{Options: options, Hooks: hooks}
-	if r.config, err = options.config(); err != nil {
-		return Report{}, err
-	}
-	r.Hold = r.config.Hold
-	chosen, err := options.choose()
+func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
+	r := &run{Options: options, asked: options, Hooks: hooks, began: time.Now()}
+	chosen, err := r.validate()
 	if err != nil {
 		return Report{}, err
 	}
-	for _, s := range chosen {
-		if _, _, err := r.schedule(s, 0); err != nil {
-			return Report{}, err
-		}
-	}
-	if entries, _ := os.ReadDir(r.Keep); len(entries) > 0 {
-		return Report{}, fmt.Errorf("%s is not empty, and the processes must not find an earlier run's files", r.Keep)
+	if r.MaxTime > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, r.MaxTime-min(r.MaxTime/10, keeperGrace), errOutOfTime)
+		defer cancel()
 	}
 	scratch, remove, err := child.TempDir("elect-chaos-")
 	if err != nil {
 		return Report{}, err
 	}
 	defer remove()
-	r.scratch, r.report = scratch, Report{Version: 1, IDs: r.IDs, Seed: r.Seed, Fenced: r.Fenced, Winner: r.config.Winner, Majority: r.config.Majority}
-	if err := r.chooseNetwork(); err != nil {
+	defer r.cleaning.Wait()
+	r.scratch = scratch
+	cpus := clock.CPUs()
+	if cpus == nil {
+		cpus = []int{0}
+	}
+	r.cpus = make(chan int, len(cpus))
+	for _, cpu := range cpus {
+		r.cpus <- cpu
+	}
+	r.report = Report{Version: 1, IDs: r.IDs, Seed: r.Seed, Fenced: r.Fenced, Winner: r.config.Winner, Majority: r.config.Majority, Faults: r.kinds}
+	if err := r.chooseSetting(ctx); err != nil {
 		return Report{}, err
 	}
-	if err = r.playAll(ctx, chosen); err != nil && err != ErrNeverWorked {
+	err = r.playScenarios(ctx, chosen)
+	if err == errTryProxies {
+		err = r.playScenarios(ctx, chosen)
+	}
+	if err != nil && err != ErrNeverWorked {
 		return Report{}, err
 	}
 	r.report.Verdict = r.report.verdict()
 	return r.report, err
 }
 
-func (r *run) chooseNetwork() error {
-	r.use(cmp.Or(word(r.Network), namespaces), "")
-	if r.Direct {
-		r.use(direct, "")
-	} else if r.Clients != nil {
-		r.use(proxies, "")
-	} else if r.report.Network == namespaces {
-		net, err := namespace.New(r.IDs[:1], r.scratch, "/", 0)
-		if err == nil {
-			net.Close()
-		} else if r.Network != "" {
-			return fmt.Errorf("--network namespaces: %w", err)
-		} else {
-			r.use(proxies, err.Error())
-		}
+var (
+	errOutOfTime  = errors.New("--max-time has passed")
+	errTryProxies = errors.New("the program does not fit into namespaces")
+)
+
+func (r *run) validate() (chosen []scenario, err error) {
+	if r.config, err = r.asked.config(); err != nil {
+		return nil, err
+	} else if r.kinds, err = r.asked.kinds(); err != nil {
+		return nil, err
+	} else if chosen, err = r.choose(); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (r *run) use(kind, why string) {
-	r.report.Network, r.report.NetworkReason = kind, why
-	r.report.Cuts = kind == namespaces || kind == proxies && r.config.Shared() != nil
-}
-
-func (r *run) playAll(ctx context.Context, chosen []scenario) error {
+	r.Hold = cmp.Or(r.Hold, usualHold)
 	for _, s := range chosen {
-		for i := range max(1, r.Repeat) {
-			outcome, err := r.play(ctx, s, i)
-			if err == errTryProxies {
-				outcome, err = r.play(ctx, s, i)
-			}
-			if err != nil && err != ErrNeverWorked {
-				return err
-			} else if outcome.Result == "" {
-				r.report.LeftOut = append(r.report.LeftOut, s.name)
-				break
-			}
-			if r.report.Scenarios = append(r.report.Scenarios, outcome); r.Progress != nil {
-				r.Progress(outcome)
-			}
-			if err != nil {
-				return err
-			}
+		if _, _, err := r.plan(s, 0); err != nil {
+			return nil, err
 		}
+	}
+	if entries, _ := os.ReadDir(r.Keep); len(entries) > 0 {
+		return nil, fmt.Errorf("%s is not empty, and the processes must not find an earlier run's files", r.Keep)
+	}
+	return chosen, nil
+}
+
+func (r *run) job(name, text string, seed uint64) job {
+	j := job{Options: r.Options, Name: name, Text: text, Stretch: r.asked.Deadline == 0}
+	j.Seed, j.Schedules = seed, nil
+	return j
+}
+
+// plan returns the job of one repeat of a scenario. What the options give wins over what its schedule sets.
+func (r *run) plan(s scenario, repeat int) (j job, steps []schedule.Step, err error) {
+	seed := r.Seed + uint64(repeat)
+	text := s.text(&writer{Options: r.Options, ranked: r.config.ByPrecedence(), quorum: r.config.Quorum(), kinds: r.kinds,
+		cuts: r.report.Cuts, random: rand.New(rand.NewPCG(seed, 0))})
+	steps, set, err := schedule.Parse(s.name, text, r.IDs, r.Hold)
+	j = r.job(s.name, text, *cmp.Or(set.Seed, &seed))
+	j.Hold, j.Deadline = cmp.Or(r.asked.Hold, set.Hold, r.Hold), cmp.Or(r.asked.Deadline, set.Deadline, r.Deadline)
+	j.Stretch = j.Stretch && set.Deadline == 0
+	return j, steps, err
+}
+
+// needsTimes reports whether a scenario would use a hold or a deadline that nobody has given.
+func (r *run) needsTimes(s scenario) bool {
+	j, _, _ := r.plan(s, 0)
+	_, set, _ := schedule.Parse(s.name, j.Text, r.IDs, r.Hold)
+	return cmp.Or(r.asked.Hold, set.Hold) == 0 || cmp.Or(r.asked.Deadline, set.Deadline) == 0
+}
+
+// obstacle says why a scenario cannot be played, if it cannot, and whether it then does not apply.
+func (r *run) obstacle(s scenario, steps []schedule.Step) (why string, leftOut bool) {
+	if needed := schedule.KindsOf(steps); !s.own && !r.kinds.Has(needed...) {
+		return fmt.Sprintf("it needs the faults %v", needed), !s.asked
+	} else if s.needsMajority && !r.config.Majority {
+		return "it needs --majority or --fenced", !s.asked
+	} else if r.Clock != virtualClock && (s.name == searchName && !s.own || slices.ContainsFunc(steps, schedule.Step.IsAimed)) {
+		return "it needs the virtual clock", !s.asked
+	}
+	for _, step := range steps {
+		if kind := step.Fault.Kind; kind != "" && kind.NeedsPackets() && r.Network != namespaces {
+			return fmt.Sprintf("it needs namespaces, to %s packets", kind), !s.asked
+		} else if kind != "" && !r.report.Cuts {
+			return "it needs cuts, and no proxies stand between the processes", s.needsMajority && !s.asked
+		}
+	}
+	return "", false
+}
+
+// playScenarios plays the fixed schedules, and then searches.
+func (r *run) playScenarios(ctx context.Context, chosen []scenario) (err error) {
+	r.report.Scenarios, r.report.LeftOut, r.report.Covered, r.report.Derived = nil, nil, Coverage{}, false
+	if r.Clock == virtualClock && slices.ContainsFunc(chosen, r.needsTimes) {
+		r.deriveTimes(ctx)
+	}
+	var jobs []job
+	var outcomes []Outcome // of those jobs before they are played, and of the scenarios that are skipped
+	searches := false
+	for _, s := range chosen {
+		_, steps, _ := r.plan(s, 0)
+		switch why, leftOut := r.obstacle(s, steps); {
+		case leftOut:
+			r.report.LeftOut = append(r.report.LeftOut, s.name)
+		case why != "":
+			outcomes = append(outcomes, Outcome{Name: s.name, Result: Skipped, Reason: why})
+		case s.name == searchName && !s.own:
+			searches = true
+		default:
+			jobs, outcomes = r.repeat(s, jobs, outcomes)
+		}
+	}
+	r.playAll(ctx, each(jobs...), func(j job, seen observation) bool {
+		outcomes = r.addSkipped(outcomes)
+		err = r.conclude(ctx, outcomes[0], j, seen)
+		outcomes = outcomes[1:]
+		return err == nil
+	})
+	if err != nil {
+		return err
+	}
+	r.addSkipped(outcomes)
+	if searches {
+		return r.search(ctx)
 	}
 	return nil
 }
 
-func (r *run) schedule(s scenario, repeat int) (text string, steps []schedule.Step, err error) {
-	text = s.text(&writer{Options: r.Options, ranked: r.config.ByPrecedence(), quorum: r.config.Quorum(),
-		cuts: r.report.Cuts, random: rand.New(rand.NewPCG(r.Seed+uint64(repeat), 0))})
-	steps, err = schedule.Parse(s.name, text, r.IDs, r.Hold)
-	return text, steps, err
+// addSkipped reports the outcomes up to the next that has a job, and returns the rest.
+func (r *run) addSkipped(outcomes []Outcome) []Outcome {
+	for len(outcomes) > 0 && outcomes[0].Result == Skipped {
+		r.add(outcomes[0])
+		outcomes = outcomes[1:]
+	}
+	return outcomes
 }
 
-// obstacle says why a scenario cannot be played, if it cannot.
-func (r *run) obstacle(s scenario, steps []schedule.Step) string {
-	for _, step := range steps {
-		if kind := step.Fault.Kind; kind != "" && kind.NeedsPackets() && r.report.Network != namespaces {
-			return fmt.Sprintf("it needs namespaces, to %s packets", kind)
-		} else if kind != "" && !r.report.Cuts {
-			return "it needs cuts, and no proxies stand between the processes"
+func (r *run) repeat(s scenario, jobs []job, outcomes []Outcome) ([]job, []Outcome) {
+	for i := range max(1, r.Repeat) {
+		j, _, _ := r.plan(s, i)
+		outcome := Outcome{Name: s.name}
+		if r.Repeat > 1 {
+			outcome.Run = i + 1
 		}
+		if r.Keep != "" {
+			j.Dir, _ = filepath.Abs(filepath.Join(r.Keep, outcome.label()))
+		}
+		jobs, outcomes = append(jobs, j), append(outcomes, outcome)
 	}
-	if s.needsMajority && !r.config.Majority {
-		return "it needs --majority or --fenced"
-	}
-	return ""
+	return jobs, outcomes
 }
 
-const interrupted = "interrupted"
-
-var errTryProxies = errors.New("the program does not fit into namespaces")
-
-// play returns an outcome with no Result for a scenario that is left out.
-func (r *run) play(ctx context.Context, s scenario, repeat int) (outcome Outcome, err error) {
-	text, steps, err := r.schedule(s, repeat)
-	if outcome = (Outcome{Name: s.name, Result: Skipped, Reason: r.obstacle(s, steps)}); r.Repeat > 1 {
-		outcome.Run = repeat + 1
-	}
-	switch {
-	case err != nil || outcome.Reason != "" && s.optional:
-		return Outcome{}, err
-	case ctx.Err() != nil:
-		outcome.Reason = interrupted
-		fallthrough
-	case outcome.Reason != "":
-		return outcome, nil
-	}
-	config := r.config
-	if config.Dir, err = filepath.Abs(filepath.Join(cmp.Or(r.Keep, filepath.Join(r.scratch, "run")), outcome.label())); err != nil {
-		return outcome, err
-	} else if r.Keep == "" {
-		defer os.RemoveAll(config.Dir)
-	}
-	seen, err := r.observe(ctx, s.name, steps, config, r.Seed+uint64(repeat))
+// weigh returns an error if what a job saw ends the whole run.
+func (r *run) weigh(j job, seen observation) error {
 	r.worked = r.worked || len(seen.Phases) > 0 && seen.Phases[0].Converged
-	failure, failed := errors.AsType[*cluster.Failure](err)
-	if failed && !r.worked && seen.useProxies && r.Network == "" {
-		r.use(proxies, seen.misfit)
-		return outcome, cmp.Or(os.RemoveAll(config.Dir), errTryProxies)
-	}
-	outcome.Result, outcome.Phases, outcome.Effects = Passed, seen.Phases, seen.Effects
-	outcome.Overlaps, outcome.Possible = seen.Overlaps, seen.Possible
 	switch {
-	case failed:
-		if outcome.fail(failure.Reason); !r.worked && seen.misfit != "" {
-			outcome.fail(seen.misfit)
-		}
-	case errors.Is(err, cluster.ErrNoEffect):
-		outcome.skip(err.Error())
-	case err != nil && ctx.Err() != nil:
-		outcome.skip(interrupted)
-	case err != nil:
-		return outcome, err
+	case seen.Error != "":
+		return errors.New(seen.Error)
+	case seen.Failure == nil || r.worked:
+		return nil
+	case seen.UseProxies && r.asked.Network == "" && word(r.asked.Clock) != virtualClock:
+		r.useNetwork(proxies, seen.Misfit)
+		return cmp.Or(os.RemoveAll(j.Dir), errTryProxies)
+	case seen.Failure.Symptom == cluster.Broken:
+		return ErrNeverWorked
 	}
-	r.judge(&outcome, s, seen.BadToken)
-	if outcome.Result == Failed {
-		outcome.Timeline, outcome.Lag = seen.Timeline, seen.Lag.Milliseconds()
-		outcome.save(r.SaveDir, r.IDs, text)
-	}
-	if failed && failure.Broken && !r.worked {
-		return outcome, ErrNeverWorked
-	}
-	return outcome, nil
+	return nil
 }
 
-// judge weighs what was seen beside convergence.
-func (r *run) judge(o *Outcome, s scenario, badToken string) {
-	strict := r.FailOnOverlap || r.Fenced
-	if strict && len(o.Overlaps) > 0 {
-		o.fail("two processes led at once")
+func (r *run) conclude(ctx context.Context, o Outcome, j job, seen observation) error {
+	err := r.weigh(j, seen)
+	if err != nil && err != ErrNeverWorked {
+		return err
 	}
-	if badToken != "" {
-		o.fail(badToken)
-	}
-	// Some of many random cuts are bound to lie between processes that are down.
-	idle := slices.DeleteFunc(slices.Clone(o.Effects), func(e cluster.Effect) bool { return !e.Idle })
-	if len(idle) > 0 && (s.name != "random" || len(idle) == len(o.Effects)) {
-		o.skip(cluster.NoEffect(idle[0].Fault).Error())
-	}
-	if strict && len(o.Possible) > 0 && r.Status+r.Ask == "" {
-		o.skip("the output cannot show whether two led at once: ask by --status or --ask, or add --prints-changes if no line is ever out of date")
-	} else if strict && len(o.Possible) > 0 {
-		o.skip("too few answers came to show whether two led at once")
-	}
+	r.report.count(seen)
+	r.judge(ctx, &o, j, seen)
+	r.add(o)
+	return err
 }
 
-type observation struct {
-	cluster.Findings
-	misfit     string
-	useProxies bool
-}
-
-func (r *run) connect(seed uint64) (network.Network, error) {
-	switch r.report.Network {
-	case namespaces:
-		return namespace.New(r.IDs, r.scratch, r.config.WorkDir, seed)
-	case proxies:
-		return proxy.NewNetwork(r.IDs, r.config.Shared())
+func (r *run) add(o Outcome) {
+	o.brief = o.Name != searchName && r.report.number(Failed) > 0
+	r.report.Scenarios = append(r.report.Scenarios, o)
+	if r.Progress != nil {
+		r.Progress(o)
 	}
-	return proxy.NewNetwork(r.IDs, nil)
-}
-
-func (r *run) observe(ctx context.Context, name string, steps []schedule.Step, config cluster.Config, seed uint64) (seen observation, err error) {
-	net, err := r.connect(seed)
-	if err != nil {
-		return seen, err
-	}
-	defer net.Close()
-	c, err := cluster.New(ctx, config, net)
-	if err != nil {
-		return seen, err
-	}
-	defer func() {
-		seen.misfit, seen.useProxies = net.Misfit()
-		findings, cause := c.Close()
-		seen.Findings, err = findings, cmp.Or(cause, err)
-	}()
-	if r.Clients != nil {
-		members := map[spec.ID]Addresses{}
-		for _, id := range r.IDs {
-			ports := net.Peer(id, id).Ports
-			members[id] = Addresses{host.Address(ports[0]), host.Address(ports[1]), host.Address(ports[2])}
-		}
-		var clients sync.WaitGroup
-		defer clients.Wait()
-		playing, end := context.WithCancel(ctx)
-		defer end()
-		clients.Go(func() { r.Clients(playing, name, members) })
-	}
-	for _, step := range steps {
-		if c.Over() {
-			break
-		} else if err := perform(c, step); err != nil {
-			return seen, &lines.Error{File: name, Line: step.Line, Err: err}
-		}
-	}
-	return seen, nil
 }

@@ -3,37 +3,54 @@
 package chaos_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
-// passesFromSetup plays the scenarios that differ most. All of them would take minutes.
-func passesFromSetup(t *testing.T, setup string) {
-	for _, scenarios := range []string{"kill-leader-twice,frozen-successor,bridge", "split-and-heal,cut-inbound"} {
-		t.Run(scenarios, func(t *testing.T) {
-			t.Parallel()
-			cmd := exec.CommandContext(t.Context(), elect(), "chaos", "--setup", setup, "--scenario", scenarios, "--deadline", "1m", "--save-dir=")
-			if output, err := cmd.CombinedOutput(); err != nil {
-				t.Errorf("%v\n%s", err, output)
+// passesFromSetup plays the scenarios that differ most, and a short search. The long tier plays more, from 20 seeds, while every CPU is kept busy.
+func passesFromSetup(t *testing.T, args ...string) {
+	seeds, scenarios := 1, "kill-leader-twice,frozen-successor,split-and-heal,cut-inbound,bridge"
+	if testenv.Long() {
+		seeds, scenarios = 20, "random,search"
+		keepBusy(t)
+	}
+	for seed := range seeds {
+		args := append([]string{"chaos", "--clock", "virtual", "--seed", fmt.Sprint(seed + 1), "--scenario", scenarios, "--runs", "3", "--save-dir="}, args...)
+		if output, err := exec.CommandContext(t.Context(), elect(), args...).CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+	}
+}
+
+func keepBusy(t *testing.T) {
+	for range runtime.NumCPU() {
+		go func() {
+			for t.Context().Err() == nil {
 			}
-		})
+		}()
 	}
 }
 
 func TestEtcdPasses(t *testing.T) {
-	t.Parallel()
-	needsNamespaces(t)
-	if _, err := exec.LookPath("etcd"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	passesFromSetup(t, "../../../docs/examples/etcd.toml")
+	virtual(t)
+	testenv.NeedsProgram(t, "etcd")
+	passesFromSetup(t, "--setup", "../../../docs/examples/etcd.toml")
+}
+
+func TestTheFencedNodePassesOnABusyMachine(t *testing.T) {
+	testenv.NeedsLong(t)
+	virtual(t)
+	passesFromSetup(t, "--fenced")
 }
 
 func TestHashicorpRaftPasses(t *testing.T) {
-	t.Parallel()
-	needsNamespaces(t)
+	virtual(t)
 	const example = "../../../docs/examples/raft"
 	dir := t.TempDir()
 	if output, err := exec.Command("go", "build", "-C", example, "-o", dir).CombinedOutput(); err != nil {
@@ -43,5 +60,5 @@ func TestHashicorpRaftPasses(t *testing.T) {
 	if err != nil || os.WriteFile(filepath.Join(dir, "raft.toml"), setup, 0o600) != nil {
 		t.Fatal("cannot copy the set-up: ", err)
 	}
-	passesFromSetup(t, filepath.Join(dir, "raft.toml"))
+	passesFromSetup(t, "--setup", filepath.Join(dir, "raft.toml"))
 }

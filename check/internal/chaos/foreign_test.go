@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,19 +16,18 @@ import (
 
 	"github.com/elect/elect/check/internal/chaos"
 	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
 const namesThree = `echo leader 3; read -r _`
 
 func TestThePythonExamplePasses(t *testing.T) {
-	t.Parallel()
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Fatal(err)
-	}
+	virtual(t)
+	testenv.NeedsProgram(t, "python3")
 	if err := passes(run(t, chaos.Options{
 		Command: []string{"python3", "../../../docs/examples/heartbeats.py", "{id}", "{port}", "{others...}"}, Peer: "{port}",
-		IDs: fixture.Ascending(3), Pattern: `leader is (\d+)`, Deadline: time.Minute, Hold: 600 * time.Millisecond,
+		IDs: fixture.Ascending(3), Pattern: `leader is (\d+)`,
 		Scenarios: []string{"kill-leader-twice", "pause-leader", "split-and-heal"},
 	})); err != nil {
 		t.Error(err)
@@ -37,7 +35,7 @@ func TestThePythonExamplePasses(t *testing.T) {
 }
 
 func TestAScenarioThatCannotCutIsSkipped(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	direct, proxied, unproxied := script(namesThree, "{peers}"), script(namesThree, "{peers}"), script(namesThree)
 	direct.Direct, proxied.Network, unproxied.Network = true, "proxies", "proxies"
 	for _, o := range []chaos.Options{script(namesThree), proxied, unproxied, direct} {
@@ -51,14 +49,12 @@ func TestAScenarioThatCannotCutIsSkipped(t *testing.T) {
 }
 
 func TestPrintedClaimsShowAnOverlapAndAReusedToken(t *testing.T) {
-	t.Parallel()
-	patiently(t, func(scale time.Duration) error {
-		o := script(`echo leader $1 token 7; read -r _`)
-		o.PrintsChanges = true
-		o.Pattern, o.Fenced, o.Deadline = `leader (\d+) token (?P<token>\d+)`, true, scale*300*time.Millisecond
-		report, err := chaos.Run(t.Context(), o, chaos.Hooks{})
-		return lacks(fmt.Sprint(report.Scenarios, err), "failed", "no lasting agreement on 3", "two processes led at once", "both led with token 7")
-	})
+	virtual(t)
+	o := script(`echo leader $1 token 7; read -r _`)
+	o.PrintsChanges = true
+	o.Pattern, o.Fenced = `leader (\d+) token (?P<token>\d+)`, true
+	report, err := chaos.Run(t.Context(), o, chaos.Hooks{})
+	must(t, lacks(fmt.Sprint(report.Scenarios, err), "failed", "no lasting agreement on 3", "two processes led at once", "both led with token 7"))
 }
 
 // In this program 2 takes over once 3 has stopped writing to a file. When 3 wakes, it claims the lead $4 more times.
@@ -73,19 +69,17 @@ done
 echo leader 2 token 2; read -r _`
 
 func TestAWokenLeaderMayFinishOneLineAndNoMore(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	for claims, want := range map[string]string{"0": "passed", "5": "3 led with token 1 after 2 had led with token 2"} {
-		patiently(t, func(scale time.Duration) error {
-			o := own(script(wakes, t.TempDir(), claims, fmt.Sprint(0.3*float64(scale))), "start all; settle; pause 3; settle; resume 3; settle")
-			o.Pattern, o.Fenced, o.Winner, o.Hold = `leader (\d+) token (?P<token>\d+)`, true, spec.Any, scale*500*time.Millisecond
-			report, err := chaos.Run(t.Context(), o, chaos.Hooks{})
-			return lacks(fmt.Sprint(report.Scenarios, err), want)
-		})
+		o := own(script(wakes, t.TempDir(), claims, "0.3"), "start all; settle; pause 3; settle; resume 3; settle")
+		o.Pattern, o.Fenced, o.Winner, o.Hold = `leader (\d+) token (?P<token>\d+)`, true, spec.Any, 500*time.Millisecond
+		report, err := chaos.Run(t.Context(), o, chaos.Hooks{})
+		must(t, lacks(fmt.Sprint(report.Scenarios, err), want))
 	}
 }
 
 func TestTheFolderSurvivesARestartAndItsNameStaysText(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	o := script(`echo life >>"$2/lives"; ` + namesThree)
 	o.Keep = filepath.Join(t.TempDir(), `a "b' $(echo c); {id}`)
 	if err := passes(run(t, o)); err != nil {
@@ -100,7 +94,7 @@ func TestTheFolderSurvivesARestartAndItsNameStaysText(t *testing.T) {
 }
 
 func TestTheSeedFixesTheSchedule(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	schedule := func(seed uint64) (faults [][]string) {
 		o := node("bully", false, "random")
 		o.Seed, o.Rounds, o.Hold = seed, 3, 50*time.Millisecond
@@ -115,41 +109,43 @@ func TestTheSeedFixesTheSchedule(t *testing.T) {
 }
 
 func TestACommandThatDoesNotWorkIsAnError(t *testing.T) {
-	t.Parallel()
-	patiently(t, func(scale time.Duration) error {
-		missing, mute := script(""), script(`echo 'boss: 3'; read -r _`)
-		missing.Command, mute.Deadline = []string{"./no-such-program"}, scale*200*time.Millisecond
-		deaf, wrongField := mute, toyOptions("none", scale, "quick-restart")
-		deaf.Pattern, deaf.Status = "", "http://localhost:{status-port}/"
-		wrongField.Field, wrongField.Deadline = "boss.id", scale*500*time.Millisecond
-		unprepared := script(namesThree)
-		unprepared.Prepare = "echo no disk; exit 4"
-		for _, c := range []struct {
-			options chaos.Options
-			phrases []string
-		}{
-			{missing, []string{"cannot start", "./no-such-program"}},
-			{script(`printf 'no \033[2Jconfig\r\n' >&2; exit 7`), []string{"ended by itself (exit status 7)", "command: sh -c", "| no [2Jconfig"}},
-			{script(`echo leader 3`), []string{"ended by itself (exit status 0)"}},
-			{mute, []string{"no process has said whom it names", "matches the pattern", "| boss: 3"}},
-			{unprepared, []string{"--prepare failed for process 1 (exit status 4)", "| no disk"}},
-			{deaf, []string{"connection refused", "| boss: 3"}},
-			{wrongField, []string{`has no JSON field "boss.id"`, `leader`, "It printed nothing."}},
-		} {
-			c.options.Hold = time.Minute // so that nothing can pass first
-			report, err := chaos.Run(t.Context(), c.options, chaos.Hooks{})
-			if err == nil || (err == chaos.ErrNeverWorked) != (report.Verdict == spec.Fails) {
-				return fmt.Errorf("%q gives %v and %v", c.options.Command, report, err)
-			} else if err := lacks(fmt.Sprint(report.Scenarios, err), c.phrases...); err != nil {
-				return err
+	inEachSetting(t, func(t *testing.T, network, clock string) {
+		patiently(t, func(scale time.Duration) error {
+			missing, mute := script(""), script(`echo 'boss: 3'; read -r _`)
+			missing.Command, mute.Deadline = []string{"./no-such-program"}, scale*200*time.Millisecond
+			deaf, wrongField := mute, toyOptions("none", scale, "quick-restart")
+			deaf.Pattern, deaf.Status = "", "http://localhost:{status-port}/"
+			wrongField.Field, wrongField.Deadline = "boss.id", scale*500*time.Millisecond
+			unprepared := script(namesThree)
+			unprepared.Prepare = "echo no disk; exit 4"
+			for _, c := range []struct {
+				options chaos.Options
+				phrases []string
+			}{
+				{missing, []string{"cannot start", "./no-such-program"}},
+				{script(`printf 'no \033[2Jconfig\r\n' >&2; exit 7`), []string{"ended by itself (exit status 7)", "command: sh -c", "| no [2Jconfig"}},
+				{script(`echo leader 3`), []string{"ended by itself (exit status 0)"}},
+				{mute, []string{"no process has said whom it names", "matches the pattern", "| boss: 3"}},
+				{unprepared, []string{"--prepare failed for process 1 (exit status 4)", "| no disk"}},
+				{deaf, []string{"connection refused", "| boss: 3"}},
+				{wrongField, []string{`has no JSON field "boss.id"`, `leader`, "It printed nothing."}},
+			} {
+				c.options.Hold = time.Minute // so that nothing can pass first
+				c.options.Network, c.options.Clock = network, clock
+				report, err := chaos.Run(t.Context(), c.options, chaos.Hooks{})
+				if err == nil || (err == chaos.ErrNeverWorked) != (report.Verdict == spec.Fails) {
+					return fmt.Errorf("%q gives %v and %v", c.options.Command, report, err)
+				} else if err := lacks(fmt.Sprint(report.Scenarios, err), c.phrases...); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
+			return nil
+		})
 	})
 }
 
 func TestACrashOfAProgramThatHasWorkedIsAFinding(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	report := run(t, script(`mkdir "$2/lock" || { echo stale lock; exit 1; }; `+namesThree))
 	if err := lacks(report.Scenarios[0].Reason, "process 3 ended by itself", "| stale lock"); err != nil || report.Verdict != spec.Fails {
 		t.Errorf("the verdict is %s: %v", report.Verdict, err)
@@ -157,7 +153,7 @@ func TestACrashOfAProgramThatHasWorkedIsAFinding(t *testing.T) {
 }
 
 func TestOnlyItsOwnPortsAreAsked(t *testing.T) {
-	t.Parallel()
+	deep(t)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -178,9 +174,9 @@ func TestOnlyItsOwnPortsAreAsked(t *testing.T) {
 }
 
 func TestAProgramIsSetUpPreparedNudgedAndAsked(t *testing.T) {
-	onEachNetwork(t, func(t *testing.T, network string) {
+	inEachSetting(t, func(t *testing.T, network, clock string) {
 		o := own(script(`read -r _`), "start all; settle; restart 1; settle")
-		o.Network, o.Pattern, o.Name, o.Winner = network, "", "Server {id}", " Lowest"
+		o.Network, o.Clock, o.Pattern, o.Name, o.Winner = network, clock, "", "Server {id}", " Lowest"
 		o.Env, o.Files = map[string]string{"DIR": "{dir}"}, map[string]string{"etc/peers": "{id}: {peers}"}
 		o.Prepare = `mkdir "$DIR/once" && grep -q "^{id}: 1=127" "$DIR/etc/peers" && echo '{"leader":null}' >"$DIR/says"`
 		o.Nudge = `mkdir "$DIR/tried" || echo '{"leader":"server 1"}' >"$DIR/says"; grep -q server "$DIR/says"`
@@ -193,7 +189,7 @@ func TestAProgramIsSetUpPreparedNudgedAndAsked(t *testing.T) {
 }
 
 func TestWaysToSpeakOfTheLeader(t *testing.T) {
-	t.Parallel()
+	deep(t)
 	for _, c := range []struct{ script, pattern string }{
 		{`echo leader 003`, ""},
 		{`echo leader Node-3`, ""},
@@ -210,51 +206,63 @@ func TestWaysToSpeakOfTheLeader(t *testing.T) {
 }
 
 func TestAHintNeedsItsCause(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	for says, hint := range map[string]string{"1": "--winner lowest", "2": "add --winner any", "boss": "--name", "$1": ""} {
-		patiently(t, func(scale time.Duration) error {
-			o := script("echo leader " + says + "; read -r _")
-			o.Pattern, o.Deadline = `leader (\S+)`, scale*500*time.Millisecond
-			report, err := chaos.Run(t.Context(), o, chaos.Hooks{})
-			if err != nil {
-				return err
-			} else if reason := report.Scenarios[0].Reason; report.Verdict != spec.Fails || hint == "" && strings.Contains(reason, "--") {
-				return fmt.Errorf("%s: %s", report.Verdict, reason)
-			}
-			return lacks(report.Scenarios[0].Reason, hint)
-		})
+		o := script("echo leader " + says + "; read -r _")
+		o.Pattern = `leader (\S+)`
+		report := run(t, o)
+		reason := report.Scenarios[0].Reason
+		if report.Verdict != spec.Fails || hint == "" && strings.Contains(reason, "--winner") {
+			t.Errorf("%s: %s", report.Verdict, reason)
+		}
+		must(t, lacks(reason, hint))
 	}
 }
 
 func TestLinesThatMayBeOutOfDateProveNoOverlap(t *testing.T) {
-	t.Parallel()
-	o := script(`echo leader $1; sleep 1; echo leader 3; read -r _`)
-	o.FailOnOverlap = true
-	if outcome := run(t, o).Scenarios[0]; outcome.Result != chaos.Skipped || outcome.Overlaps != nil || outcome.Possible == nil {
-		t.Error(outcome)
+	virtual(t)
+	for clock, text := range map[string]string{"real": `echo leader $1`, "virtual": `echo leader $1; echo leader $1`} {
+		o := script(text + `; sleep 1; echo leader 3; read -r _`)
+		o.FailOnOverlap, o.Clock = true, clock
+		if outcome := run(t, o).Scenarios[0]; outcome.Result != chaos.Skipped || outcome.Overlaps != nil || outcome.Possible == nil {
+			t.Error(outcome)
+		}
+	}
+}
+
+func TestOnTheVirtualClockAnOverlapAndAFailoverAreExact(t *testing.T) {
+	virtual(t)
+	for _, text := range []string{`[ $1 = 1 ] && echo leader 1 && sleep 1.25; echo leader 3`, `echo leader $(($1 == 1 ? 1 : 3)) >$2/says; sleep 1.25; echo leader 3 >$2/says`} {
+		o := own(script(text+"; read -r _"), "start all; settle")
+		o.FailOnOverlap = true
+		if strings.Contains(text, "says") {
+			o.Ask, o.Hold = "cat {dir}/says", time.Minute
+		}
+		outcome := run(t, o).Scenarios[0]
+		near := func(ms float64) bool { return 1249 <= ms && ms <= 1252 }
+		if outcome.Result != chaos.Failed || len(outcome.Overlaps) != 1 || !near(outcome.Overlaps[0].Millis) || !near(outcome.Phases[0].Millis) {
+			t.Error(outcome)
+		}
 	}
 }
 
 func TestAFailureIsSavedAndPlaysAgain(t *testing.T) {
-	t.Parallel()
-	patiently(t, func(scale time.Duration) error {
-		o := script(`echo "<b>$1 wakes"; ` + namesThree)
-		o.Scenarios, o.Repeat, o.SaveDir, o.Deadline = []string{"kill-leader-twice"}, 2, t.TempDir(), scale*500*time.Millisecond
-		first := run(t, o).Scenarios[1]
-		if first.Saved == nil || first.Run != 2 {
-			return fmt.Errorf("%v", first)
-		}
-		read := func(path string) string { text, _ := os.ReadFile(path); return string(text) }
-		o.Repeat = 1
-		again := run(t, own(o, read(first.Saved.Schedule))).Scenarios[0]
-		return cmp.Or(lacks(again.Reason, "no lasting agreement on 2"), lacks(again.Reason, first.Reason),
-			lacks(read(first.Saved.Text), "== kill 3", "2 names 3", "1 | <b>1 wakes"),
-			lacks(read(first.Saved.Page), "Kill 3", "&lt;b&gt;1 wakes"))
-	})
+	virtual(t)
+	o := script(`echo "<b>$1 wakes"; ` + namesThree)
+	o.Scenarios, o.Repeat, o.SaveDir, o.Deadline = []string{"kill-leader-twice"}, 2, t.TempDir(), 7*time.Second
+	first := run(t, o).Scenarios[1]
+	if first.Saved == nil || first.Run != 2 {
+		t.Fatal(first)
+	}
+	o.Repeat, o.Hold, o.Deadline = 1, 0, 0 // the schedule has them
+	again := run(t, own(o, read(t, first.Saved.Schedule))).Scenarios[0]
+	must(t, lacks(again.Reason, "no lasting agreement on 2 within 7s", first.Reason),
+		lacks(read(t, first.Saved.Text), "== kill 3", "2 names 3", "1 | <b>1 wakes"),
+		lacks(read(t, first.Saved.Page), "&lt;b&gt;1 wakes"))
 }
 
 func TestAStepThatCannotBeTakenIsAnErrorWithItsLine(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	for steps, want := range map[string]string{
 		"start 1":                   "own:3: cannot start 1, which is running",
 		"resume paused":             `own:3: "paused" is no process now`,

@@ -4,6 +4,7 @@ package chaos_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/chaos"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/internal/testenv"
@@ -23,16 +25,13 @@ var binaries string
 
 // TestMain also makes this binary a program under test, as "toy FAULT ..." or "beacon WAY ...".
 func TestMain(m *testing.M) {
+	check.ServeHelpers()
 	if len(os.Args) > 1 && os.Args[1] == "toy" {
 		runToy(os.Args[2:])
 	} else if len(os.Args) > 1 && os.Args[1] == "beacon" {
 		runBeacon(os.Args[2:])
 	}
-	if !testenv.Deep() {
-		fmt.Println("skipped: these tests start real processes, so set ELECT_DEEP=1")
-		return
-	}
-	flag.Set("test.parallel", "5") // they mostly wait
+	flag.Set("test.parallel", "4") // those on the real clock mostly wait
 	var err error
 	if binaries, err = os.MkdirTemp("", "elect-test-"); err != nil {
 		panic(err)
@@ -78,7 +77,7 @@ func passes(report chaos.Report) error {
 	return nil
 }
 
-// patiently is for a test that must wait out a time limit. It tries short times
+// patiently is for a test that must wait out a time limit on the real clock. It tries short times
 // first, and longer ones in case the machine is too busy for those.
 func patiently(t *testing.T, try func(scale time.Duration) error) {
 	t.Helper()
@@ -92,24 +91,47 @@ func patiently(t *testing.T, try func(scale time.Duration) error) {
 	t.Fail()
 }
 
-var whyNoNamespaces = sync.OnceValue(func() error {
+var whyNoVirtualClock = sync.OnceValue(func() error {
 	o := script(namesThree)
-	o.Network = "namespaces"
+	o.Clock = "virtual"
 	_, err := chaos.Run(context.Background(), o, chaos.Hooks{})
 	return err
 })
 
-func needsNamespaces(t *testing.T) {
-	if err := whyNoNamespaces(); err != nil {
-		t.Skip("it needs namespaces: ", err)
+// deep begins a test that starts real processes.
+func deep(t *testing.T) {
+	testenv.NeedsDeep(t)
+	t.Parallel()
+}
+
+// virtual begins one that needs namespaces and the virtual clock too.
+func virtual(t *testing.T) {
+	deep(t)
+	if err := whyNoVirtualClock(); err != nil {
+		testenv.Missing(t, "%v", err)
 	}
 }
 
-// onEachNetwork runs a test in namespaces, and behind proxies.
-func onEachNetwork(t *testing.T, test func(t *testing.T, network string)) {
+// inEachSetting runs a test on the virtual clock, and on the real one in namespaces and behind proxies.
+func inEachSetting(t *testing.T, test func(t *testing.T, network, clock string)) {
 	t.Parallel()
-	t.Run("namespaces", func(t *testing.T) { t.Parallel(); needsNamespaces(t); test(t, "namespaces") })
-	t.Run("proxies", func(t *testing.T) { t.Parallel(); test(t, "proxies") })
+	for name, setting := range map[string][2]string{"virtual": {"namespaces", "virtual"}, "real": {"namespaces", "real"}, "proxies": {"proxies", "real"}} {
+		t.Run(name, func(t *testing.T) {
+			if name == "proxies" {
+				deep(t)
+			} else {
+				virtual(t)
+			}
+			test(t, setting[0], setting[1])
+		})
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Error(err)
+	}
 }
 
 // own makes a program play one schedule, whose steps have "; " between them.
@@ -125,4 +147,11 @@ func lacks(text string, phrases ...string) error {
 		}
 	}
 	return nil
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
 }

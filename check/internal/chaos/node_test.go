@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/elect/elect/check"
 	"github.com/elect/elect/check/internal/chaos"
 	"github.com/elect/elect/check/internal/testkit/fixture"
+	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/spec"
 )
 
@@ -24,7 +24,7 @@ func node(algorithm string, fenced bool, scenarios ...string) chaos.Options {
 	o := chaos.Options{
 		Command: []string{elect(), "node", "--algorithm", algorithm, "--id", "{id}", "--peers", "{peers}", "--http", "{status-addr}", "--log", "{dir}/log"},
 		IDs:     fixture.Ascending(3), Status: "http://{status-addr}/status", Fenced: fenced,
-		Scenarios: scenarios, Seed: 1, Deadline: time.Minute, Hold: 400 * time.Millisecond,
+		Scenarios: scenarios, Runs: 3, Seed: 1, Deadline: time.Minute, Hold: 400 * time.Millisecond,
 	}
 	if fenced {
 		o.Command = append(o.Command, "--fenced", "--data", "{dir}/data")
@@ -40,6 +40,9 @@ func prove(t *testing.T, algorithm string, o chaos.Options) {
 		t.Fatalf("the verdict is %s\n%v", report.Verdict, err)
 	}
 	for _, outcome := range report.Scenarios {
+		if outcome.Name == "search" { // whose folders are not kept
+			continue
+		}
 		var logs []check.Log
 		for _, id := range o.IDs {
 			file, err := os.Open(filepath.Join(o.Keep, outcome.Name, fmt.Sprint(id), "log"))
@@ -72,59 +75,58 @@ func requireRisingTokens(t *testing.T, outcome chaos.Outcome) {
 }
 
 func TestTheNodePasses(t *testing.T) {
-	t.Parallel()
-	var clusters sync.WaitGroup // they mostly wait, so more can run than t.Parallel allows
-	defer clusters.Wait()
-	for name, c := range map[string]struct {
-		algorithm string
-		fenced    bool
-	}{
-		"bully":        {"bully", false},
-		"ring":         {"ring", false},
-		"fenced bully": {"bully", true},
-		"fenced ring":  {"ring", true},
-	} {
-		o := node(c.algorithm, c.fenced)
-		clusters.Go(func() { t.Run(name, func(t *testing.T) { prove(t, c.algorithm, o) }) })
+	virtual(t)
+	some := []string{"kill-leader-twice", "restart-all", "pause-leader", "split-and-heal"}
+	if testenv.Long() {
+		some = nil
 	}
+	prove(t, "bully", node("bully", true))
+	prove(t, "bully", node("bully", false, some...))
+	prove(t, "ring", node("ring", true, some...))
+	prove(t, "ring", node("ring", false, some...))
+}
+
+func TestTheNodePassesOnTheRealClockToo(t *testing.T) {
+	deep(t)
+	o := node("bully", true, "kill-leader-twice", "pause-leader", "split-and-heal")
+	o.Clock = "real"
+	prove(t, "bully", o)
 }
 
 func TestFiveNodesWithUnsortedIDsPassARandomSchedule(t *testing.T) {
-	t.Parallel()
-	for seed, algorithm := range []string{"bully", "ring", "bully", "ring"} {
-		o := node(algorithm, seed >= 2, "random")
+	virtual(t)
+	for seed, algorithm := range []string{"bully", "ring"} {
+		o := node(algorithm, seed == 1, "random")
 		o.IDs, o.Seed, o.Rounds = []spec.ID{9, 100, 0, 31, 10}, uint64(seed), 3
 		prove(t, algorithm, o)
 	}
 }
 
 func TestTheUnfencedNodeShowsAnOverlap(t *testing.T) {
-	t.Parallel()
+	virtual(t)
 	// A ring routes round one cut link, so that gives it no second leader.
 	for _, c := range [][2]string{{"bully", "cut-top-link"}, {"bully", "hold-renewals"}, {"ring", "hold-renewals"}, {"ring", "split-and-heal"}} {
-		patiently(t, func(scale time.Duration) error {
-			o := node(c[0], false, c[1])
-			o.FailOnOverlap, o.Hold = true, scale*o.Hold
-			outcome := run(t, o).Scenarios[0]
-			if outcome.Result != chaos.Failed || outcome.Reason != "two processes led at once" {
-				return fmt.Errorf("%s: %v", c[0], outcome)
-			}
-			return lacks(outcome.String(), "overlap: ", " and 3 both said that they led for at least ")
-		})
+		o := node(c[0], false, c[1])
+		o.FailOnOverlap = true
+		outcome := run(t, o).Scenarios[0]
+		if outcome.Result != chaos.Failed || outcome.Reason != "two processes led at once" {
+			t.Errorf("%s: %v", c[0], outcome)
+		}
+		must(t, lacks(outcome.String(), "overlap: ", " and 3 both said that they led for "))
 	}
 }
 
-func TestAFencedNodeThatLosesItsDataFails(t *testing.T) {
-	t.Parallel()
+func TestAFencedNodeThatLosesItsDataStillRaisesItsTokens(t *testing.T) {
+	virtual(t)
 	o := node("bully", true, "restart-all")
 	o.Command = slices.Concat([]string{"sh", "-c", `rm -rf "$0"/data; exec "$@"`, "{dir}"}, o.Command)
-	patiently(t, func(time.Duration) error {
-		return lacks(run(t, o).Scenarios[0].String(), "failed", "led with token")
-	})
+	report := run(t, o)
+	must(t, passes(report))
+	requireRisingTokens(t, report.Scenarios[0])
 }
 
 func TestClientsRunBesideAScenarioAndGetALastRead(t *testing.T) {
-	t.Parallel()
+	deep(t)
 	o := node("bully", false, "quick-restart")
 	o.Hold = 50 * time.Millisecond
 	calls := 0

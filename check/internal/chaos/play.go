@@ -6,19 +6,28 @@ import (
 	"strings"
 
 	"github.com/elect/elect/check/internal/chaos/cluster"
+	"github.com/elect/elect/check/internal/chaos/network"
 	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/spec"
 )
 
 // perform takes one step of a schedule. An error is the schedule's, and not the program's.
 func perform(c *cluster.Cluster, step schedule.Step) error {
+	switch step.Verb {
+	case "heal":
+		return c.Heal()
+	case "recover":
+		return c.Recover()
+	case "sleep":
+		c.Sleep(step.Time)
+		return nil
+	case "stall":
+		return c.Stall(step.Time, step.Alone)
+	case "drop", "duplicate", "overtake", "split", "join":
+		return c.Tamper(network.Tampering(step.Verb), step.Time)
+	}
 	who, whom := members(c, step.Who, step.Whom), members(c, step.Whom, step.Who)
 	switch {
-	case step.Verb == "heal":
-		return c.Heal()
-	case step.Verb == "sleep":
-		c.Sleep(step.Sleep)
-		return nil
 	case step.OnMajority():
 		return c.SettleMajority()
 	case step.Verb == "settle" && len(step.Who) == 0:
@@ -27,6 +36,8 @@ func perform(c *cluster.Cluster, step schedule.Step) error {
 		return fmt.Errorf("%q is no process now", strings.Join(step.Who, " "))
 	case step.Verb == "settle":
 		return c.SettleAmong(who)
+	case step.Verb == "await":
+		return c.Await(who, whom, step.Words, step.Time)
 	case step.Fault.Kind != "":
 		step.Fault.From, step.Fault.To = who, whom
 		return c.Apply(step.Fault)
@@ -41,43 +52,48 @@ func perform(c *cluster.Cluster, step schedule.Step) error {
 
 // members returns the processes for which words now stand. opposite is the other side of a fault.
 func members(c *cluster.Cluster, words, opposite []string) (ids []spec.ID) {
-	ranked := c.Ranked()
-	in := func(state cluster.State, ids []spec.ID) []spec.ID {
-		return slices.DeleteFunc(slices.Clone(ids), func(id spec.ID) bool { return c.State(id) != state })
-	}
 	for _, word := range words {
-		switch word {
-		case "all":
-			ids = append(ids, c.IDs...)
-		case "leader":
-			ids = append(ids, ranked[0])
-		case "successor":
-			running := in(cluster.Running, ranked[1:])
-			ids = append(ids, running[:min(1, len(running))]...)
-		case "minority":
-			ids = append(ids, ranked[:(len(ranked)-1)/2]...)
-		case "all-but-last":
-			ids = append(ids, ranked[:len(ranked)-1]...)
-		case "down":
-			ids = append(ids, in(cluster.Down, c.IDs)...)
-		case "paused":
-			ids = append(ids, in(cluster.Paused, c.IDs)...)
-		case "others":
-			except := ranked[:1]
-			if opposite != nil {
-				except = members(c, opposite, nil)
+		for _, id := range role(c, word, opposite) {
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
 			}
-			ids = append(ids, slices.DeleteFunc(slices.Clone(ranked), func(id spec.ID) bool { return slices.Contains(except, id) })...)
-		default:
-			id, _ := schedule.ID(word)
-			ids = append(ids, id)
 		}
 	}
-	var unique []spec.ID
-	for _, id := range ids {
-		if !slices.Contains(unique, id) {
-			unique = append(unique, id)
+	return ids
+}
+
+func role(c *cluster.Cluster, word string, opposite []string) []spec.ID {
+	ranked, caught := c.Ranked(), c.Caught()
+	switch word {
+	case "all":
+		return c.IDs
+	case "leader":
+		return ranked[:1]
+	case "successor":
+		running := slices.DeleteFunc(ranked[1:], func(id spec.ID) bool { return c.State(id) != cluster.Running })
+		return running[:min(1, len(running))]
+	case "last":
+		return ranked[len(ranked)-1:]
+	case "minority":
+		return ranked[:(len(ranked)-1)/2]
+	case "all-but-last":
+		return ranked[:len(ranked)-1]
+	case "down":
+		return c.In(cluster.Down)
+	case "paused":
+		return c.In(cluster.Paused)
+	case "others":
+		except := slices.Clone(ranked[:1])
+		if opposite != nil {
+			except = members(c, opposite, nil)
 		}
+		return slices.DeleteFunc(ranked, func(id spec.ID) bool { return slices.Contains(except, id) })
+	case "sender", "receiver":
+		if caught == nil {
+			return nil
+		}
+		return []spec.ID{map[string]spec.ID{"sender": caught.From, "receiver": caught.To}[word]}
 	}
-	return unique
+	id, _ := schedule.ID(word)
+	return []spec.ID{id}
 }

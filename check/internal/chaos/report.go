@@ -6,10 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/elect/elect/check/internal/chaos/cluster"
+	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/timeline"
 	"github.com/elect/elect/spec"
 )
@@ -29,6 +32,57 @@ type Report struct {
 	Network       string      `json:"network"`
 	NetworkReason string      `json:"network_reason,omitempty"` // why namespaces were not used
 	LeftOut       []string    `json:"left_out,omitempty"`       // the scenarios that do not apply
+
+	Clock          string         `json:"clock"`
+	ClockReason    string         `json:"clock_reason,omitempty"` // why it is not virtual
+	Unserved       []string       `json:"not_virtual,omitempty"`  // what the program used that the virtual clock does not serve
+	Faults         schedule.Kinds `json:"faults"`
+	HoldMillis     int64          `json:"hold_ms"`
+	DeadlineMillis int64          `json:"deadline_ms"`
+	Derived        bool           `json:"-"` // those of the two that were not given come from the program's timers
+	Covered        Coverage       `json:"covered"`
+}
+
+// Coverage counts what has been played.
+type Coverage struct {
+	Runs    int     `json:"runs"`
+	Faults  int     `json:"faults"`
+	Seconds float64 `json:"seconds"` // on the processes' clock
+}
+
+// add leaves out a run that was cut short, whose last faults have not been judged.
+func (c *Coverage) add(seen observation) {
+	if !seen.Interrupted {
+		c.Runs++
+		c.Faults += seen.Faults
+		c.Seconds += seen.Elapsed.Seconds()
+	}
+}
+
+func (c Coverage) describe(clock string) string {
+	length := fmt.Sprintf("%.1f %s hours", c.Seconds/3600, clock)
+	if c.Seconds < time.Hour.Seconds()/10 {
+		length = fmt.Sprintf("%.0f %s seconds", c.Seconds, clock)
+	}
+	count := func(n int, noun string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+	}
+	return fmt.Sprintf("%s, %s and %s", count(c.Runs, "run"), count(c.Faults, "fault"), length)
+}
+
+func (r *Report) count(seen observation) {
+	r.Covered.add(seen)
+	for _, what := range seen.Unserved {
+		if !slices.Contains(r.Unserved, what) {
+			r.Unserved = append(r.Unserved, what)
+		}
+	}
+}
+
+// Replays says how often the saved schedule of a failure was played again.
+type Replays struct {
+	Played int `json:"played"`
+	Failed int `json:"failed"`
 }
 
 // A Result is how a scenario ended.
@@ -55,6 +109,16 @@ type Outcome struct {
 	Timeline []timeline.Entry  `json:"timeline,omitempty"` // if it failed
 	Lag      int64             `json:"lag_ms,omitempty"`   // and then, for how long the harness was held up
 	Saved    *Saved            `json:"saved,omitempty"`
+
+	// Only the search has these, and the last three only if it failed.
+	Covered *Coverage      `json:"covered,omitempty"`
+	Needs   schedule.Kinds `json:"needs,omitempty"`
+	Steps   []string       `json:"steps,omitempty"`
+	Replays *Replays       `json:"replays,omitempty"`
+
+	exact  bool   // it ran on the virtual clock
+	brief  bool   // an earlier failure has shown its timeline
+	replay string // how to play it again
 }
 
 // label names the outcome's folder and files.
@@ -66,16 +130,18 @@ func (o Outcome) label() string {
 }
 
 func (o *Outcome) skip(reason string) {
-	if o.Result == Passed {
+	if o.Result == Passed && reason != "" {
 		o.Result, o.Reason = Skipped, reason
 	}
 }
 
 func (o *Outcome) fail(reason string) {
-	o.Result, o.Reason = Failed, strings.TrimPrefix(o.Reason+"\n"+reason, "\n")
+	if !strings.Contains(o.Reason, reason) {
+		o.Result, o.Reason = Failed, strings.TrimPrefix(o.Reason+"\n"+reason, "\n")
+	}
 }
 
-func (r Report) count(result Result) (n int) {
+func (r Report) number(result Result) (n int) {
 	for _, outcome := range r.Scenarios {
 		if outcome.Result == result {
 			n++
@@ -85,9 +151,9 @@ func (r Report) count(result Result) (n int) {
 }
 
 func (r Report) verdict() spec.Verdict {
-	if r.count(Failed) > 0 {
+	if r.number(Failed) > 0 {
 		return spec.Fails
-	} else if r.count(Skipped) > 0 {
+	} else if r.number(Skipped) > 0 || r.number(Passed) == 0 {
 		return spec.Unknown
 	}
 	return spec.Holds
@@ -95,7 +161,14 @@ func (r Report) verdict() spec.Verdict {
 
 // Summary is the text that follows the outcomes. Its wording may change.
 func (r Report) Summary() string {
-	text := fmt.Sprintf("%d passed, %d failed, %d skipped. The seed was %d.\n", r.count(Passed), r.count(Failed), r.count(Skipped), r.Seed)
+	text := fmt.Sprintf("%d passed, %d failed, %d skipped. The seed was %d.\n", r.number(Passed), r.number(Failed), r.number(Skipped), r.Seed)
+	if r.Verdict == spec.Holds {
+		text += fmt.Sprintf("No failure in %s. That is evidence, and no proof.\n", r.Covered.describe(r.Clock))
+	}
+	text += r.describeClock()
+	if !r.Faults.Has(schedule.AllKinds...) {
+		text += fmt.Sprintf("The faults were limited to: %v.\n", cmp.Or(r.Faults.String(), "none"))
+	}
 	switch {
 	case r.Network == namespaces:
 		text += "Each process had a network namespace of its own.\n"
@@ -108,7 +181,7 @@ func (r Report) Summary() string {
 		text += "There were no namespaces: " + r.NetworkReason + ".\n"
 	}
 	if r.LeftOut != nil {
-		text += "Left out, since they need --majority or namespaces: " + strings.Join(r.LeftOut, ", ") + ".\n"
+		text += "Left out, since they need --majority, other faults or another setting: " + strings.Join(r.LeftOut, ", ") + ".\n"
 	}
 	if slices.ContainsFunc(r.Scenarios, func(o Outcome) bool { return o.Result == Passed && len(o.Overlaps) > 0 }) {
 		text += "An election without a lease can have two leaders after a fault. To fail on that, add --fail-on-overlap.\n"
@@ -116,30 +189,66 @@ func (r Report) Summary() string {
 	return text
 }
 
+func (r Report) describeClock() string {
+	times := fmt.Sprintf("The hold was %v and the deadline %v", time.Duration(r.HoldMillis)*time.Millisecond, time.Duration(r.DeadlineMillis)*time.Millisecond)
+	if r.Derived {
+		times += ", going by the program's timers"
+	}
+	text := fmt.Sprintf("The clock was %s. %s.\n", r.Clock, times)
+	if r.ClockReason != "" {
+		text += "There was no virtual clock: " + r.ClockReason + ".\n"
+	}
+	if r.Unserved != nil {
+		text += "The virtual clock does not serve this, which the program used: " + strings.Join(r.Unserved, "; ") + ". If it depends on that, add --clock real.\n"
+	}
+	return text
+}
+
 // String tells the outcome in a few lines. Its wording may change.
 func (o Outcome) String() string {
 	lines := append([]string{fmt.Sprintf("%s: %s", o.label(), o.Result)}, o.findings()...)
-	if excerpt := timeline.Excerpt(o.Timeline, 30); len(excerpt) > 0 {
-		lines = append(lines, fmt.Sprintf("The timeline, in seconds (%d of %d lines):", len(excerpt), len(o.Timeline)))
+	if excerpt := timeline.Excerpt(timeline.Fold(o.Timeline), 30); len(excerpt) > 0 && !o.brief {
+		lines = append(lines, "The end of the timeline, in seconds:")
 		for _, entry := range excerpt {
 			lines = append(lines, entry.String())
 		}
 	}
 	if o.Saved != nil {
-		lines = append(lines, fmt.Sprintf("All of it is in %s and %s.", o.Saved.Text, o.Saved.Page),
-			"To play these faults again, in place of any --scenario: --schedule "+shellescape.Quote(o.Saved.Schedule))
+		lines = append(lines, fmt.Sprintf("All of it is in %s and %s.", o.Saved.Text, o.Saved.Page))
+	}
+	if o.Saved != nil && !o.brief {
+		lines = append(lines, "To play it again: "+o.replay)
 	}
 	return strings.Join(lines, "\n  ")
 }
 
+func (o Outcome) needs() string {
+	if len(o.Needs) == 0 {
+		return "It needs no fault."
+	}
+	return fmt.Sprintf("It needs these kinds of fault: %v.", o.Needs)
+}
+
 func (o Outcome) findings() (lines []string) {
+	if o.Replays != nil {
+		lines = append(lines, "The shortest schedule that was found to fail: "+strings.Join(o.Steps, "; "),
+			fmt.Sprintf("%s It failed again in %d of %d replays.", o.needs(), o.Replays.Failed, o.Replays.Played))
+	} else if o.Covered != nil && o.Result != Failed {
+		lines = append(lines, "No failure in "+o.Covered.describe(virtualClock)+".")
+	}
 	for _, phase := range o.Phases {
 		lines = append(lines, fmt.Sprintf("%-22s %s", cmp.Or(abridge(phase.Faults), "and then")+":", phase.Ending()))
 	}
-	lines = append(lines, longest("overlap: %d and %d both said that they led for at least %v ms after %s", o.Overlaps)...)
+	overlap := "overlap: %d and %d both said that they led for at least %v ms after %s"
+	if o.exact {
+		overlap = strings.Replace(overlap, "at least ", "", 1)
+	}
+	lines = append(lines, longest(overlap, o.Overlaps)...)
 	lines = append(lines, longest("possible overlap: the last word of both %d and %d was that they led, for %v ms after %s", o.Possible)...)
-	if o.Reason != "" {
-		lines = append(lines, strings.Split(o.Reason, "\n")...)
+	if reason := strings.Split(o.Reason, "\n"); o.brief && o.Reason != "" {
+		lines = append(lines, reason[0])
+	} else if o.Reason != "" {
+		lines = append(lines, reason...)
 	}
 	if o.Lag >= 100 {
 		lines = append(lines, fmt.Sprintf("The machine was busy: elect itself was held up for %d ms, so the processes and their packets may have been too.", o.Lag))

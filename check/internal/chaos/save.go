@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/timeline"
@@ -22,30 +25,40 @@ type Saved struct {
 
 // Picture returns the outcome's timeline, to be drawn.
 func (o Outcome) Picture(ids []spec.ID) picture.Timeline {
-	return picture.Timeline{Title: o.label() + ": " + string(o.Result), Problem: o.Reason, IDs: ids, Entries: o.Timeline}
+	t := picture.Timeline{Title: o.label() + ": " + string(o.Result), Problem: o.Reason, IDs: ids, Entries: o.Timeline}
+	if o.Replays != nil {
+		t.Title, t.Subtitle = "A failure that elect chaos found", o.needs()
+	}
+	return t
 }
 
 // save writes the timeline and the schedule. If it cannot, the failure is still worth its report.
-func (o *Outcome) save(dir string, ids []spec.ID, steps string) {
-	if dir == "" {
+func (r *run) save(o *Outcome, j job, seen observation) {
+	if r.SaveDir == "" {
 		return
 	}
-	base := filepath.Join(dir, o.label())
+	base := filepath.Join(r.SaveDir, o.label())
 	saved := Saved{base + ".txt", base + ".html", base + ".schedule"}
-	if !strings.Contains(steps, strings.TrimSpace(schedule.Header)) {
-		steps = schedule.Header + strings.TrimPrefix(steps, "\ufeff")
+	steps := schedule.Settings{Seed: &j.Seed, Hold: j.Hold, Deadline: min(time.Hour, seen.Deadline)}.Header()
+	for line := range strings.Lines(strings.TrimPrefix(j.Text, "\ufeff")) {
+		if !schedule.IsHeader(line) {
+			steps += line
+		}
 	}
 	var page strings.Builder
 	err := cmp.Or(
-		picture.HTML(&page, o.Picture(ids)),
-		os.MkdirAll(dir, 0o777),
+		picture.HTML(&page, o.Picture(r.IDs)),
+		os.MkdirAll(r.SaveDir, 0o777),
 		os.WriteFile(saved.Page, []byte(page.String()), 0o666),
 		os.WriteFile(saved.Text, []byte(strings.Join(o.findings(), "\n")+"\n\n"+timeline.Text(o.Timeline)), 0o666),
 		os.WriteFile(saved.Schedule, []byte(steps), 0o666),
 	)
 	if err != nil {
 		o.fail(fmt.Sprint("the timeline was not saved: ", err))
-	} else {
-		o.Saved = &saved
+		return
+	}
+	o.Saved, o.replay = &saved, "in place of any --scenario, --schedule "+shellescape.Quote(saved.Schedule)
+	if r.Replay != nil {
+		o.replay = r.Replay(saved.Schedule)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/spec"
 )
 
@@ -18,10 +19,13 @@ type scenario struct {
 	write func(*writer)
 
 	needsMajority bool // without the rule of a majority, nothing could be demanded in it
-	optional      bool // it is left out, and not skipped, where it does not apply and was not asked for
+	asked         bool // by name, so where it does not apply it is skipped, and not left out
+	own           bool // it is the user's schedule
 }
 
 var scenarios = []scenario{
+	{name: "cold-start", write: func(w *writer) { w.step("start all; settle") }},
+	{name: "kill-leader", steps: "kill leader; settle"},
 	{name: "kill-leader-twice", steps: "kill leader; settle; start down; settle; kill leader; settle"},
 	{name: "quick-restart", steps: "restart leader; settle"},
 	{name: "restart-behind", steps: "kill leader; settle; restart leader; settle; restart leader; settle; start down; settle; restart leader; settle"},
@@ -34,13 +38,14 @@ var scenarios = []scenario{
 	// The second time some renewals do arrive, and their replies come once another leads.
 	{name: "hold-renewals", steps: "hold leader to others; settle others; heal; settle; " +
 		"hold others to leader; sleep 0.5 holds; hold leader to others; settle others; heal; settle"},
-	{name: "refuse-leader", steps: "refuse leader from others; settle; heal; settle", optional: true},
-	{name: "slow-and-lossy", steps: "delay all to all 0.1 holds; lose all to all 30%; sleep 3 holds; heal; settle", optional: true},
-	{name: "cut-outbound", steps: "cut leader to others; settle others; settle majority; heal; settle", optional: true, needsMajority: true},
-	{name: "cut-inbound", steps: "cut others to leader; settle others; settle majority; heal; settle", optional: true, needsMajority: true},
-	{name: "bridge", steps: "cut all-but-last from all-but-last; sleep 2 holds; settle majority; heal; settle", optional: true, needsMajority: true},
+	{name: "refuse-leader", steps: "refuse leader from others; settle; heal; settle"},
+	{name: "slow-and-lossy", steps: "delay all to all 0.1 holds; lose all to all 30%; sleep 3 holds; heal; settle"},
+	{name: "cut-outbound", steps: "cut leader to others; settle others; settle majority; heal; settle", needsMajority: true},
+	{name: "cut-inbound", steps: "cut others to leader; settle others; settle majority; heal; settle", needsMajority: true},
+	{name: "bridge", steps: "cut all-but-last from all-but-last; sleep 2 holds; settle majority; heal; settle", needsMajority: true},
 	{name: "start-order", write: (*writer).startOrder},
 	{name: "random", write: (*writer).randomRounds},
+	{name: searchName, write: func(w *writer) { w.step("start all; settle") }}, // and then what the planner chooses
 }
 
 // Scenarios returns the names of the scenarios.
@@ -57,6 +62,7 @@ type writer struct {
 	Options
 	ranked []spec.ID
 	quorum int
+	kinds  schedule.Kinds
 	cuts   bool
 	random *rand.Rand
 }
@@ -125,7 +131,7 @@ func (w *writer) randomRounds() {
 // randomFaults writes a few faults, and heals the network. down has the verb
 // that brings back each process that is dead or paused.
 func (w *writer) randomFaults(down map[spec.ID]string) {
-	cut := false
+	cut, cuts := false, w.cuts && w.kinds.Has(schedule.Cut)
 	for range 2 + w.random.IntN(4) {
 		// Short gaps are the likeliest to land inside an election.
 		gap := time.Duration(float64(w.Hold) * w.random.Float64() * w.random.Float64())
@@ -136,15 +142,15 @@ func (w *writer) randomFaults(down map[spec.ID]string) {
 			id = w.ranked[leader]
 		}
 		switch choice := w.random.IntN(9); {
-		case choice < 2 && w.cuts:
+		case choice < 2 && cuts:
 			w.step("cut %v from %v", ids[:side], ids[side:])
 			cut = true
-		case choice == 2 && w.cuts:
+		case choice == 2 && cuts:
 			w.step("hold %v to %v", ids[:side], ids[side:])
 			cut = true
 		case down[id] != "":
 			w.bringBack(down, id)
-		case choice%2 == 0:
+		case choice%2 == 0 && w.kinds.Has(schedule.Pause):
 			w.step("pause %d", id)
 			down[id] = "resume"
 		default:

@@ -3,12 +3,11 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
+	"github.com/elect/elect/check/internal/chaos/clock"
 	"github.com/elect/elect/check/internal/chaos/network"
 	"github.com/elect/elect/check/internal/chaos/probe"
 	"github.com/elect/elect/check/internal/chaos/template"
@@ -30,9 +29,16 @@ type Config struct {
 	Majority      bool // a minority must have no leader
 	Fenced        bool // to lead takes a token
 	PrintsChanges bool // a printed claim to lead is true until the next line that matches
+	StartsAgreed  bool // a process that has printed nothing names the one that should win
+	OneShot       bool // a process may end with status 0, and its last answer then stands
 
 	Deadline time.Duration // for agreement to begin
-	Hold     time.Duration // for which it must last
+	Stretch  bool          // the deadline grows with the timers that the program sets
+
+	// Sparing asks less often while all agree, where that costs a request or a
+	// command. A relapse or an overlap that is short may then go unseen.
+	Sparing bool
+	Hold    time.Duration // for which it must last
 }
 
 // Quorum is the fewest processes that must find a leader among themselves.
@@ -52,10 +58,22 @@ func (c Config) ByPrecedence() []spec.ID {
 	return ids
 }
 
+// A Symptom is a kind of failure.
+type Symptom string
+
+// The symptoms.
+const (
+	Broken      Symptom = "broken" // it is no fault of election: a wrong command would do the same
+	NoAgreement Symptom = "no agreement"
+	TwoLeaders  Symptom = "two leaders"
+	Race        Symptom = "race" // two leaders, after a stall that must not give any
+	BadToken    Symptom = "bad token"
+)
+
 // A Failure is the fault of the program under test.
 type Failure struct {
-	Reason string
-	Broken bool // it is no fault of election: a wrong command would do the same
+	Symptom Symptom
+	Reason  string
 }
 
 func (f *Failure) Error() string { return f.Reason }
@@ -65,38 +83,52 @@ func (f *Failure) Error() string { return f.Reason }
 type Cluster struct {
 	Config
 	network network.Network
+	clock   clock.Clock
+	virtual clock.Virtual // the same, or nil
 	ctx     context.Context
 	abort   context.CancelCauseFunc
-	members map[spec.ID]*member
+	members []*member
 	history *history
 
-	prepared  sync.Once
 	phases    []Phase
 	faults    []string      // since the last phase
 	leader    spec.Name     // in the last phase that had one
-	coldStart bool          // all have been down since the last phase
+	coldStart bool          // all have been down since the last phase or nudge
 	backoff   time.Duration // how long the network was faulty, if it has healed since the last phase
-	lag       time.Duration // the most by which a sleep has been too long
+	stalled   time.Time     // since when no overlap is excused, in this phase
 	inForce   []fault
-	effects   []Effect
+	found     Findings
 }
 
-// New prepares a cluster in which every process is down.
-func New(ctx context.Context, config Config, net network.Network) (*Cluster, error) {
-	c := &Cluster{Config: config, network: net, history: newHistory(), members: map[spec.ID]*member{}}
+// New prepares a cluster in which every process is down. --prepare runs on the
+// real clock. If virtual is not nil, it then gives the clock for all the rest.
+func New(ctx context.Context, config Config, net network.Network, virtual func() (clock.Virtual, error)) (_ *Cluster, err error) {
+	c := &Cluster{Config: config, network: net, clock: clock.Real(net)}
 	c.ctx, c.abort = context.WithCancelCause(ctx)
+	c.history = newHistory(func() time.Time { return c.clock.Now() })
+	defer func() {
+		if err != nil {
+			c.Close()
+		}
+	}()
 	if !c.Format.LearnsNames() {
-		var err error
 		if c.history.names, err = c.spellings(); err != nil {
 			return nil, err
 		}
 	}
 	for _, id := range c.IDs {
 		if err := c.add(id); err != nil {
-			c.Close()
 			return nil, err
 		}
 	}
+	c.prepare()
+	if virtual != nil {
+		if c.virtual, err = virtual(); err != nil {
+			return nil, err
+		}
+		c.clock, c.history.exact = c.virtual, true
+	}
+	c.history.began = c.clock.Now()
 	return c, nil
 }
 
@@ -105,34 +137,47 @@ type Findings struct {
 	Phases             []Phase
 	Overlaps, Possible []Overlap
 	Effects            []Effect
+	Idle               []string      // the faults of the network that met no packet, nor did their reverse
 	BadToken           string        // says how the tokens first failed to rise, if they did
 	Lag                time.Duration // for which the harness itself was held up, at least
-	Timeline           []timeline.Entry
+	Faults             int
+	Elapsed            time.Duration
+	Deadline           time.Duration // as it had grown by the end
+
+	// Only the virtual clock knows these.
+	LongestExpired time.Duration // of the program's timers
+	Unserved       []string
 }
 
 // Close kills every process, and returns what was seen and the first error.
-func (c *Cluster) Close() (found Findings, err error) {
-	err = context.Cause(c.ctx)
-	c.abort(nil)
+func (c *Cluster) Close() (Findings, error) {
+	err := context.Cause(c.ctx)
 	c.countEffects()
-	h := c.history
+	h, f := c.history, &c.found
 	h.log(timeline.Entry{Kind: timeline.Note, Text: "the end"})
 	for _, m := range c.members {
 		c.unwatch(m)
-		m.mark()
+		m.mark(c.clock.Now())
+		h.entries = append(h.entries, m.printedLines(h.began)...)
 	}
-	for _, m := range c.members {
-		found.Timeline = append(found.Timeline, m.printedLines(h.began)...)
+	f.Phases, f.BadToken, f.Lag = c.phases, h.tokens.violation, c.clock.Lag()
+	f.Elapsed, f.Deadline = c.clock.Now().Sub(h.began), c.deadline()
+	f.Overlaps, f.Possible = h.overlaps(c.PrintsChanges)
+	if c.virtual != nil {
+		_, f.LongestExpired = c.virtual.Timers()
+		f.Unserved = c.virtual.Unserved()
 	}
+	c.abort(nil)
 	for _, m := range c.members {
 		c.kill(m)
 		m.output.Close()
 	}
-	found.Phases, found.Effects, found.BadToken = c.phases, c.effects, h.tokens.violation
-	found.Lag = c.lag
-	found.Overlaps, found.Possible = h.overlaps(c.PrintsChanges)
-	found.Timeline = timeline.Sort(append(found.Timeline, h.entries...))
-	return found, err
+	return *f, err
+}
+
+// Timeline is for after Close.
+func (c *Cluster) Timeline() []timeline.Entry {
+	return timeline.Sort(slices.Concat(c.history.entries, c.messageEntries()))
 }
 
 // Over reports whether the scenario has ended early.
@@ -147,8 +192,11 @@ func (c *Cluster) check(err error) {
 // note records a fault that is about to happen.
 func (c *Cluster) note(e timeline.Entry) {
 	c.faults = append(c.faults, e.Text)
-	c.history.faults = append(c.history.faults, event{e.Text, time.Now()})
+	c.history.faults = append(c.history.faults, event{e.Text, c.clock.Now()})
 	e.Kind = timeline.Fault
+	if e.Text != "heal" && e.Look != timeline.Unknown && !strings.HasPrefix(e.Text, "nudge") { // these end a fault, or are none
+		c.found.Faults++
+	}
 	c.history.log(e)
 }
 
@@ -161,74 +209,20 @@ func (c *Cluster) Ranked() []spec.ID {
 	return ids
 }
 
-// A State is what has been done to a process.
-type State string
-
-// The states.
-const (
-	Down    State = "down"
-	Running State = "running"
-	Paused  State = "paused"
-)
-
-// State returns a process's state.
-func (c *Cluster) State(id spec.ID) State {
-	if m := c.members[id]; m.child == nil {
-		return Down
-	} else if m.stopWatching == nil {
-		return Paused
-	}
-	return Running
-}
-
-// Do starts, kills, pauses, resumes or nudges processes. One that starts finds its folder as it left it.
-func (c *Cluster) Do(verb string, ids []spec.ID) error {
-	before := map[string]State{"start": Down, "pause": Running, "resume": Paused, "nudge": Running}[verb]
-	for _, id := range ids {
-		m, state := c.members[id], c.State(id)
-		if c.Over() {
-			return nil
-		} else if state != before && (verb != "kill" || state == Down) {
-			return fmt.Errorf("cannot %s %d, which is %s", verb, id, state)
-		} else if verb == "nudge" && c.Nudge == "" {
-			return errors.New("there is no --nudge")
-		}
-		if verb == "start" {
-			c.coldStart = c.coldStart || !slices.ContainsFunc(c.IDs, func(id spec.ID) bool { return c.State(id) != Down })
-			c.prepared.Do(c.prepare)
-		} else if verb == "kill" || verb == "pause" {
-			c.unwatch(m)
-		}
-		m.mark()
-		look := map[string]timeline.Look{"start": timeline.Unknown, "resume": timeline.Unknown, "kill": timeline.Down, "pause": timeline.Paused}[verb]
-		c.note(timeline.Entry{Process: spec.Named(id), Text: fmt.Sprint(verb, " ", id), Look: look})
-		switch verb {
-		case "start":
-			c.check(c.start(m))
-		case "kill":
-			c.kill(m)
-		case "pause":
-			m.child.Pause()
-		case "resume":
-			m.child.Resume()
-			c.watch(m, true)
-		case "nudge":
-			c.nudge(m)
-		}
-	}
-	return nil
-}
-
 // Sleep lets time pass.
 func (c *Cluster) Sleep(d time.Duration) {
-	due := time.Now().Add(d)
-	sleep(c.ctx, d)
-	c.lag = max(c.lag, time.Since(due))
+	for until := c.clock.Now().Add(d); !c.Over() && c.clock.Now().Before(until); {
+		c.step(until)
+	}
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+// step lets time pass, but not beyond limit or the next question, and then looks at the processes.
+func (c *Cluster) step(limit time.Time) {
+	for _, m := range c.members {
+		if m.watched && m.due.Before(limit) {
+			limit = m.due
+		}
 	}
+	c.clock.Step(limit)
+	c.look()
 }

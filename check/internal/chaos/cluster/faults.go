@@ -26,7 +26,6 @@ type fault struct {
 type Effect struct {
 	Fault   string `json:"fault"`
 	Packets int    `json:"packets"`
-	Idle    bool   `json:"-"` // neither it nor a fault that completes it the other way has met any
 }
 
 // Apply keeps a fault of the network in force until Heal.
@@ -37,7 +36,7 @@ func (c *Cluster) Apply(f network.Fault) error {
 	c.note(timeline.Entry{Text: f.String()})
 	hits, err := c.network.Apply(f)
 	c.check(err)
-	c.inForce = append(c.inForce, fault{f, time.Now(), hits})
+	c.inForce = append(c.inForce, fault{f, c.clock.Now(), hits})
 	return nil
 }
 
@@ -52,17 +51,28 @@ func (c *Cluster) Heal() error {
 	if c.inForce == nil {
 		return errors.New("there is nothing to heal")
 	}
-	c.backoff = max(c.backoff, time.Since(c.inForce[0].since))
+	c.backoff = max(c.backoff, c.clock.Now().Sub(c.inForce[0].since))
 	c.countEffects()
 	c.note(timeline.Entry{Text: "heal"})
 	c.check(c.network.Heal())
 	return nil
 }
 
+// Recover heals the network, resumes the paused processes, and starts those that are down.
+func (c *Cluster) Recover() error {
+	if c.inForce != nil {
+		c.Heal()
+	}
+	return errors.Join(c.Do("resume", c.In(Paused)), c.Do("start", c.In(Down)))
+}
+
 func (c *Cluster) countEffects() {
 	for _, f := range c.inForce {
-		e := Effect{f.String(), f.hits(), c.idle(f)}
-		c.effects = append(c.effects, e)
+		e := Effect{f.String(), f.hits()}
+		c.found.Effects = append(c.found.Effects, e)
+		if c.idle(f) {
+			c.found.Idle = append(c.found.Idle, e.Fault)
+		}
 		c.history.log(timeline.Entry{Kind: timeline.Note, Text: fmt.Sprintf("packets met by %s: %d", e.Fault, e.Packets)})
 	}
 	c.inForce = nil

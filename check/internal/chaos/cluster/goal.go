@@ -49,7 +49,8 @@ func (g *goal) record(s sample) {
 		return
 	}
 	_, before, lasted := g.agreement()
-	if g.runs[s.id] = (run{v, s.poll, s.Token}); s.err != nil {
+	g.runs[s.id] = run{v, s.poll, s.Token}
+	if s.err != nil {
 		delete(g.runs, s.id)
 	}
 	if _, after, _ := g.agreement(); lasted > 0 && !after.Equal(before) {
@@ -78,6 +79,15 @@ func (g *goal) agreement() (leader spec.Name, from time.Time, lasted time.Durati
 		}
 	}
 	return leader, from, to.Sub(from)
+}
+
+// isMet is true of no goal too.
+func (g *goal) isMet() bool {
+	if g == nil {
+		return true
+	}
+	_, from, _ := g.agreement()
+	return !from.IsZero()
 }
 
 // support returns a group's leader and the runs that meet the demand, or nil.

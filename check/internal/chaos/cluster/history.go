@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/probe"
@@ -40,10 +39,12 @@ type event struct {
 
 // A history is what the processes have answered.
 type history struct {
-	began  time.Time
-	faults []event // only the scenario's goroutine touches these
+	now     func() time.Time
+	began   time.Time
+	exact   bool // the clock stands while a process answers, and a process is asked whenever it has run
+	repeats bool // a process has printed its leader again with no change
+	faults  []event
 
-	mu      sync.Mutex
 	names   map[string]spec.ID // in their normal spelling
 	heard   bool               // some process has answered
 	last    map[spec.ID]sample // of the running processes
@@ -54,52 +55,46 @@ type history struct {
 	entries []timeline.Entry
 }
 
-func newHistory() *history {
-	return &history{began: time.Now(), names: map[string]spec.ID{}, last: map[spec.ID]sample{},
+func newHistory(now func() time.Time) *history {
+	return &history{now: now, began: now(), names: map[string]spec.ID{}, last: map[spec.ID]sample{},
 		current: map[spec.ID]*claim{}, tokens: tokens{holders: map[uint64]incarnation{}}}
 }
 
-func (h *history) locked(f func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	f()
-}
-
 func (h *history) log(e timeline.Entry) {
-	h.locked(func() {
-		e.Millis = millis(time.Since(h.began))
-		h.entries = append(h.entries, e)
-	})
+	e.Millis = millis(h.now().Sub(h.began))
+	h.entries = append(h.entries, e)
 }
 
-// record reports whether an overlap may be beginning, so that to ask again soon is worth while.
-func (h *history) record(s sample) (hurry bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+// record reports whether the answer is another than the last, and whether an
+// overlap may be beginning, so that to ask again soon is worth while.
+func (h *history) record(s sample) (changed, hurry bool) {
 	before, asked := h.last[s.id]
-	h.last[s.id], h.heard = s, h.heard || s.err == nil
-	if text, look := s.describe(); len(h.entries) < maxEntries && (asked || s.err == nil) {
-		if old, _ := before.describe(); !asked || old != text {
-			h.entries = append(h.entries, timeline.Entry{Millis: millis(time.Since(h.began)), Process: spec.Named(s.id),
-				Kind: timeline.Leader, Text: text, Look: look, Named: s.named})
-		}
+	h.last[s.id] = s
+	h.heard = h.heard || s.err == nil
+	h.repeats = h.repeats || s.Lines > s.Changes
+	text, look := s.describe()
+	old, _ := before.describe()
+	changed = asked && old != text || !asked && s.err == nil
+	if changed && len(h.entries) < maxEntries {
+		h.log(timeline.Entry{Process: spec.Named(s.id), Kind: timeline.Leader, Text: text, Look: look, Named: s.named})
 	}
 	if h.goal != nil {
 		h.goal.record(s)
 	}
 	if !s.leads || s.stale {
-		delete(h.current, s.id)
-		return false
+		h.endClaim(s.id, s.asked)
+		return changed, false
 	}
 	if s.Token != 0 {
 		h.tokens.record(s)
 	}
-	return h.recordClaim(s, before)
+	return changed, h.recordClaim(s, before)
 }
 
 // forget is for a process that is about to be paused or killed.
 func (h *history) forget(id spec.ID) {
-	h.locked(func() { delete(h.last, id); delete(h.current, id) })
+	delete(h.last, id)
+	h.endClaim(id, h.now())
 }
 
 func (s sample) describe() (string, timeline.Look) {
@@ -124,10 +119,8 @@ func (s sample) describe() (string, timeline.Look) {
 
 // describe says what a process last answered.
 func (h *history) describe(id spec.ID) string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	s, asked := h.last[id]
-	if !asked || s.err == nil && time.Since(s.replied) > time.Second {
+	if !asked || s.err == nil && !h.exact && h.now().Sub(s.replied) > time.Second {
 		return fmt.Sprint(id, " does not answer")
 	} else if s.err != nil {
 		return fmt.Sprintf("%d does not answer (%v)", id, s.err)

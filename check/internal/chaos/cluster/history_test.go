@@ -21,7 +21,7 @@ func answer(id, leader spec.ID, asked, replied int) sample {
 // play has one poll every 10 ms. In A and B, 1 and 2 name themselves, and in a and
 // b each other. In 1 and 2, their output has no new line. In p, 1 is paused.
 func play(polls string, output, printsChanges bool, slowness int) (observed, possible []Overlap) {
-	h := newHistory()
+	h := newHistory(time.Now)
 	h.faults = []event{{"early", at(-2)}, {"cut", at(-1)}, {"late", at(1e6)}}
 	lines := map[spec.ID]int{1: 1, 2: 1}
 	for i, letter := range polls {
@@ -67,11 +67,34 @@ func TestAnOverlapNeedsEvidenceThatPollingCannotFake(t *testing.T) {
 			t.Errorf("%s: observed %v, possible %v", c.why, observed, possible)
 		}
 	}
-	if got, _ := play("AABBBBAA", true, true, 1); got[0] != (Overlap{[2]spec.ID{1, 2}, "cut", 29}) {
+	if got, _ := play("AABBBBAA", true, true, 1); got[0] != (Overlap{[2]spec.ID{1, 2}, "cut", 29, at(21)}) {
 		t.Errorf("got %v", got)
 	}
 	if got, _ := play(strings.Repeat("1A2B", 4)+strings.Repeat("12", 100), true, false, 1); got[0].Millis != 89 {
 		t.Errorf("the time after the last lines is counted: %v", got)
+	}
+}
+
+func TestOnAStandingClockAnOverlapIsExact(t *testing.T) {
+	for _, c := range []struct {
+		why                string
+		samples            []sample
+		observed, possible float64 // its length
+	}{
+		{"one snapshot shows it", []sample{answer(1, 1, 0, 0), answer(2, 2, 10, 10), answer(1, 1, 10, 10), answer(1, 2, 17, 17), answer(2, 2, 17, 17)}, 7, 0},
+		{"a handover in one instant", []sample{answer(1, 1, 0, 0), answer(2, 2, 10, 10), answer(1, 2, 10, 10), answer(2, 2, 17, 17)}, 0, 0},
+		{"a late reply may be from before", []sample{answer(1, 1, 0, 0), answer(2, 2, 10, 10), answer(1, 1, 5, 15), answer(1, 2, 15, 15), answer(2, 2, 17, 17)}, 0, 0},
+		{"late replies on both sides of it", []sample{answer(1, 1, 0, 1), answer(2, 2, 10, 10), answer(1, 1, 12, 15), answer(2, 2, 17, 17)}, 0, 2},
+	} {
+		h := newHistory(time.Now)
+		h.exact = true
+		for _, s := range c.samples {
+			h.record(s)
+		}
+		observed, possible := h.overlaps(false)
+		if got := append(observed, Overlap{})[0].Millis; got != c.observed || append(possible, Overlap{})[0].Millis != c.possible {
+			t.Errorf("%s: observed %v, possible %v", c.why, observed, possible)
+		}
 	}
 }
 
@@ -93,7 +116,7 @@ func TestTokensMustRise(t *testing.T) {
 		{claim(2, 1, 5, 9, 13), "1 and 2 both led with token 5"},
 		{claim(1, 2, 5, 12, 13), "1 led with token 5 both before and after a restart"},
 	} {
-		h := newHistory()
+		h := newHistory(time.Now)
 		for _, s := range []sample{claim(3, 1, 3, 0, 1), claim(1, 1, 5, 10, 11), c.next, claim(3, 1, 9, 20, 21)} {
 			h.record(s)
 		}

@@ -1,7 +1,8 @@
 package cluster
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,22 +13,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/elect/elect/check/internal/chaos/clock"
 	"github.com/elect/elect/check/internal/chaos/host"
-	"github.com/elect/elect/check/internal/chaos/network"
 	"github.com/elect/elect/check/internal/chaos/probe"
 	"github.com/elect/elect/check/internal/chaos/template"
-	"github.com/elect/elect/internal/child"
+	"github.com/elect/elect/check/internal/chaos/timeline"
 	"github.com/elect/elect/spec"
-)
-
-const (
-	interval  = 10 * time.Millisecond // between one answer and the next question
-	maxOutput = 256 << 20             // bytes from one process in one scenario
 )
 
 type member struct {
@@ -35,11 +29,13 @@ type member struct {
 	own template.Template // with its values filled in
 	dir string
 	printout
-	ask          probe.Probe
-	child        *child.Child // nil while it is down
-	killChild    func()       // waits until it is gone
-	stopWatching func()       // nil while it is down or paused
+	watch
+	process  clock.Process // nil while it is down
+	input    *os.File      // which stays open
+	finished bool          // it has ended as a one-shot program should
 }
+
+func (c *Cluster) member(id spec.ID) *member { return c.members[slices.Index(c.IDs, id)] }
 
 var portInScript = regexp.MustCompile(`(?:127\.0\.0\.1|localhost):(\d+)`)
 
@@ -55,18 +51,7 @@ func (c *Cluster) add(id spec.ID) (err error) {
 	for _, port := range v.Self.Ports {
 		c.network.Reserve(id, uint16(port))
 	}
-	if c.Status != "" {
-		m.ask, err = c.Format.Status(m.own.Status, c.Post, func(address string) (network.Dial, error) { return c.network.Dialer(id, address) })
-	} else if c.Ask != "" {
-		m.ask = c.Format.Command(func(ctx context.Context, stdout, stderr io.Writer) error {
-			return c.script(ctx, m, m.own.Ask, stdout, stderr)
-		})
-		if ports := portInScript.FindAllStringSubmatch(m.own.Ask, 2); len(ports) == 1 { // or another might answer before it listens
-			port, _ := strconv.ParseUint(ports[0][1], 10, 16)
-			c.network.Reserve(id, uint16(port))
-		}
-	}
-	if err != nil {
+	if m.probe, err = c.newProbe(m); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(m.dir, 0o777); err != nil {
@@ -74,106 +59,149 @@ func (c *Cluster) add(id spec.ID) (err error) {
 	}
 	for name, text := range m.own.Files {
 		path := filepath.Join(m.dir, name)
-		os.MkdirAll(filepath.Dir(path), 0o777) // if this fails, so does the next
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		os.MkdirAll(filepath.Dir(path), 0o777)                          // if this fails, so does the next
+		if err := os.WriteFile(path, []byte(text), 0o777); err != nil { // it may be a program
 			return err
 		}
 	}
 	if m.output, err = os.OpenFile(m.dir+".out", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
-		c.members[id] = m
+		c.members = append(c.members, m)
 	}
 	return err
 }
 
-// spawn starts a command on a process's host, with its environment.
-func (c *Cluster) spawn(ctx context.Context, m *member, args []string, stdout, stderr io.Writer) (*exec.Cmd, *child.Child, error) {
+// newProbe returns nil for a process whose output is read.
+func (c *Cluster) newProbe(m *member) (probe.Probe, error) {
+	if c.Status != "" {
+		return c.Format.Status(m.own.Status, c.Post, func(address string) (probe.Dial, error) {
+			own, err := c.network.Own(m.id, address)
+			return func() (io.ReadWriteCloser, error) {
+				if err := c.network.Enter(m.id); err != nil {
+					return nil, err
+				}
+				return host.Connect(own)
+			}, err
+		})
+	} else if c.Ask == "" {
+		return nil, nil
+	}
+	if ports := portInScript.FindAllStringSubmatch(m.own.Ask, 2); len(ports) == 1 { // or another might answer before it listens
+		port, _ := strconv.ParseUint(ports[0][1], 10, 16)
+		c.network.Reserve(m.id, uint16(port))
+	}
+	return c.Format.Command(func(stdout, stderr *os.File) (clock.Process, error) {
+		return c.startScript(m, m.own.Ask, stdout, stderr)
+	}), nil
+}
+
+// command returns a command with a process's environment.
+func (c *Cluster) command(m *member, args []string, stdout, stderr *os.File) (*exec.Cmd, error) {
 	program := args[0]
 	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		program = filepath.Join(c.WorkDir, program)
 	}
 	program, err := exec.LookPath(program)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot start the command %.80q: %w", args[0], err)
+		return nil, fmt.Errorf("cannot start the command %.80q: %w", args[0], err)
 	}
-	args = c.network.Command(m.id, append([]string{program}, args[1:]...))
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.WorkDir, stdout, stderr, time.Second
+	cmd := exec.Command(program, args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.WorkDir, stdout, stderr
 	cmd.Env = cmd.Environ()
 	for _, name := range slices.Sorted(maps.Keys(m.own.Env)) {
 		cmd.Env = append(cmd.Env, name+"="+m.own.Env[name])
 	}
-	host.Forking.Lock()
-	defer host.Forking.Unlock()
-	process, err := child.StartTree(ctx, cmd)
-	return cmd, process, err
+	return cmd, nil
 }
 
-func (c *Cluster) script(ctx context.Context, m *member, text string, stdout, stderr io.Writer) error {
-	_, process, err := c.spawn(ctx, m, []string{"/bin/sh", "-c", "exec </dev/null\n" + text}, stdout, stderr)
-	if err != nil {
-		return err
+// A State is what has been done to a process.
+type State string
+
+// The states.
+const (
+	Down    State = "down"
+	Running State = "running"
+	Paused  State = "paused"
+)
+
+// State returns a process's state.
+func (c *Cluster) State(id spec.ID) State {
+	if m := c.member(id); m.process == nil {
+		return Down
+	} else if !m.watched {
+		return Paused
 	}
-	return process.Wait()
+	return Running
 }
 
-// prepare runs the step that comes before the first start, for each process.
-func (c *Cluster) prepare() {
-	for _, id := range c.IDs {
-		if m := c.members[id]; c.Prepare != "" && !c.Over() {
-			ctx, cancel := context.WithTimeout(c.ctx, 10*time.Minute)
-			err := c.script(ctx, m, m.own.Prepare, m.output, m.output)
-			if cancel(); err != nil {
-				c.abort(&Failure{fmt.Sprintf("--prepare failed for process %d (%v)%s", id, err, m.lastOutput(m.own.Prepare)), true})
-			}
+// In returns the processes that are in a state.
+func (c *Cluster) In(state State) []spec.ID {
+	return slices.DeleteFunc(slices.Clone(c.IDs), func(id spec.ID) bool { return c.State(id) != state })
+}
+
+// Do starts, kills, pauses, resumes or nudges processes. One that starts finds its folder as it left it.
+func (c *Cluster) Do(verb string, ids []spec.ID) error {
+	before := map[string]State{"start": Down, "pause": Running, "resume": Paused, "nudge": Running}[verb]
+	for _, id := range ids {
+		state := c.State(id)
+		if c.Over() {
+			return nil
+		} else if state != before && (verb != "kill" || state == Down) {
+			return fmt.Errorf("cannot %s %d, which is %s", verb, id, state)
+		} else if verb == "nudge" && c.Nudge == "" {
+			return errors.New("there is no --nudge")
 		}
+		c.do(verb, c.member(id))
 	}
+	return nil
 }
 
-// nudge repeats the nudge until it succeeds, since the process may not listen yet.
-func (c *Cluster) nudge(m *member) {
-	ctx, cancel := context.WithTimeout(c.ctx, c.Deadline)
-	defer cancel()
-	for ; ; sleep(ctx, 10*interval) {
-		var output lastBytes // not the process's own, where it might match the pattern
-		if err := c.script(ctx, m, m.own.Nudge, &output, &output); err == nil {
-			return
-		} else if deadline, _ := ctx.Deadline(); ctx.Err() != nil || time.Until(deadline) < 20*interval {
-			c.abort(&Failure{fmt.Sprintf("--nudge has not succeeded for process %d (%v)%s", m.id, err, quote(m.own.Nudge, output)), true})
-			return
-		}
+func (c *Cluster) do(verb string, m *member) {
+	m.mark(c.clock.Now())
+	look := map[string]timeline.Look{"start": timeline.Unknown, "resume": timeline.Unknown, "kill": timeline.Down, "pause": timeline.Paused}[verb]
+	c.note(timeline.Entry{Process: spec.Named(m.id), Text: fmt.Sprint(verb, " ", m.id), Look: look})
+	switch verb {
+	case "start":
+		c.coldStart = c.coldStart || len(c.In(Down)) == len(c.IDs)
+		c.check(c.start(m))
+	case "kill":
+		c.kill(m)
+	case "pause":
+		c.unwatch(m)
+		m.process.Pause()
+	case "resume":
+		m.process.Resume()
+		c.startWatching(m, true)
+	case "nudge":
+		c.nudge(m)
 	}
 }
 
 func (c *Cluster) start(m *member) error {
-	if m.number++; c.Over() {
-		return nil
-	} else if c.readsOutput() {
-		m.ask = c.Format.Output(m.output, m.printed())
+	m.number++
+	m.finished = false
+	if c.readsOutput() {
+		m.probe = c.Format.Output(m.output, m.printed(), c.StartsAgreed)
 	}
-	c.check(c.network.SetRunning(m.id, true))
-	running, kill := context.WithCancel(context.Background())
-	cmd, process, err := c.spawn(running, m, m.own.Command, m.output, m.output)
-	if err != nil {
-		kill()
+	cmd, err := c.command(m, m.own.Command, m.output, m.output)
+	if err := cmp.Or(err, c.network.SetRunning(m.id, true)); err != nil {
 		return err
 	}
-	var guards sync.WaitGroup
-	alive, killed := context.WithCancel(c.ctx)
-	guards.Go(func() {
-		if process.Wait(); alive.Err() == nil {
-			c.abort(&Failure{fmt.Sprintf("process %d ended by itself (%s)%s", m.id, cmd.ProcessState, m.commandAndOutput()), true})
-		}
-	})
-	guards.Go(func() {
-		for ; alive.Err() == nil; sleep(alive, interval) {
-			if m.mark() > maxOutput {
-				c.abort(&Failure{fmt.Sprintf("process %d has printed more than %d MiB%s", m.id, maxOutput>>20, m.commandAndOutput()), true})
-			}
-		}
-	})
-	// Its links refuse first, or a peer that sees it die could still connect.
-	m.child, m.killChild = process, func() { killed(); c.check(c.network.SetRunning(m.id, false)); kill(); guards.Wait() }
-	c.watch(m, false)
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	for _, line := range m.own.Stdin {
+		fmt.Fprintln(input, line) // the pipe has room for it
+	}
+	cmd.Stdin = stdin
+	process, err := c.clock.Start(m.id, cmd, true)
+	if err != nil {
+		input.Close()
+		return fmt.Errorf("cannot start the command %.80q: %w", m.own.Command[0], err)
+	}
+	m.process, m.input = process, input
+	c.startWatching(m, false)
 	return nil
 }
 
@@ -182,60 +210,30 @@ func (m *member) commandAndOutput() string {
 }
 
 func (c *Cluster) kill(m *member) {
-	if m.child != nil {
-		c.unwatch(m)
-		m.killChild()
-		m.child = nil
+	if m.process == nil {
+		return
 	}
+	c.unwatch(m)
+	c.check(c.network.SetRunning(m.id, false)) // its links refuse first, or a peer that sees it die could still connect
+	m.process.Kill()
+	m.input.Close()
+	m.process = nil
 }
 
-func (c *Cluster) readsOutput() bool { return c.Status == "" && c.Ask == "" }
-
-// watch keeps asking a process whom it names, until unwatch.
-func (c *Cluster) watch(m *member, resumed bool) {
-	ctx, stop := context.WithCancel(c.ctx)
-	trusted, wait := time.Now(), interval
-	if resumed && c.readsOutput() {
-		trusted = trusted.Add(c.Hold) // its last line is from before the pause
-	} else if c.Ask != "" {
-		wait *= 5 // each question starts processes
+// checkAlive ends the scenario if a process has ended by itself, unless it was meant to.
+func (c *Cluster) checkAlive(m *member) {
+	ended, err := m.process.Ended()
+	if !ended || m.finished {
+		return
+	} else if err == nil && c.OneShot {
+		m.finished = true
+		return
 	}
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		first, before := -1, time.Now() // the lines at the first question, and when the last was asked
-		for ctx.Err() == nil {
-			s := sample{incarnation: m.incarnation, poll: poll{asked: time.Now()}}
-			s.Answer, s.err = m.ask(ctx)
-			s.replied = time.Now()
-			m.mark()
-			s.named = c.history.interpret(m.id, s.Answer)
-			s.leads = s.err == nil && s.named.Is(m.id) && (!c.Fenced || s.Token != 0)
-			if first < 0 {
-				first = s.Lines
-			}
-			s.stale = s.asked.Before(trusted) && s.Lines < first+2 // one more line may have been under way
-			for unseen := s.Unseen; unseen != nil && !before.Before(trusted); unseen = unseen.Unseen {
-				if c.history.interpret(m.id, *unseen).Is(m.id) {
-					c.history.locked(func() {
-						c.history.tokens.record(sample{poll: poll{before, s.replied}, incarnation: m.incarnation, Answer: *unseen})
-					})
-				}
-			}
-			before = s.asked
-			if ctx.Err() == nil && c.history.record(s) {
-				sleep(ctx, wait/10)
-			} else {
-				sleep(ctx, wait)
-			}
-		}
-	})
-	m.stopWatching = func() { stop(); watcher.Wait() }
-}
-
-func (c *Cluster) unwatch(m *member) {
-	if m.stopWatching != nil {
-		m.stopWatching()
-		m.stopWatching = nil
-		c.history.forget(m.id)
+	how := cmp.Or(err, errors.New("exit status 0"))
+	c.history.log(timeline.Entry{Process: spec.Named(m.id), Kind: timeline.Leader, Text: fmt.Sprintf("ends (%v)", how), Look: timeline.Down})
+	reason := fmt.Sprintf("process %d ended by itself (%v)%s", m.id, how, m.commandAndOutput())
+	if err == nil && len(c.phases) == 0 && c.history.heard {
+		reason += "\nIf each process is meant to end once it knows the leader, add --one-shot."
 	}
+	c.abort(&Failure{Broken, reason})
 }

@@ -54,8 +54,6 @@ func normal(name string) string {
 
 // interpret returns the process that an answer of self names, if it names one.
 func (h *history) interpret(self spec.ID, a probe.Answer) spec.Name {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	if a.Name != "" {
 		h.names[normal(a.Name)] = self
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"sort"
 	"strings"
-	"sync"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -21,7 +20,6 @@ const maxLines, maxBytes, maxLineLength = 2000, 1 << 20, 500
 // A printout is the file with a process's output, and the times at which it was seen to grow.
 type printout struct {
 	output *os.File
-	mu     sync.Mutex
 	marks  []mark
 }
 
@@ -35,11 +33,10 @@ func (p *printout) printed() int64 {
 	return size
 }
 
-func (p *printout) mark() (size int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if size = p.printed(); size > 0 && (p.marks == nil || size > p.marks[len(p.marks)-1].size) {
-		p.marks = append(p.marks, mark{time.Now(), size})
+func (p *printout) mark(now time.Time) (size int64) {
+	size = p.printed()
+	if size > 0 && (p.marks == nil || size > p.marks[len(p.marks)-1].size) {
+		p.marks = append(p.marks, mark{now, size})
 	}
 	return size
 }
@@ -52,8 +49,6 @@ func (p *printout) tail(end, limit int64) []byte {
 
 // printedLines returns the output up to the last mark, without the lines that repeat the one before.
 func (m *member) printedLines(began time.Time) (entries []timeline.Entry) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	if m.marks == nil {
 		return nil
 	}
@@ -61,7 +56,8 @@ func (m *member) printedLines(began time.Time) (entries []timeline.Entry) {
 	text, last := m.tail(end, maxBytes), ""
 	offset := end - int64(len(text))
 	for line := range strings.Lines(string(text)) {
-		if offset += int64(len(line)); line != last && strings.TrimSpace(line) != "" {
+		offset += int64(len(line))
+		if line != last && strings.TrimSpace(line) != "" {
 			seen := m.marks[sort.Search(len(m.marks), func(i int) bool { return m.marks[i].size >= offset })].at
 			entries = append(entries, timeline.Entry{Millis: millis(seen.Sub(began)), Process: spec.Named(m.id), Kind: timeline.Output, Text: printable(line)})
 		}
@@ -95,13 +91,4 @@ func quote(command string, output []byte) string {
 		text += "\n| " + printable(line)
 	}
 	return text
-}
-
-// lastBytes keeps the end of what is written to it.
-type lastBytes []byte
-
-func (b *lastBytes) Write(data []byte) (int, error) {
-	*b = append(*b, data...)
-	*b = (*b)[max(0, len(*b)-quoted):]
-	return len(data), nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/timeline"
@@ -81,19 +80,19 @@ func (c *Cluster) settle(groups []group) error {
 		return errors.New("no process is running")
 	}
 	running, largest := c.running(c.IDs), groups[0]
-	if c.coldStart && c.Nudge != "" {
-		c.Sleep(c.Hold) // so that its peers listen
-		c.Do("nudge", running)
-	}
+	c.nudgeIfCold()
 	phase := Phase{Faults: c.faults, Leader: largest.winner, Majority: 0 < largest.need && largest.need < len(largest.ids)}
 	if len(largest.ids) < len(running) {
 		phase.Among = slices.Sorted(slices.Values(largest.ids))
 	}
 	h, g := c.history, &goal{groups: groups, runs: map[spec.ID]run{}}
-	h.locked(func() { h.goal = g })
+	h.goal = g
+	c.askAll()
 	c.await(g, &phase)
-	h.locked(func() { h.goal, phase.Relapses = nil, g.relapses })
-	c.phases, c.faults, c.coldStart, c.backoff = append(c.phases, phase), nil, false, 0
+	c.forbidRace()
+	h.goal, phase.Relapses = nil, g.relapses
+	c.phases = append(c.phases, phase)
+	c.faults, c.backoff, c.stalled = nil, 0, time.Time{}
 	if phase.Converged {
 		c.leader = cmp.Or(phase.Leader, c.leader)
 	}
@@ -101,90 +100,60 @@ func (c *Cluster) settle(groups []group) error {
 	return nil
 }
 
+func (c *Cluster) nudgeIfCold() {
+	if c.coldStart && c.Nudge != "" {
+		c.Sleep(c.Hold) // so that its peers listen
+		c.Do("nudge", c.running(c.IDs))
+	}
+	c.coldStart = false
+}
+
+// deadline leaves a program the time to sit out its longest timer, and to try twice more.
+func (c *Cluster) deadline() time.Duration {
+	if !c.Stretch || c.virtual == nil {
+		return c.Deadline
+	}
+	longest, _ := c.virtual.Timers()
+	return max(c.Deadline, (3*longest + c.Hold).Round(time.Second))
+}
+
 func (c *Cluster) await(g *goal, phase *Phase) {
 	h := c.history
 	faultAt := h.faults[len(h.faults)-1].at
-	// The deadline leaves out a sleep since the fault. TCP may wait as long again as it has failed.
-	began, deadline, hold := time.Now(), c.Deadline+c.backoff, c.Hold
+	// The deadline leaves out a sleep since the fault.
+	began, hold := c.clock.Now(), c.Hold
 	if g.groups[0].need == 0 {
 		hold *= 3 // that none leads is true at once, and a wrong election takes more than one timeout
 	}
-	for ; !c.Over(); c.Sleep(interval) {
-		var leader spec.Name
-		var from time.Time
-		var lasted time.Duration
-		var heard bool
-		var token uint64
-		waited := time.Since(began)
-		h.locked(func() {
-			leader, from, lasted = g.agreement()
-			if id, named := leader.ID(); named {
-				token = g.runs[id].token
-			}
-			heard = h.heard
-		})
+	for ; !c.Over(); c.step(c.clock.Now().Add(hold)) {
+		leader, from, lasted := g.agreement()
+		waited := c.clock.Now().Sub(began)
+		deadline := c.deadline() + c.backoff // TCP may wait as long again as it has failed
 		switch inTime := !from.IsZero() && from.Sub(began) <= deadline; {
 		case inTime && lasted >= hold:
-			phase.Converged, phase.Leader, phase.Token, phase.Millis = true, leader, token, millis(from.Sub(faultAt))
+			phase.Converged, phase.Leader, phase.Millis = true, leader, millis(from.Sub(faultAt))
+			if id, named := leader.ID(); named {
+				phase.Token = g.runs[id].token
+			}
 			return
 		case waited <= deadline, inTime && waited < 2*deadline+hold: // it may yet last
-		case heard:
-			c.abort(cmp.Or[error](c.doubtfulCut(), &Failure{Reason: c.disagreement(g, deadline)}))
+		case h.heard:
+			c.abort(cmp.Or[error](c.doubtfulCut(), &Failure{NoAgreement, c.disagreement(g, deadline)}))
 		default:
-			m := c.members[g.groups[0].ids[0]]
-			reason := fmt.Sprintf("no process has said whom it names within %v: %s%s", c.Deadline, h.describe(m.id), m.commandAndOutput())
-			if c.readsOutput() && m.printed() == 0 {
-				reason += " Its output is a file, so it must flush each line."
-			}
-			c.abort(&Failure{reason, true})
+			c.abort(&Failure{Broken, c.silence(c.member(g.groups[0].ids[0]))})
 		}
 	}
 }
 
-// disagreement tells of the first group that misses its goal.
-func (c *Cluster) disagreement(g *goal, deadline time.Duration) string {
-	h := c.history
-	var missed group
-	var last []sample
-	h.locked(func() {
-		missed = g.groups[max(0, slices.IndexFunc(g.groups, func(each group) bool { _, runs := g.support(each); return runs == nil }))]
-		for _, id := range missed.ids {
-			last = append(last, h.last[id])
-		}
-	})
-	var answers []string
-	for _, id := range slices.Sorted(slices.Values(missed.ids)) {
-		answers = append(answers, h.describe(id))
+// Violation returns the failure of a cluster that must never have two leaders, or a token that falls, if there is one yet.
+func (c *Cluster) Violation(overlapFails bool) *Failure {
+	if violation := c.history.tokens.violation; violation != "" {
+		return &Failure{BadToken, violation}
 	}
-	demand := "no lasting agreement"
-	if missed.need == 0 {
-		demand = "the minority has not given up the lead"
-	} else if missed.need < len(missed.ids) {
-		demand += " of a majority on a sole leader"
-	} else if missed.winner != (spec.Name{}) {
-		demand += fmt.Sprint(" on ", missed.winner)
+	if overlaps, _ := c.history.overlaps(c.PrintsChanges); overlapFails && overlaps != nil {
+		return &Failure{TwoLeaders, "two processes led at once"}
 	}
-	return fmt.Sprintf("%s within %v: %s%s", demand, deadline.Round(100*time.Millisecond), strings.Join(answers, ", "), c.hint(missed, last))
-}
-
-// hint names a flag, if the last answers are just what the lack of that flag gives.
-func (c *Cluster) hint(g group, last []sample) string {
-	all := func(f func(sample) bool) bool {
-		return !slices.ContainsFunc(last, func(s sample) bool { return s.err != nil || s.asked.IsZero() || !f(s) })
-	}
-	i := slices.IndexFunc(last, func(s sample) bool { return s.leads })
-	agreed := i >= 0 && all(func(s sample) bool { return s.named == last[i].named || s.RoleOnly && !s.leads })
-	switch first := len(c.phases) == 0; {
-	case first && agreed && g.winner != spec.Name{} && i == len(last)-1 && c.Winner != spec.Lowest:
-		return "\nAll agree on the lowest id. If that is meant, add --winner lowest, or --winner any."
-	case first && agreed && g.winner != spec.Name{} && i > 0:
-		return "\nAll agree, but on another. If any process may win, add --winner any."
-	case first && all(func(s sample) bool { return s.Leader != "" && s.Leader == last[0].Leader && s.named == spec.Name{} }):
-		return "\nAll give one name, which is no process's id or address. If it is a process's, give its form, as in --name 'server{id}'."
-	case !c.Majority && 2*len(g.ids) <= len(c.IDs) && all(func(s sample) bool { return s.named == spec.Name{} }):
-		return "\nThese are a minority, and have no leader. If that is meant, add --majority."
-	}
-	return ""
+	return nil
 }
 
 // Ending tells how the phase ended. Its wording may change.

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
 func TestParseNetstat(t *testing.T) {
@@ -30,7 +32,7 @@ func TestASocketIsListedOnlyWhileItListens(t *testing.T) {
 	for _, want := range []bool{true, false} {
 		sockets, err := Sockets()
 		if err != nil || runtime.GOOS == "windows" {
-			t.Skip("sockets cannot be listed here: ", err)
+			testenv.Missing(t, "sockets cannot be listed here: %v", err)
 		} else if slices.Contains(sockets, newSocket(false, address.Addr(), address.Port())) != want {
 			t.Errorf("want %v for %v in %v", want, address, sockets)
 		}

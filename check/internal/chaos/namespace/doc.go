@@ -1,8 +1,7 @@
 // Package namespace gives each process a host of its own: a network namespace
-// with an address and a host name, joined to the others by a router in this
-// process. It changes nothing in the machine's own network.
+// with an address and a host name, joined to the others by a router. It changes
+// nothing in the machine's own network.
 //
-// A keeper, which is this program started again, holds each host's namespaces.
-// It hands over the host's one device and serves two requests. When its link to
-// this process closes, it kills all that runs on the host, and the kernel frees the rest.
+// The hosts are made in a process that has been started by Isolate. It is the first
+// of a PID namespace, so when it ends the kernel kills all that runs on the hosts.
 package namespace

@@ -1,20 +1,14 @@
 package namespace
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,183 +22,133 @@ import (
 // The hosts share out Linux's usual ephemeral ports.
 const firstEphemeral, ephemeralPorts = 32768, 28232
 
-type hosts struct {
+// Hosts are a cluster's hosts and their router. They last as long as this process.
+type Hosts struct {
 	*router.Router
-	keepers map[spec.ID]*keeper
+	All []*router.Host
+
+	machines []*machine
+	current  *machine // on which this thread is
+	buffer   [1 << 16]byte
 }
 
-// A keeper is this side of the process that holds a host's namespaces.
-type keeper struct {
-	peer  template.Peer
-	cmd   *exec.Cmd
-	enter []string // runs a command on the host
-
-	mu     sync.Mutex
-	link   *net.UnixConn
-	buffer [1 << 16]byte
-}
-
-// New makes a host for each id. It writes one file into the folder scratch.
-// Commands run in the folder workDir.
-func New(ids []spec.ID, scratch, workDir string, seed uint64) (_ network.Network, err error) {
-	nsenter, err := exec.LookPath("nsenter")
-	if err != nil {
-		return nil, errors.New("nsenter, of util-linux, is not installed")
-	}
-	n := &hosts{keepers: map[spec.ID]*keeper{}}
-	names, namesFile := "127.0.0.1 localhost\n", filepath.Join(scratch, "hosts")
+// New makes a host for each id, and writes one file into the folder scratch. It
+// locks this goroutine to its thread, on which the network must then be used.
+func New(ids []spec.ID, scratch string, seed uint64, virtual bool) (network.Network, error) {
+	runtime.LockOSThread()
+	n := &Hosts{}
+	names := "127.0.0.1 localhost\n"
 	for i, id := range ids {
 		port := 12000 + 10*(i+1)
-		peer := template.Peer{ID: id, IP: fmt.Sprint("10.77.0.", i+1), Host: fmt.Sprint("node-", id), Ports: template.Ports{port, port + 1, port + 2}}
-		n.keepers[id] = &keeper{peer: peer}
-		names += peer.IP + " " + peer.Host + "\n"
-	}
-	machine, _ := os.ReadFile("/etc/hosts")
-	for line := range strings.Lines(string(machine)) {
-		if strings.HasPrefix(strings.TrimSpace(line), "127.") {
-			names += line
+		m := &machine{peer: template.Peer{ID: id, IP: fmt.Sprint("10.77.0.", i+1), Host: fmt.Sprint("node-", id), Ports: template.Ports{port, port + 1, port + 2}}}
+		m.Host = router.Host{ID: id, IP: netip.MustParseAddr(m.peer.IP), MAC: net.HardwareAddr{2, 0, 10, 77, 0, byte(i + 1)}}
+		m.Sockets = func() ([]host.Socket, error) {
+			if err := n.Enter(id); err != nil {
+				return nil, err
+			}
+			return host.Sockets()
 		}
+		n.machines, n.All = append(n.machines, m), append(n.All, &m.Host)
+		names += m.peer.IP + " " + m.peer.Host + "\n"
 	}
-	if err := os.WriteFile(namesFile, []byte(names), 0o644); err != nil {
+	if err := mount(names, scratch); err != nil {
 		return nil, err
 	}
-	var routed []*router.Host
-	defer func() {
-		if n.Router = router.New(routed, seed); err != nil {
-			n.Close()
-		}
-	}()
-	for i, id := range ids {
-		k, share := n.keepers[id], ephemeralPorts/len(ids)
-		s := settings{IP: netip.MustParseAddr(k.peer.IP), Name: k.peer.Host, NamesFile: namesFile, MAC: net.HardwareAddr{2, 0, 10, 77, 0, byte(i + 1)},
-			Ephemeral: fmt.Sprint(firstEphemeral+i*share, firstEphemeral+(i+1)*share-1)}
-		device, err := k.start(s, nsenter, workDir)
-		if err != nil {
+	share := ephemeralPorts / len(ids)
+	for i, m := range n.machines {
+		if err := m.create(fmt.Sprint(firstEphemeral+i*share, firstEphemeral+(i+1)*share-1), virtual); err != nil {
 			return nil, err
 		}
-		routed = append(routed, &router.Host{ID: id, IP: s.IP, MAC: s.MAC, Device: device, Sockets: k.sockets})
 	}
-	return n, nil
+	n.Router = router.New(n.All, seed, virtual)
+	began := time.Now()
+	n.Now = func() time.Duration { return time.Since(began) }
+	return n, unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) // the commands get no capabilities
 }
 
-func (k *keeper) start(s settings, nsenter, workDir string) (device *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	far := os.NewFile(uintptr(pair[1]), "link")
-	defer far.Close()
-	if k.link, err = openLink(pair[0]); err != nil {
-		return nil, err
-	}
-	attributes := &syscall.SysProcAttr{Setpgid: true, Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWNS}
-	k.enter = []string{nsenter, "-n", "-u", "-m", "-w"}
-	if !privileged() { // the user stays the same, and only the keeper gets capabilities
-		attributes.Cloneflags |= unix.CLONE_NEWUSER
-		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
-		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-		attributes.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN, unix.CAP_SYS_ADMIN}
-		k.enter = append(k.enter, "-U", "--preserve-credentials")
-	}
-	cmd := &exec.Cmd{Path: "/proc/self/exe", Args: []string{keeperName}, Dir: workDir, ExtraFiles: []*os.File{far}, SysProcAttr: attributes}
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("cannot make a namespace: %w", errors.Unwrap(err))
-	}
-	far.Close() // or the keeper's death would go unnoticed
-	k.cmd, k.enter = cmd, append(k.enter, "-t", strconv.Itoa(cmd.Process.Pid), "--")
-	_, device, err = k.call(request{Settings: &s})
-	return device, err
+func (n *Hosts) machine(id spec.ID) *machine {
+	return n.machines[slices.IndexFunc(n.machines, func(m *machine) bool { return m.ID == id })]
 }
 
-func privileged() bool {
-	const needed = 1<<unix.CAP_NET_ADMIN | 1<<unix.CAP_SYS_ADMIN
-	var sets [2]unix.CapUserData
-	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
-	return err == nil && os.Geteuid() == 0 && sets[0].Effective&needed == needed
-}
+// Peer is the same for every viewer.
+func (n *Hosts) Peer(_, id spec.ID) template.Peer { return n.machine(id).peer }
 
-func (k *keeper) call(r request) (answer reply, file *os.File, err error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err := json.NewEncoder(k.link).Encode(r); err != nil {
-		return answer, nil, err
-	}
-	control := make([]byte, unix.CmsgSpace(4))
-	n, controlled, _, _, err := k.link.ReadMsgUnix(k.buffer[:], control)
-	if err != nil {
-		return answer, nil, fmt.Errorf("the keeper of a namespace has gone: %w", err)
-	}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlled]); len(messages) == 1 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-			unix.SetNonblock(fds[0], true) // so that Close ends a Read
-			file = os.NewFile(uintptr(fds[0]), k.peer.Host)
-		}
-	}
-	if err = json.Unmarshal(k.buffer[:n], &answer); answer.Error != "" {
-		err = errors.New(answer.Error)
-	}
-	return answer, file, err
-}
+// SetRunning does nothing, since the host's kernel knows.
+func (n *Hosts) SetRunning(spec.ID, bool) error { return nil }
 
-func (k *keeper) sockets() ([]host.Socket, error) {
-	answer, _, err := k.call(request{})
-	return answer.Sockets, err
-}
+// Close does nothing.
+func (n *Hosts) Close() {}
 
-func (n *hosts) Peer(_, id spec.ID) template.Peer { return n.keepers[id].peer }
-
-func (n *hosts) Command(id spec.ID, args []string) []string {
-	return slices.Concat(n.keepers[id].enter, args)
-}
-
-func (n *hosts) SetRunning(spec.ID, bool) error { return nil } // its kernel knows
-
-func (n *hosts) Dialer(id spec.ID, address string) (network.Dial, error) {
-	k := n.keepers[id]
-	name, port, _ := net.SplitHostPort(address)
-	ip := map[string]string{"localhost": "127.0.0.1", "127.0.0.1": "127.0.0.1", k.peer.Host: k.peer.IP, k.peer.IP: k.peer.IP}[strings.ToLower(name)]
-	target, err := netip.ParseAddrPort(ip + ":" + port)
-	if err != nil {
-		return nil, errors.New("only a process's own ports are asked, at 127.0.0.1, {ip} or {host}")
-	}
-	n.Reserve(id, target.Port())
-	return func(context.Context) (net.Conn, error) {
-		_, socket, err := k.call(request{Socket: true})
-		if err != nil {
-			return nil, err
-		}
-		defer socket.Close()
-		if err := connect(socket, target); err != nil {
-			return nil, fmt.Errorf("%v: %w", target, err)
-		}
-		return net.FileConn(socket)
-	}, nil
-}
-
-// connect begins to connect a socket. If that fails, so does its first use.
-func connect(socket *os.File, target netip.AddrPort) (err error) {
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return err
-	}
-	raw.Control(func(fd uintptr) {
-		err = unix.Connect(int(fd), &unix.SockaddrInet4{Addr: target.Addr().As4(), Port: int(target.Port())})
-	})
-	if err == unix.EINPROGRESS {
+// Enter moves this thread to a host.
+func (n *Hosts) Enter(id spec.ID) error {
+	m := n.machine(id)
+	if n.current == m {
 		return nil
 	}
-	return err
+	n.current = m
+	return errors.Join(unix.Setns(m.net, unix.CLONE_NEWNET), unix.Setns(m.uts, unix.CLONE_NEWUTS))
 }
 
-func (n *hosts) Misfit() (what string, useProxies bool) {
-	machine, _ := host.Sockets()
+// Own also reserves the port.
+func (n *Hosts) Own(id spec.ID, address string) (netip.AddrPort, error) {
+	peer := n.machine(id).peer
+	name, port, _ := net.SplitHostPort(address)
+	ip := map[string]string{"localhost": "127.0.0.1", "127.0.0.1": "127.0.0.1", peer.Host: peer.IP, peer.IP: peer.IP}[strings.ToLower(name)]
+	target, err := netip.ParseAddrPort(ip + ":" + port)
+	if err != nil {
+		return target, errors.New("only a process's own ports are asked, at 127.0.0.1, {ip} or {host}")
+	}
+	n.Reserve(id, target.Port())
+	return target, nil
+}
+
+// Collect gives the router what the hosts have sent. It leaves some of a flood for the next call.
+func (n *Hosts) Collect() {
+	for _, m := range n.machines {
+		for range 20000 {
+			size, err := unix.Read(m.device, n.buffer[:])
+			if err != nil {
+				break
+			}
+			n.Receive(&m.Host, slices.Clone(n.buffer[:size]))
+		}
+	}
+}
+
+// Carry is for the real clock.
+func (n *Hosts) Carry(d time.Duration) {
+	var devices []unix.PollFd
+	for _, m := range n.machines {
+		devices = append(devices, unix.PollFd{Fd: int32(m.device), Events: unix.POLLIN})
+	}
+	for end := n.Now() + d; ; {
+		n.Collect()
+		for n.Next() <= n.Now() {
+			n.Fire()
+		}
+		if n.Now() >= end {
+			return
+		}
+		timeout := unix.NsecToTimespec(int64(max(0, min(end, n.Next())-n.Now())))
+		unix.Ppoll(devices, &timeout, nil)
+	}
+}
+
+// Misfit says what has been seen that namespaces do not serve.
+func (n *Hosts) Misfit() (what string, useProxies bool) {
+	listed := make(chan []host.Socket)
+	go func() { // on another thread, which is still in the machine's own network
+		sockets, _ := host.Sockets()
+		listed <- sockets
+	}()
+	outside := <-listed
 	for _, tried := range n.Unbound() {
-		if slices.ContainsFunc(machine, func(s host.Socket) bool { return s.Accepts(tried) }) {
+		if slices.ContainsFunc(outside, func(s host.Socket) bool { return s.Accepts(tried) }) {
 			return fmt.Sprintf("the program uses %v, a service outside the cluster, which a namespace cannot reach", tried.Addr), true
 		}
 	}
-	for _, k := range n.keepers {
-		sockets, _ := k.sockets()
+	for _, m := range n.machines {
+		sockets, _ := m.Sockets()
 		if i := slices.IndexFunc(sockets, func(s host.Socket) bool { return s.Addr.Addr() == netip.IPv6Loopback() }); i >= 0 {
 			return fmt.Sprintf("the program listens at %v, and the namespaces are joined by IPv4 alone", sockets[i].Addr), true
 		}
@@ -213,18 +157,4 @@ func (n *hosts) Misfit() (what string, useProxies bool) {
 		return fmt.Sprintf("the program has tried %v, which a namespace cannot reach: if it needs to, add --network proxies", outside), false
 	}
 	return "", false
-}
-
-func (n *hosts) Close() {
-	for _, k := range n.keepers {
-		if k.link != nil {
-			k.link.Close()
-		}
-	}
-	n.Router.Close()
-	for _, k := range n.keepers {
-		if k.cmd != nil {
-			k.cmd.Wait()
-		}
-	}
 }

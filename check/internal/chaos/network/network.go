@@ -2,9 +2,8 @@
 package network
 
 import (
-	"context"
 	"fmt"
-	"net"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -16,10 +15,12 @@ import (
 type Network interface {
 	// Peer returns the addresses at which viewer reaches id.
 	Peer(viewer, id spec.ID) template.Peer
-	// Command returns what runs a command on a process's host.
-	Command(id spec.ID, args []string) []string
-	// Dialer returns a way to a process's own address. It refuses any other address.
-	Dialer(id spec.ID, address string) (Dial, error)
+	// Enter moves this thread to a process's host. The commands that it then starts, and the sockets that it makes, are there.
+	Enter(id spec.ID) error
+	// Own returns a process's own address, as it is dialled from its host. It refuses any other address.
+	Own(id spec.ID, address string) (netip.AddrPort, error)
+	// Carry passes packets on for a while of real time.
+	Carry(time.Duration)
 	// Reserve says that a loopback port, dialled from a process's host, is that process's.
 	Reserve(id spec.ID, port uint16)
 	// SetRunning is called before a process starts, and before it is killed.
@@ -36,9 +37,6 @@ type Network interface {
 	Misfit() (what string, useProxies bool)
 	Close()
 }
-
-// A Dial connects to one address.
-type Dial func(context.Context) (net.Conn, error)
 
 // A Kind is what a fault does to a packet.
 type Kind string

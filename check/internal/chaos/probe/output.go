@@ -2,7 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"regexp"
@@ -24,6 +23,7 @@ type output struct {
 	Format
 	file    io.ReaderAt
 	offset  int64
+	buffer  [8 << 10]byte
 	partial string
 	last    Answer
 	seen    int // the Lines of the last answer given
@@ -32,19 +32,23 @@ type output struct {
 
 // Output returns a probe that reads the growing output of a process
 // from an offset. Its answer is in the last whole line that matches.
-func (f Format) Output(file io.ReaderAt, offset int64) Probe {
-	o := &output{Format: f, file: file, offset: offset}
-	o.err = errSilent
-	return o.ask
+func (f Format) Output(file io.ReaderAt, offset int64, startsAgreed bool) Probe {
+	o := &output{Format: f, file: file, offset: offset, err: errSilent}
+	if startsAgreed {
+		o.last, o.err = Answer{Presumed: true, Lines: 1, Changes: 1}, nil
+	}
+	return o
 }
 
-// ask reads to the end, since an answer from part of the file might be old.
-func (o *output) ask(ctx context.Context) (Answer, error) {
-	var buffer [8 << 10]byte
-	for ctx.Err() == nil {
-		n, err := o.file.ReadAt(buffer[:], o.offset)
+func (o *output) Cancel() {}
+
+// Ask reads to the end, since an answer from part of the file might be old.
+func (o *output) Ask() (Answer, error) {
+	for range 1 << 10 {
+		n, err := o.file.ReadAt(o.buffer[:], o.offset)
 		o.offset += int64(n)
-		if o.take(string(buffer[:n])); err == io.EOF {
+		o.take(string(o.buffer[:n]))
+		if err == io.EOF {
 			answer := o.last
 			o.seen, o.last.Unseen = answer.Lines, nil
 			return answer, o.err
@@ -52,7 +56,7 @@ func (o *output) ask(ctx context.Context) (Answer, error) {
 			return Answer{}, err
 		}
 	}
-	return Answer{}, ctx.Err()
+	return Answer{}, ErrPending
 }
 
 func (o *output) take(text string) {
@@ -81,10 +85,11 @@ func (o *output) takeLine(line string) {
 		o.last.Name = answer.Name
 	default:
 		answer.Name, answer.Lines, answer.Changes = cmp.Or(answer.Name, o.last.Name), o.last.Lines+1, o.last.Changes
-		if answer.Leader != o.last.Leader || answer.Self != o.last.Self || answer.Changes == 0 {
+		if answer.Leader != o.last.Leader || answer.Self != o.last.Self || answer.Changes == 0 || o.last.Presumed {
 			answer.Changes++
 		}
-		if answer.Unseen = o.last.Unseen; o.last.Lines > o.seen && o.last.Token != 0 && o.last.Token != answer.Token {
+		answer.Unseen = o.last.Unseen
+		if o.last.Lines > o.seen && o.last.Token != 0 && o.last.Token != answer.Token {
 			answer.Unseen = new(o.last)
 		}
 		o.last, o.err = answer, err

@@ -2,8 +2,8 @@
 package probe
 
 import (
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,6 +21,7 @@ type Answer struct {
 	RoleOnly bool   // it says only whether it leads
 	Name     string // what it calls itself, if it says
 	Token    uint64 // 0 is none
+	Presumed bool   // it has printed nothing yet, and is taken to name the one that should win
 
 	// In output, Lines counts the lines that match, and Changes the changes of
 	// leader. Both are 0 for a reply, which was true at some moment during the call.
@@ -31,7 +32,15 @@ type Answer struct {
 }
 
 // A Probe asks one process, from its start until it dies.
-type Probe func(context.Context) (Answer, error)
+type Probe interface {
+	// Ask never blocks. After ErrPending, the next call goes on with the same question.
+	Ask() (Answer, error)
+	// Cancel drops a question that is pending.
+	Cancel()
+}
+
+// ErrPending says that the reply has not come yet.
+var ErrPending = errors.New("the reply has not come yet")
 
 // A Format says how to find an answer in what a process says.
 type Format struct {
@@ -70,8 +79,13 @@ func (f Format) parse(text string) (answer Answer, found bool, err error) {
 	return answer, found, err
 }
 
+// match takes the last match.
 func (f Format) match(text string) (answer Answer, token string, found bool) {
-	groups, names := f.Pattern.FindStringSubmatch(text), f.Pattern.SubexpNames()
+	var groups []string
+	if all := f.Pattern.FindAllStringSubmatch(text, -1); all != nil {
+		groups = all[len(all)-1]
+	}
+	names := f.Pattern.SubexpNames()
 	answer.RoleOnly = !slices.ContainsFunc(names[1:], IsLeaderGroup)
 	for i := 1; i < len(groups); i++ {
 		switch group := strings.TrimSpace(groups[i]); {
@@ -92,6 +106,13 @@ func (f Format) match(text string) (answer Answer, token string, found bool) {
 // reply reads the whole of what a URL or a command has answered.
 func (f Format) reply(source, status, text string) (Answer, error) {
 	answer, found, err := f.parse(strings.TrimSpace(text))
+	if f.Pattern != nil && strings.Contains(strings.TrimSpace(text), "\n") { // such as a log, whose lines ^ and $ may be meant for
+		lines := output{Format: f, err: errNoMatch}
+		lines.take(text + "\n")
+		if last := lines.last; last.Lines > 0 {
+			return Answer{Leader: last.Leader, Self: last.Self, RoleOnly: last.RoleOnly, Name: last.Name, Token: last.Token}, lines.err
+		}
+	}
 	if !found && f.Pattern != nil {
 		err = fmt.Errorf("the pattern does not match at %s: it answers %s, %.200q", source, status, text)
 	} else if !found {

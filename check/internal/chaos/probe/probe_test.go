@@ -1,19 +1,23 @@
+//go:build unix
+
 package probe
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/elect/elect/check/internal/chaos/network"
+	"golang.org/x/net/netutil"
+
+	"github.com/elect/elect/check/internal/chaos/host"
 )
 
 var pattern = regexp.MustCompile(`leader is (\w+)(?: #(?P<token>\w+))?$|(?P<self>I won)|election|I am (?P<me>\w+)`)
@@ -25,7 +29,7 @@ func TestOutputGivesTheLastWholeLineThatMatches(t *testing.T) {
 	}
 	defer file.Close()
 	offset, _ := file.WriteString("leader is 9\n") // in an earlier life
-	ask := Format{Pattern: pattern}.Output(file, int64(offset))
+	ask := Format{Pattern: pattern}.Output(file, int64(offset), false)
 	for _, c := range []struct {
 		text string
 		want Answer
@@ -42,9 +46,42 @@ func TestOutputGivesTheLastWholeLineThatMatches(t *testing.T) {
 		{"leader is 5\nI am eve\n", Answer{Leader: "5", Name: "eve", Lines: 9, Changes: 6}, false},
 	} {
 		file.WriteString(c.text)
-		if got, err := ask(t.Context()); got != c.want || (err != nil) != c.err {
+		if got, err := ask.Ask(); got != c.want || (err != nil) != c.err {
 			t.Errorf("after %.40q: %v, %v", c.text, got, err)
 		}
+	}
+}
+
+func dialer(address string) (Dial, error) {
+	return func() (io.ReadWriteCloser, error) { return host.Connect(netip.MustParseAddrPort(address)) }, nil
+}
+
+func await(p Probe) (answer Answer, err error) {
+	for range 60_000 {
+		if answer, err = p.Ask(); err != ErrPending {
+			break
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return answer, err
+}
+
+func TestAServerThatTakesOneConnectionAtATimeIsNotKept(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, `{"leader":3}`) }))
+	server.Listener = netutil.LimitListener(server.Listener, 1)
+	server.Start()
+	defer server.Close()
+	ask, _ := Format{Field: "leader"}.Status(server.URL, "", dialer)
+	for range 3 {
+		if answer, err := await(ask); err != nil || answer.Leader != "3" {
+			t.Fatal(answer, err)
+		}
+	}
+	peer := http.Client{Timeout: time.Minute}
+	if response, err := peer.Get(server.URL); err != nil {
+		t.Error("a peer is kept out: ", err)
+	} else {
+		response.Body.Close()
 	}
 }
 
@@ -58,16 +95,18 @@ func TestStatus(t *testing.T) {
 		body   string
 		want   string
 	}{
-		{nested, 200, `{"a":{"leader":0},"term":18446744073709551615}`, "{0 false false  18446744073709551615 0 0 <nil>} <nil>"},
-		{nested, 503, `{"a":{"leader":" 7"},"term":null}`, "{7 false false  0 0 0 <nil>} <nil>"},
-		{nested, 200, `{"a":{"leader":null}}`, "{ false false  0 0 0 <nil>} <nil>"},
-		{nested, 200, `{"a":{"leader":true}}`, "{ true true  0 0 0 <nil>} <nil>"},
-		{Format{Field: "1.leader", Name: "1.me"}, 200, `[{},{"me":"x"}]`, "{ false false x 0 0 0 <nil>} <nil>"},
-		{Format{Pattern: regexp.MustCompile(`(?P<self>primary)|replica`)}, 503, "replica", "{ false true  0 0 0 <nil>} <nil>"},
+		{nested, 200, `{"a":{"leader":0},"term":18446744073709551615}`, "{0 false false  18446744073709551615 false 0 0 <nil>} <nil>"},
+		{nested, 503, `{"a":{"leader":" 7"},"term":null}`, "{7 false false  0 false 0 0 <nil>} <nil>"},
+		{nested, 200, `{"a":{"leader":null}}`, "{ false false  0 false 0 0 <nil>} <nil>"},
+		{nested, 200, `{"a":{"leader":true}}`, "{ true true  0 false 0 0 <nil>} <nil>"},
+		{Format{Field: "1.leader", Name: "1.me"}, 200, `[{},{"me":"x"}]`, "{ false false x 0 false 0 0 <nil>} <nil>"},
+		{Format{Pattern: regexp.MustCompile(`(?P<self>primary)|replica`)}, 503, "replica", "{ false true  0 false 0 0 <nil>} <nil>"},
 		{nested, 200, `{"a":{"leader":1},"term":-1}`, `token "-1" is not a whole number`},
 		{nested, 404, `<html>`, `no JSON field "a.leader": it answers 404 Not Found, "<html>"`},
 		{nested, 302, ``, "302 Found"},
-		{Format{Pattern: pattern}, 200, "the leader is 4\r\n", "{4 false false  0 0 0 <nil>} <nil>"},
+		{Format{Pattern: pattern}, 200, "the leader is 4\r\n", "{4 false false  0 false 0 0 <nil>} <nil>"},
+		{Format{Pattern: pattern}, 200, "leader is 4\nleader is 5\nbusy\n", "{5 false false  0 false 0 0 <nil>} <nil>"},
+		{Format{Pattern: regexp.MustCompile(`boss=(\d)`)}, 200, "boss=4 boss=5", "{5 false false  0 false 0 0 <nil>} <nil>"},
 		{Format{Pattern: pattern}, 200, "ok", "the pattern does not match"},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -75,15 +114,14 @@ func TestStatus(t *testing.T) {
 			w.WriteHeader(c.code)
 			io.WriteString(w, c.body)
 		}))
-		ask, err := c.format.Status(server.URL, "", func(address string) (network.Dial, error) {
-			return func(context.Context) (net.Conn, error) { return net.Dial("tcp", address) }, nil
-		})
+		ask, err := c.format.Status(server.URL, "", dialer)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprintln(ask(t.Context())); !strings.Contains(got, c.want) {
+		if got := fmt.Sprintln(await(ask)); !strings.Contains(got, c.want) {
 			t.Errorf("%s gives %s", c.body, got)
 		}
+		ask.Cancel()
 		server.Close()
 	}
 }

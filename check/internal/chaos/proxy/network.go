@@ -90,19 +90,18 @@ func accepts(sockets []host.Socket, udp bool, address string) bool {
 	return slices.ContainsFunc(sockets, func(s host.Socket) bool { return s.Accepts(to) })
 }
 
-func (m *mesh) Peer(viewer, id spec.ID) template.Peer     { return m.peers[[2]spec.ID{viewer, id}] }
-func (m *mesh) Command(_ spec.ID, args []string) []string { return args }
-func (m *mesh) Reserve(spec.ID, uint16)                   {}
+func (m *mesh) Peer(viewer, id spec.ID) template.Peer { return m.peers[[2]spec.ID{viewer, id}] }
+func (m *mesh) Enter(spec.ID) error                   { return nil }
+func (m *mesh) Carry(d time.Duration)                 { time.Sleep(d) } // the proxies have goroutines of their own
+func (m *mesh) Reserve(spec.ID, uint16)               {}
 
-func (m *mesh) Dialer(id spec.ID, address string) (network.Dial, error) {
+func (m *mesh) Own(id spec.ID, address string) (netip.AddrPort, error) {
 	name, text, _ := net.SplitHostPort(strings.ToLower(address))
 	port, _ := strconv.Atoi(text)
 	if own := m.Peer(id, id).Ports; name != "127.0.0.1" && name != "localhost" || !slices.Contains(own[:], port) {
-		return nil, errors.New("without namespaces, only 127.0.0.1 and a process's own ports are asked")
+		return netip.AddrPort{}, errors.New("without namespaces, only 127.0.0.1 and a process's own ports are asked")
 	}
-	return func(ctx context.Context) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", host.Address(port)) // whatever a resolver would say
-	}, nil
+	return netip.ParseAddrPort(host.Address(port))
 }
 
 func (m *mesh) SetRunning(id spec.ID, running bool) (err error) {

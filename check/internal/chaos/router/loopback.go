@@ -2,7 +2,6 @@ package router
 
 import (
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/host"
@@ -19,17 +18,17 @@ const dnsPort = 53
 type loopback struct {
 	hosts []*Host
 
-	mu       sync.Mutex
 	flows    map[flow]*Host
 	bound    map[*Host]map[host.Socket]bool // ever
 	reserved map[uint16]bool
 	listed   map[*Host]time.Time
+	binds    map[*Host]int        // when it was listed
 	unbound  map[host.Socket]bool // destinations that no host had
 }
 
 func newLoopback(hosts []*Host) *loopback {
 	l := &loopback{hosts: hosts, flows: map[flow]*Host{}, bound: map[*Host]map[host.Socket]bool{},
-		reserved: map[uint16]bool{}, listed: map[*Host]time.Time{}, unbound: map[host.Socket]bool{}}
+		reserved: map[uint16]bool{}, listed: map[*Host]time.Time{}, binds: map[*Host]int{}, unbound: map[host.Socket]bool{}}
 	for _, h := range hosts {
 		l.bound[h] = map[host.Socket]bool{}
 	}
@@ -39,8 +38,6 @@ func newLoopback(hosts []*Host) *loopback {
 // Reserve gives a loopback port to a host before it has bound it.
 func (r *Router) Reserve(id spec.ID, port uint16) {
 	l := r.loopback
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.reserved[port] = true
 	for _, h := range l.hosts {
 		if address := netip.AddrPortFrom(netip.IPv4Unspecified(), port); h.ID == id {
@@ -52,8 +49,6 @@ func (r *Router) Reserve(id spec.ID, port uint16) {
 // Unbound returns the loopback destinations that were tried, and that no host has been seen to bind.
 func (r *Router) Unbound() (sockets []host.Socket) {
 	l := r.loopback
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.list(l.hosts...)
 	for s := range l.unbound {
 		if len(l.owners(s)) == 0 && s.Addr.Port() != dnsPort {
@@ -64,10 +59,8 @@ func (r *Router) Unbound() (sockets []host.Socket) {
 }
 
 func (l *loopback) destination(from *Host, p packet) *Host {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if p.protocol == icmp { // an error quotes the packet that it answers
-		if quoted, _, ok := parseIP(p.payload[8:]); ok && l.flows[quoted.reversed()] != nil {
+		if quoted, ok := p.quoted(); ok && l.flows[quoted.reversed()] != nil {
 			return l.flows[quoted.reversed()]
 		}
 		return from
@@ -75,7 +68,8 @@ func (l *loopback) destination(from *Host, p packet) *Host {
 	to := l.flows[p.flow]
 	if to == nil || p.opens() {
 		to = l.owner(from, p.socket())
-		if l.flows[p.reversed()] = from; p.protocol == tcp {
+		l.flows[p.reversed()] = from
+		if p.protocol == tcp {
 			l.flows[p.flow] = to
 		}
 	}
@@ -89,7 +83,7 @@ func (l *loopback) owner(from *Host, s host.Socket) *Host {
 		return from
 	} else if len(l.owners(s)) == 0 {
 		l.list(l.hosts...)
-	} else if !l.reserved[s.Addr.Port()] && (!s.UDP || time.Since(l.listed[from]) > 100*time.Millisecond) {
+	} else if !l.reserved[s.Addr.Port()] && (!s.UDP || from.Binds != nil || time.Since(l.listed[from]) > 100*time.Millisecond) {
 		l.list(from) // it may have bound the same port since
 	}
 	owners := l.owners(s)
@@ -114,6 +108,11 @@ func (l *loopback) owners(s host.Socket) (owners []*Host) {
 
 func (l *loopback) list(hosts ...*Host) {
 	for _, h := range hosts {
+		if h.Binds != nil && h.Binds() == l.binds[h] {
+			continue
+		} else if h.Binds != nil {
+			l.binds[h] = h.Binds()
+		}
 		sockets, _ := h.Sockets() // a host that cannot say is being closed
 		for _, s := range sockets {
 			l.bound[h][host.Socket{UDP: s.UDP, Addr: h.anonymous(s.Addr)}] = true

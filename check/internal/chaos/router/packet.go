@@ -1,25 +1,19 @@
 package router
 
 import (
-	"encoding/binary"
 	"net/netip"
-	"slices"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
 
 	"github.com/elect/elect/check/internal/chaos/host"
 )
 
-const (
-	ethernetHeader = 14
-	icmp, tcp, udp = 1, 6, 17
-
-	syn, rst, ack = 2, 4, 16
-)
-
-var be = binary.BigEndian
+const icmp, tcp, udp = layers.IPProtocolICMPv4, layers.IPProtocolTCP, layers.IPProtocolUDP
 
 // A flow is one direction of a conversation. Its ports are 0 unless it is TCP or UDP.
 type flow struct {
-	protocol byte
+	protocol layers.IPProtocol
 	src, dst netip.AddrPort
 }
 
@@ -29,93 +23,114 @@ func (f flow) socket() host.Socket { return host.Socket{UDP: f.protocol == udp, 
 // A packet is an IPv4 packet.
 type packet struct {
 	flow
-	frame   []byte // with the Ethernet header
-	payload []byte // after the IP header
+	frame []byte // with the Ethernet header
+	link  layers.Ethernet
+	ip    layers.IPv4
+	tcp   layers.TCP
+	udp   layers.UDP
+	data  []byte // what TCP or UDP carries
 }
 
 func parse(frame []byte) (p packet, ok bool) {
-	if len(frame) < ethernetHeader || be.Uint16(frame[12:]) != 0x0800 {
+	p.frame = frame
+	if p.link.DecodeFromBytes(frame, gopacket.NilDecodeFeedback) != nil || p.link.EthernetType != layers.EthernetTypeIPv4 {
 		return p, false
 	}
-	p.frame = frame
-	p.flow, p.payload, ok = parseIP(frame[ethernetHeader:])
-	return p, ok && (p.protocol != tcp || len(p.payload) >= 20)
+	ok = p.decode(p.link.Payload)
+	return p, ok && (p.protocol == tcp || p.protocol == udp || p.protocol == icmp)
 }
 
-func parseIP(ip []byte) (f flow, payload []byte, ok bool) {
-	if len(ip) < 20 || len(ip) < int(ip[0]&15)*4+8 {
-		return f, nil, false
+func (p *packet) decode(data []byte) (ok bool) {
+	if p.ip.DecodeFromBytes(data, gopacket.NilDecodeFeedback) != nil {
+		return false
 	}
-	f.protocol, payload = ip[9], ip[int(ip[0]&15)*4:]
 	var src, dst uint16
-	if first := be.Uint16(ip[6:])&0x1fff == 0; first && (f.protocol == tcp || f.protocol == udp) {
-		src, dst = be.Uint16(payload), be.Uint16(payload[2:])
+	var err error
+	switch p.protocol = p.ip.Protocol; {
+	case p.ip.FragOffset > 0:
+	case p.protocol == tcp:
+		err = p.tcp.DecodeFromBytes(p.ip.Payload, gopacket.NilDecodeFeedback)
+		src, dst, p.data = uint16(p.tcp.SrcPort), uint16(p.tcp.DstPort), p.tcp.Payload
+	case p.protocol == udp:
+		err = p.udp.DecodeFromBytes(p.ip.Payload, gopacket.NilDecodeFeedback)
+		src, dst, p.data = uint16(p.udp.SrcPort), uint16(p.udp.DstPort), p.udp.Payload
 	}
-	f.src = netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip[12:])), src)
-	f.dst = netip.AddrPortFrom(netip.AddrFrom4([4]byte(ip[16:])), dst)
-	return f, payload, true
+	p.src = netip.AddrPortFrom(netip.AddrFrom4([4]byte(p.ip.SrcIP)), src)
+	p.dst = netip.AddrPortFrom(netip.AddrFrom4([4]byte(p.ip.DstIP)), dst)
+	return err == nil
+}
+
+// quoted returns the flow of the packet that an ICMP error answers.
+func (p packet) quoted() (f flow, ok bool) {
+	var message layers.ICMPv4
+	var quoted packet
+	ok = message.DecodeFromBytes(p.ip.Payload, gopacket.NilDecodeFeedback) == nil && quoted.decode(message.Payload)
+	return quoted.flow, ok
 }
 
 // opens reports whether the packet asks for a TCP connection.
-func (p packet) opens() bool { return p.protocol == tcp && p.payload[13]&(syn|ack) == syn }
+func (p packet) opens() bool { return p.tcp.SYN && !p.tcp.ACK }
 
-// refusal returns the frame with which a closed port answers, or nil if it does not.
-func (p packet) refusal() []byte {
-	ip := make([]byte, 20)
-	ip[0], ip[8] = 0x45, 64
-	copy(ip[12:], p.dst.Addr().AsSlice())
-	copy(ip[16:], p.src.Addr().AsSlice())
-	var body []byte
+// end is the sequence number that follows a segment.
+func (p packet) end() uint32 {
+	end := p.tcp.Seq + uint32(len(p.data))
+	if p.tcp.SYN || p.tcp.FIN {
+		end++
+	}
+	return end
+}
+
+// build returns a packet of the same flow, with the headers as they now stand, and data.
+func (p packet) build(data []byte) packet {
+	var transport gopacket.SerializableLayer
+	switch p.ip.Protocol {
+	case tcp:
+		p.tcp.SetNetworkLayerForChecksum(&p.ip)
+		transport = &p.tcp
+	case udp:
+		p.udp.SetNetworkLayerForChecksum(&p.ip)
+		transport = &p.udp
+	default:
+		transport = &layers.ICMPv4{TypeCode: layers.CreateICMPv4TypeCode(layers.ICMPv4TypeDestinationUnreachable, layers.ICMPv4CodePort)}
+	}
+	buffer := gopacket.NewSerializeBuffer()
+	options := gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}
+	gopacket.SerializeLayers(buffer, options, &p.link, &p.ip, transport, gopacket.Payload(data))
+	built, _ := parse(buffer.Bytes())
+	built.flow = p.flow
+	return built
+}
+
+// refusal returns the packet with which a closed port answers, if it does.
+func (p packet) refusal() (answer packet, ok bool) {
+	answer = packet{flow: p.reversed(), link: p.link}
+	answer.ip = layers.IPv4{Version: 4, TTL: 64, Protocol: p.protocol, SrcIP: p.ip.DstIP, DstIP: p.ip.SrcIP}
 	switch {
 	case p.protocol == udp:
-		quoted := p.frame[ethernetHeader : len(p.frame)-len(p.payload)+8]
-		ip[9], body = icmp, append([]byte{3, 3, 0, 0, 0, 0, 0, 0}, quoted...) // port unreachable
-	case p.protocol == tcp && p.payload[13]&rst == 0:
-		ip[9], body = tcp, make([]byte, 20)
-		be.PutUint16(body, p.dst.Port())
-		be.PutUint16(body[2:], p.src.Port())
-		if body[12], body[13] = 5<<4, rst; p.payload[13]&ack != 0 {
-			copy(body[4:8], p.payload[8:])
-		} else {
-			be.PutUint32(body[8:], be.Uint32(p.payload[4:])+1)
-			body[13] |= ack
+		answer.ip.Protocol = icmp
+		const udpHeader = 8
+		return answer.build(p.link.Payload[:len(p.ip.Contents)+udpHeader]), true
+	case p.protocol == tcp && !p.tcp.RST:
+		answer.tcp = layers.TCP{SrcPort: p.tcp.DstPort, DstPort: p.tcp.SrcPort, RST: true, Seq: p.tcp.Ack}
+		if !p.tcp.ACK {
+			answer.tcp.ACK, answer.tcp.Ack = true, p.end()
 		}
-	default:
-		return nil
+		return answer.build(nil), true
 	}
-	be.PutUint16(ip[2:], uint16(len(ip)+len(body)))
-	setChecksums(ip, body)
-	return slices.Concat(p.frame[:ethernetHeader], ip, body)
+	return answer, false
 }
 
-// readdress makes a TCP or UDP packet one from ip to itself.
-func (p packet) readdress(ip netip.Addr) {
-	header := p.frame[ethernetHeader : len(p.frame)-len(p.payload)]
-	copy(header[12:], ip.AsSlice())
-	copy(header[16:], ip.AsSlice())
-	setChecksums(header, p.payload)
+// readdressed returns a TCP or UDP packet as one from ip to itself.
+func (p packet) readdressed(ip netip.Addr) packet {
+	p.ip.SrcIP, p.ip.DstIP = ip.AsSlice(), ip.AsSlice()
+	return p.build(p.data)
 }
 
-func setChecksums(header, payload []byte) {
-	clear(header[10:12])
-	be.PutUint16(header[10:], checksum(header))
-	field, pseudoHeader := payload[2:4], []byte(nil)
-	if protocol := header[9]; protocol != icmp {
-		field = payload[map[byte]int{tcp: 16, udp: 6}[protocol]:][:2]
-		pseudoHeader = be.AppendUint16(append(slices.Clone(header[12:20]), 0, protocol), uint16(len(payload)))
-	}
-	clear(field)
-	be.PutUint16(field, checksum(slices.Concat(pseudoHeader, payload)))
-}
-
-// checksum is the Internet checksum.
-func checksum(data []byte) uint16 {
-	var sum uint32
-	for pair := range slices.Chunk(data, 2) {
-		if sum += uint32(pair[0]) << 8; len(pair) == 2 {
-			sum += uint32(pair[1])
-		}
-	}
-	sum = sum>>16 + sum&0xffff
-	return ^uint16(sum + sum>>16)
+// halves returns two segments that together are this one.
+func (p packet) halves() (first, second packet) {
+	half := len(p.data) / 2
+	first, second = p, p
+	first.tcp.FIN = false
+	second.tcp.Seq += uint32(half)
+	return first.build(p.data[:half]), second.build(p.data[half:])
 }

@@ -1,14 +1,13 @@
 // Package router carries packets between hosts, and applies faults to them.
-// Nothing that it reads goes anywhere but to those hosts.
+// Nothing that it is given goes anywhere but to those hosts. It has no clock
+// and no goroutine: its owner tells it the time, and fires its events.
 package router
 
 import (
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/netip"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/host"
@@ -16,21 +15,29 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// maxQueued bounds the bytes that wait in one hold or delay. More are lost.
-const maxQueued = 16 << 20
+// On the virtual clock a packet takes from latency to twice that, as on a local network.
+const latency = 200 * time.Microsecond
 
 // A Host is one machine on the network.
 type Host struct {
 	ID      spec.ID
 	IP      netip.Addr
 	MAC     net.HardwareAddr
-	Device  io.ReadWriteCloser // one Ethernet frame at a time
+	Write   func(frame []byte)
 	Sockets func() ([]host.Socket, error)
+
+	// Only the virtual clock sets these.
+	Binds    func() int         // changes whenever Sockets may have
+	Timeouts func() TCPTimeouts // that the host's program has chosen
+	Woken    func(news bool)    // it has been given a packet; news is more than an acknowledgement
 }
 
-func (h *Host) deliver(frame []byte) {
-	copy(frame, h.MAC) // the hosts use no ARP
-	h.Device.Write(frame)
+func (h *Host) deliver(p packet) {
+	copy(p.frame, h.MAC) // the hosts use no ARP
+	h.Write(p.frame)
+	if h.Woken != nil {
+		h.Woken(p.protocol != tcp || p.tcp.RST || p.end() != p.tcp.Seq)
+	}
 }
 
 func (h *Host) isBroadcast(ip netip.Addr) bool {
@@ -50,169 +57,130 @@ func (h *Host) anonymous(address netip.AddrPort) netip.AddrPort {
 
 // A Router joins hosts in one subnet of 256 addresses.
 type Router struct {
+	Now func() time.Duration
+
 	hosts    []*Host
+	virtual  bool // packets take time, and TCP's timers are the router's
+	seed     uint64
 	loopback *loopback
-	workers  sync.WaitGroup
-
-	mu      sync.Mutex
-	rules   []*rule
-	random  *rand.Rand
-	carried map[[2]spec.ID]bool
-	outside netip.AddrPort // the last destination beyond the hosts
+	events   events
+	links    map[[2]spec.ID]*link
+	rules    []*rule
+	streams  map[streamKey]*stream
+	outside  netip.AddrPort // the last destination beyond the hosts
+	log
 }
 
-// A rule is a fault in force.
-type rule struct {
-	network.Fault
-	hits   int
-	queue  []parcel
-	queued int // bytes
+// A link is the way from one host to another.
+type link struct {
+	random    *rand.Rand
+	busyUntil time.Duration // so that packets keep their order
+	overtaken *parcel       // it arrives after the next datagram
 }
 
+// A parcel is a packet on its way.
 type parcel struct {
-	to    *Host
-	frame []byte
+	packet
+	from, to *Host
+	unicast  bool
+	message  *network.Message // nil if it is of no interest
+	arrival  time.Duration
+	instead  func() // if set, what happens at its arrival
 }
 
-// New starts a router. The seed fixes the sequence of draws that loses packets.
-func New(hosts []*Host, seed uint64) *Router {
-	r := &Router{hosts: hosts, loopback: newLoopback(hosts), random: rand.New(rand.NewPCG(seed, 1)), carried: map[[2]spec.ID]bool{}}
-	for _, h := range hosts {
-		r.workers.Go(func() { r.serve(h) })
-	}
+// New returns a router. The seed fixes the packets' delays, and which are lost by chance.
+func New(hosts []*Host, seed uint64, virtual bool) *Router {
+	r := &Router{hosts: hosts, seed: seed, virtual: virtual, links: map[[2]spec.ID]*link{}, streams: map[streamKey]*stream{}}
+	r.loopback = newLoopback(hosts)
 	return r
 }
 
-// Close closes the hosts' devices.
-func (r *Router) Close() {
-	for _, h := range r.hosts {
-		h.Device.Close()
+// Receive takes a frame that a host has sent. The router keeps the slice.
+func (r *Router) Receive(from *Host, frame []byte) {
+	p, ok := parse(frame)
+	if !ok {
+		return
 	}
-	r.workers.Wait()
-}
-
-func (r *Router) serve(from *Host) {
-	buffer := make([]byte, 1<<16)
-	for {
-		n, err := from.Device.Read(buffer)
-		if err != nil {
-			return
-		}
-		if p, ok := parse(buffer[:n]); ok && (p.protocol == tcp || p.protocol == udp || p.protocol == icmp) {
-			r.route(from, p)
-		}
-	}
-}
-
-func (r *Router) route(from *Host, p packet) {
 	dst := p.dst.Addr()
 	i := slices.IndexFunc(r.hosts, func(h *Host) bool { return h.IP == dst })
 	switch {
 	case dst == from.IP && p.src.Addr() == dst && p.dst.Port() != 0:
 		p.src, p.dst = from.anonymous(p.src), from.anonymous(p.dst)
 		to := r.loopback.destination(from, p)
-		p.readdress(to.IP)
-		r.forward(from, to, p, true)
+		r.send(&parcel{packet: p.readdressed(to.IP), from: from, to: to, unicast: true})
 	case i >= 0:
-		r.forward(from, r.hosts[i], p, true)
+		r.send(&parcel{packet: p, from: from, to: r.hosts[i], unicast: true})
 	case from.isBroadcast(dst): // the sender has kept its own copy
 		for _, to := range r.hosts {
 			if to != from {
-				r.forward(from, to, p, false)
+				r.send(&parcel{packet: p, from: from, to: to})
 			}
 		}
 	case dst.IsLoopback():
-		r.forward(from, r.loopback.destination(from, p), p, true)
+		r.send(&parcel{packet: p, from: from, to: r.loopback.destination(from, p), unicast: true})
 	default:
-		if r.mu.Lock(); p.dst.Port() != dnsPort {
+		if p.dst.Port() != dnsPort {
 			r.outside = p.dst
 		}
-		r.mu.Unlock()
-		refuse(from, p)
-	}
-}
-
-func refuse(sender *Host, p packet) {
-	if frame := p.refusal(); frame != nil {
-		sender.deliver(frame)
-	}
-}
-
-func (r *Router) forward(from, to *Host, p packet, unicast bool) {
-	switch kind := r.filter(from, to, p); {
-	case kind == "":
-		to.deliver(p.frame)
-	case kind == network.Refuse && unicast:
-		refuse(from, p)
-	}
-}
-
-// filter returns the kind of fault that a packet meets, if any, and queues it if that is a hold or a delay.
-func (r *Router) filter(from, to *Host, p packet) network.Kind {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.carried[[2]spec.ID{from.ID, to.ID}] = true
-	var decides *rule // the last that stops the packet, or else the last that delays it
-	stopped := false
-	for _, rule := range r.rules {
-		if !rule.Covers(from.ID, to.ID) || rule.Kind == network.Lose && r.random.Float64()*100 >= rule.Percent {
-			continue
-		}
-		if rule.hits++; rule.Kind != network.Delay || !stopped {
-			decides, stopped = rule, rule.Kind != network.Delay
+		if answer, ok := p.refusal(); ok {
+			from.deliver(answer)
 		}
 	}
-	if decides == nil {
-		return ""
-	} else if (decides.Kind == network.Hold || decides.Kind == network.Delay) && decides.queued < maxQueued {
-		frame := slices.Clone(p.frame)
-		decides.queue, decides.queued = append(decides.queue, parcel{to, frame}), decides.queued+len(frame)
-		if decides.Kind == network.Delay {
-			time.AfterFunc(decides.Delay, func() { r.mu.Lock(); decides.release(); r.mu.Unlock() })
-		}
+}
+
+func (r *Router) send(p *parcel) {
+	if r.virtual && p.protocol == tcp && !r.track(p) {
+		return
 	}
-	return decides.Kind
-}
-
-// release delivers the oldest packet, so the order is kept whichever timer calls.
-func (r *rule) release() {
-	next := r.queue[0]
-	r.queue, r.queued = r.queue[1:], r.queued-len(next.frame)
-	next.to.deliver(next.frame)
-}
-
-// Apply keeps a fault in force until Heal. hits counts the packets that it has affected.
-func (r *Router) Apply(f network.Fault) (hits func() int, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	added := &rule{Fault: f}
-	r.rules = append(r.rules, added)
-	return func() int { r.mu.Lock(); defer r.mu.Unlock(); return added.hits }, nil
-}
-
-// Heal ends every fault, and delivers what was held.
-func (r *Router) Heal() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, rule := range r.rules {
-		for rule.Kind == network.Hold && len(rule.queue) > 0 {
-			rule.release()
-		}
+	if r.virtual && p.from != p.to {
+		r.record(p)
 	}
-	r.rules = nil
-	return nil
+	r.transmit(p)
+}
+
+func (r *Router) link(p *parcel) *link {
+	key := [2]spec.ID{p.from.ID, p.to.ID}
+	if r.links[key] == nil {
+		r.links[key] = &link{random: rand.New(rand.NewPCG(r.seed, uint64(key[0])<<32|uint64(key[1])))}
+	}
+	return r.links[key]
+}
+
+func (r *Router) transmit(p *parcel) {
+	l := r.link(p)
+	if !r.virtual || p.from == p.to {
+		r.arrive(p)
+		return
+	}
+	p.arrival = max(l.busyUntil, r.Now()+latency+time.Duration(l.random.Int64N(int64(latency))))
+	l.busyUntil = p.arrival
+	r.at(p.arrival, func() {
+		if p.instead != nil {
+			p.instead()
+		} else {
+			r.arrive(p)
+		}
+	})
+}
+
+// deliver is for a packet that has passed the faults.
+func (r *Router) deliver(p *parcel) {
+	if p.message != nil && p.message.Arrived == 0 {
+		p.message.Arrived = r.Now()
+	}
+	if r.virtual && p.protocol == tcp {
+		r.acknowledge(p)
+	}
+	p.to.deliver(p.packet)
+	if l := r.link(p); l.overtaken != nil && p.protocol == udp {
+		late := l.overtaken
+		l.overtaken = nil
+		r.at(r.Now(), func() { r.arrive(late) })
+	}
 }
 
 // Carries reports whether a has sent a packet to b.
-func (r *Router) Carries(a, b spec.ID) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.carried[[2]spec.ID{a, b}]
-}
+func (r *Router) Carries(a, b spec.ID) bool { return r.links[[2]spec.ID{a, b}] != nil }
 
 // Outside returns an address beyond the hosts to which one of them has sent, if any has.
-func (r *Router) Outside() netip.AddrPort {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.outside
-}
+func (r *Router) Outside() netip.AddrPort { return r.outside }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -18,7 +19,10 @@ import (
 
 // A placeholder is a word in braces, so JSON is left alone, and so is a shell's
 // ${VARIABLE}. Double braces escape.
-var placeholder = regexp.MustCompile(`\{\{[a-zA-Z][\w.-]*\}\}|\$?\{[a-zA-Z][\w.-]*\}`)
+var placeholder = regexp.MustCompile(`\{\{[a-zA-Z][\w.-]*( ?[+-] ?\d+)?\}\}|\$?\{[a-zA-Z][\w.-]*( ?[+-] ?\d+)?\}`)
+
+// A sum is a placeholder with a number added, as in {id+4999}.
+var sum = regexp.MustCompile(`^(.*?) ?([+-]) ?(\d{1,9})$`)
 
 // A script follows this flag of sh, python, node and the like.
 var scriptFlag = regexp.MustCompile(`^-[a-z]*[ce]$`)
@@ -32,6 +36,7 @@ type Ports [len(prefixes)]int
 // A Template says how to start a process, and how to ask it.
 type Template struct {
 	Command             []string
+	Stdin               []string          // lines
 	Env, Files          map[string]string // by name
 	Prepare, Nudge, Ask string            // shell scripts, or ""
 	Status              string            // a URL, or ""
@@ -69,13 +74,29 @@ func fill(text string, words map[string]string, err *error) string {
 		} else if name[0] == '{' {
 			return name
 		}
-		value, known := words[strings.ToLower(name)]
+		value, known := lookUp(words, strings.ToLower(name))
 		if !known && *err == nil {
 			*err = fmt.Errorf("%.40s is no placeholder in %.80q: use {%s}, or {%.40s} for the text itself",
 				match, text, strings.Join(slices.Sorted(maps.Keys(words)), "}, {"), match)
 		}
 		return value
 	})
+}
+
+func lookUp(words map[string]string, name string) (value string, known bool) {
+	parts := sum.FindStringSubmatch(name)
+	if parts == nil {
+		value, known = words[name]
+		return value, known
+	}
+	number, err := strconv.Atoi(words[parts[1]])
+	added, _ := strconv.Atoi(parts[2] + parts[3])
+	return strconv.Itoa(number + added), err == nil
+}
+
+// isText reports whether a file's placeholders are filled in. Any other is copied as it is.
+func isText(content string) bool {
+	return utf8.ValidString(content) && !strings.Contains(content, "\x00")
 }
 
 // Fill fills in the placeholders that speak of one process.
@@ -94,7 +115,8 @@ func (t Template) Expand(v Values) (own Template, err error) {
 		for _, peer := range v.Peers {
 			peer.Ports[0] = peer.Ports[kind]
 			entry := fill(t.Peer, peer.words(), &err)
-			if lists["peers"] = append(lists["peers"], entry); peer.ID != v.Self.ID {
+			lists["peers"] = append(lists["peers"], entry)
+			if peer.ID != v.Self.ID {
 				lists["others"] = append(lists["others"], entry)
 			}
 		}
@@ -121,9 +143,15 @@ func (t Template) Expand(v Values) (own Template, err error) {
 	each := func(texts map[string]string) map[string]string {
 		filled := map[string]string{}
 		for name, text := range texts {
-			filled[name] = fill(text, words, &err)
+			filled[name] = text
+			if isText(text) {
+				filled[name] = fill(text, words, &err)
+			}
 		}
 		return filled
+	}
+	for _, line := range t.Stdin {
+		own.Stdin = append(own.Stdin, fill(line, words, &err))
 	}
 	own.Prepare, own.Nudge, own.Ask = script(t.Prepare), script(t.Nudge), script(t.Ask)
 	own.Env, own.Files, own.Status = each(t.Env), each(t.Files), fill(t.Status, words, &err)

@@ -42,8 +42,8 @@ type Entry struct {
 	Process spec.Name `json:"process"` // nobody for the network, and for a note
 	Kind    Kind      `json:"kind"`
 	Text    string    `json:"text"`
-	Look    Look      `json:"-"` // "" if it stays
-	Named   spec.Name `json:"-"`
+	Look    Look      `json:"look,omitempty"` // "" if it stays
+	Named   spec.Name `json:"named,omitzero"`
 
 	To      spec.Name `json:"to,omitzero"`
 	Arrived float64   `json:"arrived_ms,omitzero"` // 0 if it never arrived

@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/elect/elect/spec"
+)
+
+// silence tells of a cluster in which no process has ever answered.
+func (c *Cluster) silence(m *member) string {
+	reason := fmt.Sprintf("no process has said whom it names within %v: %s%s", c.deadline(), c.history.describe(m.id), m.commandAndOutput())
+	if c.readsOutput() && m.printed() == 0 {
+		reason += " Its output is a file, so it must flush each line."
+	}
+	if c.readsOutput() && c.haveTalked() {
+		reason += "\nThe processes do talk to each other. If they begin with a leader that they do not print, add --starts-agreed."
+	}
+	return reason + c.threads(m.id)
+}
+
+func (c *Cluster) haveTalked() bool {
+	return c.anyPair(func(a, b spec.ID) bool { return a != b && c.network.Carries(a, b) })
+}
+
+// disagreement tells of the first group that misses its goal.
+func (c *Cluster) disagreement(g *goal, deadline time.Duration) string {
+	h := c.history
+	missed := g.groups[max(0, slices.IndexFunc(g.groups, func(each group) bool {
+		_, runs := g.support(each)
+		return runs == nil
+	}))]
+	var last []sample
+	for _, id := range missed.ids {
+		last = append(last, h.last[id])
+	}
+	var answers []string
+	var threads string
+	for _, id := range slices.Sorted(slices.Values(missed.ids)) {
+		answers = append(answers, h.describe(id))
+		if named := h.last[id].named; named != missed.winner || named == (spec.Name{}) {
+			threads += c.threads(id)
+		}
+	}
+	demand := "no lasting agreement"
+	if missed.need == 0 {
+		demand = "the minority has not given up the lead"
+	} else if missed.need < len(missed.ids) {
+		demand += " of a majority on a sole leader"
+	} else if missed.winner != (spec.Name{}) {
+		demand += fmt.Sprint(" on ", missed.winner)
+	}
+	return fmt.Sprintf("%s within %v: %s%s%s", demand, deadline.Round(100*time.Millisecond), strings.Join(answers, ", "), c.hint(missed, last), threads)
+}
+
+// threads has a line for what each thread of a process waits for, where the clock knows that.
+func (c *Cluster) threads(id spec.ID) (text string) {
+	m := c.member(id)
+	for _, line := range m.process.Threads() {
+		text += fmt.Sprintf("\nIn %d, %s.", id, printable(line))
+	}
+	if m.process.Threads() != nil && strings.Contains(text, "standard input") && c.Stdin == nil {
+		text += "\nIf it waits for a line to be typed, give that with --stdin."
+	}
+	return text
+}
+
+// hint names a flag, if the last answers are just what the lack of that flag gives.
+func (c *Cluster) hint(g group, last []sample) string {
+	all := func(f func(sample) bool) bool {
+		return !slices.ContainsFunc(last, func(s sample) bool { return s.err != nil || s.asked.IsZero() || !f(s) })
+	}
+	if len(c.phases) == 0 {
+		if hint := c.hintAtStart(g, last, all); hint != "" {
+			return hint
+		}
+	}
+	if !c.Majority && 2*len(g.ids) <= len(c.IDs) && all(func(s sample) bool { return s.named == spec.Name{} }) {
+		return "\nThese are a minority, and have no leader. If that is meant, add --majority."
+	} else if c.virtual != nil && !c.haveTalked() {
+		return "\nThe processes have sent each other no packet. If they go by the times of files, which are real, add --clock real."
+	}
+	return ""
+}
+
+func (c *Cluster) hintAtStart(g group, last []sample, all func(func(sample) bool) bool) string {
+	i := slices.IndexFunc(last, func(s sample) bool { return s.leads })
+	onAnother := i > 0 && g.winner != spec.Name{} && all(func(s sample) bool { return s.named == last[i].named || s.RoleOnly && !s.leads })
+	switch {
+	case onAnother && i == len(last)-1 && c.Winner != spec.Lowest:
+		return "\nAll agree on the lowest id. If that is meant, add --winner lowest, or --winner any."
+	case onAnother:
+		return "\nAll agree, but on another. If any process may win, add --winner any."
+	case all(func(s sample) bool { return s.Leader != "" && s.Leader == last[0].Leader && s.named == spec.Name{} }):
+		return "\nAll give one name, which is no process's id or address. If it is a process's, give its form, as in --name 'server{id}'."
+	}
+	return ""
+}

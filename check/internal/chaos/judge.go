@@ -1,0 +1,53 @@
+package chaos
+
+import (
+	"context"
+
+	"github.com/elect/elect/check/internal/chaos/cluster"
+)
+
+// judge fills in an outcome from what its job saw, and saves a failure.
+func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
+	o.Result, o.Phases, o.Effects = Passed, seen.Phases, seen.Effects
+	o.Overlaps, o.Possible, o.exact = seen.Overlaps, seen.Possible, j.Clock == virtualClock
+	switch {
+	case seen.Failure != nil:
+		o.fail(seen.Failure.Reason)
+		if !r.worked {
+			o.fail(seen.Misfit)
+		}
+	case seen.Doubt != "":
+		o.skip(seen.Doubt)
+	case seen.Interrupted:
+		o.skip(interruption(ctx))
+	}
+	if j.overlapFails() && len(o.Overlaps) > 0 {
+		o.fail("two processes led at once")
+	}
+	o.fail(seen.BadToken)
+	// Some of many random cuts are bound to lie between processes that are down.
+	if len(seen.Idle) > 0 && (j.Name != "random" || len(seen.Idle) == len(o.Effects)) {
+		o.skip(cluster.NoEffect(seen.Idle[0]).Error())
+	}
+	o.skip(j.doubtOfOverlaps(seen))
+	if o.Result == Failed {
+		o.Timeline, o.Lag = seen.Timeline, seen.Lag.Milliseconds()
+		r.save(o, j, seen)
+	}
+}
+
+func (j job) doubtOfOverlaps(seen observation) string {
+	if !j.overlapFails() || len(seen.Possible) == 0 {
+		return ""
+	} else if j.Status+j.Ask == "" {
+		return "the output cannot show whether two led at once: ask by --status or --ask, or add --prints-changes if no line is ever out of date"
+	}
+	return "too few answers came to show whether two led at once"
+}
+
+func interruption(ctx context.Context) string {
+	if context.Cause(ctx) == errOutOfTime {
+		return errOutOfTime.Error()
+	}
+	return "interrupted"
+}
