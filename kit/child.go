@@ -19,10 +19,9 @@ import (
 // program runs in a child: the test binary again, which speaks the adapter protocol.
 // It is replaced once it has died, or has retired with many goroutines of discarded members.
 const (
-	childVariable   = "ELECT_KIT_TEST"    // names the test whose program the child runs
-	seedVariable    = "ELECT_KIT_SEED"    // the test may work out another each time that it runs
-	journalVariable = "ELECT_KIT_JOURNAL" // see openJournal
-	placesVariable  = "ELECT_KIT_PLACES"  // if set, replies say where the goroutines wait
+	childVariable  = "ELECT_KIT_TEST"   // names the test whose program the child runs
+	seedVariable   = "ELECT_KIT_SEED"   // the test may work out another each time that it runs
+	placesVariable = "ELECT_KIT_PLACES" // if set, replies say where the goroutines wait
 
 	greeting   = "elect kit: ready\n"
 	refusal    = "elect kit: cannot go on: "
@@ -32,7 +31,7 @@ const (
 type child struct {
 	*supervised.Child
 	kill          context.CancelFunc
-	log, journal  string // the files of its standard error and its journal
+	log           string // the file of its standard error
 	stdin, stdout *os.File
 	replies       *bufio.Reader
 }
@@ -71,9 +70,9 @@ func (s *session) startChild(env ...string) (*child, error) {
 	// The pipes of os/exec close when the child exits, and its last output would be lost.
 	childIn, stdin, inErr := os.Pipe()
 	stdout, childOut, outErr := os.Pipe()
-	c := &child{log: log.Name(), journal: log.Name() + ".journal", stdin: stdin, stdout: stdout, replies: bufio.NewReader(stdout)}
+	c := &child{log: log.Name(), stdin: stdin, stdout: stdout, replies: bufio.NewReader(stdout)}
 	command := exec.Command(binary, append([]string{"-test.run=" + only(s.test)}, flags()...)...)
-	command.Env = append(os.Environ(), childVariable+"="+s.test, fmt.Sprint(seedVariable, "=", s.seed), journalVariable+"="+c.journal,
+	command.Env = append(os.Environ(), childVariable+"="+s.test, fmt.Sprint(seedVariable, "=", s.seed),
 		"GOMAXPROCS=1", "GOGC=400", "GOTRACEBACK=single", "GORACE=halt_on_error=1", "TMPDIR="+s.dir)
 	command.Env = append(command.Env, env...)
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = startDir, childIn, childOut, log
@@ -100,7 +99,7 @@ func (c *child) awaitGreeting(test string) error {
 		line, err := c.replies.ReadString('\n')
 		printed += line
 		if err != nil {
-			return fmt.Errorf("%s did not reach the kit when it was run again:\n%s%s", test, printed, c.death().text)
+			return fmt.Errorf("%s did not reach the kit when it was run again:\n%s%s", test, printed, c.death())
 		}
 	}
 	return nil
@@ -114,11 +113,10 @@ func (c *child) stop() {
 	c.stdin.Close()
 	c.stdout.Close()
 	os.Remove(c.log)
-	os.Remove(c.journal)
 }
 
 // play returns the reply to each line of the requests, or else how the child died.
-func (c *child) play(requests string) (replies []string, end *death) {
+func (c *child) play(requests string) (replies []string, death string) {
 	go io.WriteString(c.stdin, requests) // if this fails, so does the read
 	for range strings.Count(requests, "\n") {
 		line, err := c.replies.ReadString('\n')
@@ -127,51 +125,41 @@ func (c *child) play(requests string) (replies []string, end *death) {
 		}
 		replies = append(replies, line)
 	}
-	return replies, nil
-}
-
-// A death is how a child ended.
-type death struct {
-	text    string // its panic or refusal, or else its status and last line
-	normal  bool   // its status was 0
-	journal string
+	return replies, ""
 }
 
 var lastWords = regexp.MustCompile(`(?m)^(panic: |fatal error: |WARNING: DATA RACE|` + refusal + "|" + retirement + `)`)
 
-func (c *child) death() *death {
+// death returns the panic or refusal of a child that has ended, or else its status and last line.
+func (c *child) death() string {
 	status := c.Wait()
-	log, _ := os.ReadFile(c.log)         // without it there is still the status
-	journal, _ := os.ReadFile(c.journal) // only a program that may exit has one
-	d := &death{text: strings.TrimSpace(string(log)), normal: status == nil}
-	d.journal, _, _ = strings.Cut(string(journal), "\n")
-	if at := lastWords.FindStringIndex(d.text); at != nil {
-		d.text = shortenPanic(d.text[at[0]:])
-		return d
+	log, _ := os.ReadFile(c.log) // without it there is still the status
+	text := strings.TrimSpace(string(log))
+	if at := lastWords.FindStringIndex(text); at != nil {
+		return shortenPanic(text[at[0]:])
 	}
-	how := "The program exited by itself. If it is meant to, set Options.OneShot."
+	how := "The program exited by itself. If it is meant to end, let Start return instead, and set Options.OneShot."
 	if status != nil {
 		how = fmt.Sprintf("The program exited (%v).", status)
 	}
-	d.text = strings.TrimSpace(how + "\n" + d.text[strings.LastIndex(d.text, "\n")+1:])
-	return d
+	return strings.TrimSpace(how + "\n" + text[strings.LastIndex(text, "\n")+1:])
 }
 
 // chaosCommand has a placeholder, since a test does not know the program that its package is part of.
 const chaosCommand = `elect chaos --pattern 'leader is (\S+)' -- ./your-program '{id}'`
 
-// fault returns an error if the child died of something that says nothing about the election.
-func (d *death) fault() error {
-	first, _, _ := strings.Cut(d.text, "\n")
-	reason, refused := strings.CutPrefix(d.text, refusal)
+// gapOf returns an error if a child died of something that says nothing about the election.
+func gapOf(death string) error {
+	first, _, _ := strings.Cut(death, "\n")
+	reason, refused := strings.CutPrefix(death, refusal)
 	switch {
 	case refused:
 	case first == "WARNING: DATA RACE":
-		return errors.New(d.text)
+		return errors.New(death)
 	case strings.Contains(first, "synctest"):
-		reason = "two members share a channel, a timer or a context. Make it in Create:\n" + d.text
+		reason = "two members share a channel, a timer or a context. Make it in Create:\n" + death
 	case strings.HasPrefix(first, "panic: interface conversion:") && strings.Contains(first, "*kit."):
-		reason = "the kit's connections and listeners are only a net.Conn and a net.Listener:\n" + d.text
+		reason = "the kit's connections and listeners are only a net.Conn and a net.Listener:\n" + death
 	default:
 		return nil
 	}

@@ -175,7 +175,6 @@ func (c *conn) take(data []byte) int {
 	n := copy(data, c.unread)
 	c.unread = c.unread[n:]
 	c.split = max(0, c.split-n)
-	c.member.wake() // a crash now may be a close, and no longer a reset
 	return n
 }
 

@@ -60,7 +60,7 @@ func strictComparisons(broken spec.Property) (text string) {
 }
 
 // stepThrough gives one member its inputs from a saved run, which is FILE:ID, and prints each step.
-func stepThrough(t *testing.T, create creator, seed uint64, run string) error {
+func stepThrough(t *testing.T, create creator, o Options, run string) error {
 	colon := strings.LastIndex(run, ":")
 	id, err := strconv.Atoi(run[colon+1:])
 	if err != nil || colon < 0 {
@@ -82,7 +82,7 @@ func stepThrough(t *testing.T, create creator, seed uint64, run string) error {
 	if len(steps) < 2 {
 		return fmt.Errorf("%s has no step of a member %d", file.Name(), id)
 	}
-	p := &player{create: create, seed: seed}
+	p := &player{create: create, seed: o.Seed, oneShot: o.OneShot}
 	p.next = func() (in spec.Input) {
 		if len(steps) == 0 {
 			return in

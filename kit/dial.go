@@ -34,11 +34,9 @@ func (m *Member) DialContext(ctx context.Context, network, address string) (net.
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	defer m.wake()
 	c := &conn{member: m, connKey: connKey{peer, m.number(peer), true}}
 	m.conns = append(m.conns, c)
 	m.outbox = append(m.outbox, c.packet(packet{kind: kindConnect, Port: port}))
-	m.wake()
 	for !c.open && !c.reset && ctx.Err() == nil {
 		m.wait(ctx.Done())
 	}

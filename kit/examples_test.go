@@ -14,12 +14,12 @@ import (
 // The examples' tests are behind a build tag, since each takes seconds. An overlay plants the mistake.
 func TestEachExampleFailsOnlyWithItsMistake(t *testing.T) {
 	testenv.NeedsDeep(t)
-	for _, c := range []struct{ file, right, wrong, breaks string }{
-		{"calls/bully.go", "case <-time.After(resultWait):", "", "converges"},
-		{"channels/bully.go", `m.Kind == "election":`, `m.Kind == "election" && !candidate:`, "highest-wins"},
-		{"tcp/ring.go", "continue", "return", "converges-in-time"},
+	for _, c := range []struct{ mistake, file, right, wrong, breaks string }{
+		{"a candidate waits for the result for ever", "calls/bully.go", "case <-time.After(resultWait):", "", "converges"},
+		{"a candidate sends no OK", "channels/bully.go", `m.Kind == "election":`, `m.Kind == "election" && !candidate:`, "highest-wins"},
+		{"a dead successor is not skipped", "tcp/ring.go", "continue", "return", "converges-in-time"},
 	} {
-		t.Run(c.file, func(t *testing.T) {
+		t.Run(c.mistake, func(t *testing.T) {
 			dir, file := t.TempDir(), filepath.Join(startDir, "examples", c.file)
 			test := func(flags ...string) (string, error) {
 				command := exec.Command("go", append([]string{"test", "-v", "-count=1", "-vet=off", "-tags=example"}, flags...)...)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -152,41 +152,63 @@ func TestACrashEndsAConnectionAtOnce(t *testing.T) {
 	}), o, spec.NoError, "1 crashes", "the end of file, and <nil>")
 }
 
-func TestAProcessThatEndsByItself(t *testing.T) {
-	// 1 says goodbye from a goroutine that the kit did not start.
-	ending := func(end func(), heard func()) Program[*toy] {
-		return toyProgram(func(n *toy) {
-			if n.ID == 2 {
-				Handle(n.Member, func(string) bool { heard(); return true })
-				return
-			}
-			time.Sleep(time.Second)
-			go n.Call(context.Background(), 2, "goodbye", nil)
-			go func() {
-				runtime.Gosched()
+func TestAnExitIsACounterexample(t *testing.T) {
+	for status, want := range map[int]string{0: "set Options.OneShot", 3: "exit status 3"} {
+		t.Run(want, func(t *testing.T) {
+			fails(t, toyProgram(func(*toy) {
 				fmt.Fprintln(os.Stderr, "last words")
-				end()
-			}()
+				os.Exit(status)
+			}), pair, spec.NoError, want, "last words")
 		})
 	}
-	exit := func(status int) func() { return func() { os.Exit(status) } }
-	hear, oneShot := func() { panic("it has arrived") }, pair
-	oneShot.OneShot = true
-	t.Run("is a failure", func(t *testing.T) {
-		fails(t, ending(exit(0), hear), pair, spec.NoError, "exited by itself", "Options.OneShot", "last words")
+}
+
+// 2 announces itself and ends. 1 reads to the end of the file, and finds that 2 is gone.
+func TestAOneShotEndsWhenStartReturns(t *testing.T) {
+	election := func(announced string) Program[*toy] {
+		return toyProgram(func(n *toy) {
+			l, _ := n.Listen("tcp", ":80")
+			n.leader.Store(-1)
+			if n.ID == 2 {
+				time.AfterFunc(time.Minute, func() { panic("it lives on") })
+				conn, _ := n.Dial("tcp", "node1:80")
+				io.WriteString(conn, announced)
+				n.leader.Store(2)
+				return
+			}
+			conn, _ := l.Accept()
+			text, _ := io.ReadAll(conn)
+			if _, err := n.Dial("tcp", "node2:80"); err == nil {
+				panic("it still listens")
+			}
+			leader, _ := strconv.Atoi(string(text))
+			n.leader.Store(int64(leader))
+		})
+	}
+	o := pair
+	o.OneShot = true
+	t.Run("and what it sent arrives", func(t *testing.T) { passes(t, election("2"), o) })
+	t.Run("and its last leader counts", func(t *testing.T) { fails(t, election("7"), o, spec.Converges, "1 names nobody") })
+}
+
+// A suspect is never forgiven, which only a fault beyond crashes shows.
+func TestKindsChooseTheLaddersFaults(t *testing.T) {
+	unforgiving := toyProgram(func(n *toy) {
+		Handle(n.Member, func(int) int { return 0 })
+		for n.leader.Load() != int64(n.ID) {
+			time.Sleep(time.Second)
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			if n.Call(ctx, 2, 0, nil) != nil {
+				n.leader.Store(1)
+			}
+			cancel()
+		}
 	})
-	t.Run("unless it is meant to", func(t *testing.T) { passes(t, ending(exit(0), func() {}), oneShot) })
-	t.Run("and what it sent arrives", func(t *testing.T) { fails(t, ending(exit(0), hear), oneShot, spec.NoError, "it has arrived") })
-	t.Run("but not with another status", func(t *testing.T) {
-		fails(t, ending(exit(3), hear), oneShot, spec.NoError, "exit status 3", "last words")
-	})
-	t.Run("a panic can be a crash", func(t *testing.T) {
-		p := ending(func() { panic("gone") }, func() {})
-		p.Crashes, p.Leader = true, func(*toy) int { return 1 }
-		o := pair
-		o.Winner = spec.Lowest
-		fails(t, p, o, spec.Converges)
-	})
+	o := pair
+	o.Latency = 250 * time.Millisecond
+	o.Require = []spec.Property{spec.Converges}
+	o.Kinds = []string{"cut"}
+	fails(t, unforgiving, o, spec.Converges, "needs a cut", `Kinds: []string{"crash", "restart"}`)
 }
 
 func TestAFailurePointsToALineThatExpectsALateTimer(t *testing.T) {

@@ -252,22 +252,19 @@ func TestTheChildHasTheFlagsAndTheSeed(t *testing.T) {
 	fails(t, toyProgram(func(n *toy) { panic(fmt.Sprint(*planted, n.Rand.Int())) }), o, spec.NoError, fmt.Sprint("panic: mistake", random.Int()))
 }
 
-func TestAnUnknownSaysWhatItCouldNotSee(t *testing.T) {
-	testenv.NeedsDeep(t)
-	p := toyProgram(func(n *toy) {
-		time.Sleep(time.Second)
-		if n.ID == 1 {
-			panic("gone")
-		}
-	})
-	p.Crashes, p.Leader = true, func(*toy) int {
-		time.Sleep(300 * time.Millisecond)
+func TestAPassSaysWhatWasShown(t *testing.T) {
+	p := toyProgram(func(*toy) {})
+	p.Leader = func(*toy) int {
+		time.Sleep(time.Until(time.Date(2000, 1, 1, 0, 0, 1, 0, time.UTC))) // the end of synctest's first second
 		return 2
 	}
 	o := pair
 	o.Require = []spec.Property{spec.NoError}
-	result, err := Check(t, p, o)
-	contains(t, fmt.Sprint(result.Text, err), "Unknown", "ends itself, as some did", "Leader sometimes had to wait")
+	text := passes(t, p, o)
+	contains(t, text, "Unknown", "only imitates", "elect chaos", "Leader sometimes had to wait")
+	if strings.Contains(strings.ToLower(text), "holds") || strings.Contains(text, "--seed") {
+		t.Errorf("it speaks of a proof or of a flag:\n%s", text)
+	}
 }
 
 type Doubler struct{}

@@ -29,19 +29,19 @@ const (
 	holdTimer = "held"
 )
 
-// A creator is a Program without its type.
+// A creator is a Program without its type. Its start may be nil.
 type creator func(*Member) (start func(), leader func() int)
 
 // A player runs members one after another, as the requests of the adapter protocol say.
 type player struct {
-	create creator
-	seed   uint64
-	next   func() spec.Input // the zero Input ends the play
-	give   func(spec.Output)
+	create  creator
+	seed    uint64
+	oneShot bool              // a member's process ends when Start returns
+	next    func() spec.Input // the zero Input ends the play
+	give    func(spec.Output)
 
-	places  bool              // each reply says where the goroutines wait
-	journal func(spec.Output) // if set, it is told what to reply should the process end now
-	retire  func()            // if set, it has a new process take over, and does not return
+	places bool   // each reply says where the goroutines wait
+	retire func() // if set, it has a new process take over, and does not return
 
 	view   *bubbleView
 	lives  int
@@ -89,6 +89,7 @@ type life struct {
 	steps  int
 	early  bool // a timer of this step was due before its tick
 	holds  bool // the checker knows holdTimer
+	exited bool // its process has ended; under member.mu
 }
 
 // An ending is the request that ends a life. It may come in the middle of a step, so it travels as a panic.
@@ -107,9 +108,6 @@ func (p *player) live(start spec.Input) (following spec.Input) {
 	// No two processes read the same time, or seeds taken from it would be equal.
 	time.Sleep(time.Duration(start.Life*len(start.IDs)+slices.Index(start.IDs, start.ID)) * time.Microsecond)
 	l := &life{player: p, member: newMember(start, p.seed), epoch: time.Now(), timers: map[string]time.Duration{}}
-	if p.journal != nil {
-		l.member.onChange = func() { p.journal(l.lastOutput()) }
-	}
 	for in := start; ; {
 		in = l.exchange(l.step(in))
 	}
@@ -136,24 +134,27 @@ func (l *life) offer(fault spec.EventKind) bool {
 
 func (l *life) step(in spec.Input) spec.Output {
 	now := l.ask(spec.OpTime).Now // nobody can tell whether the program will read its clock
-	l.early = false
-	for _, due := range l.timers {
-		l.early = l.early || time.Since(l.epoch) < due && due < now
-	}
-	m := l.member
 	var arriving packet
 	if in.Op == spec.OpReceive {
 		arriving = packetOf(int(in.From), in.Message)
 	}
-	m.change(func() { m.arriving = arriving }) // a timer may end the process first
+	if l.exited {
+		return spec.Output{Leader: l.named, Send: sendsOf(arriving.rejection())}
+	}
+	l.early = false
+	for _, due := range l.timers {
+		l.early = l.early || time.Since(l.epoch) < due && due < now
+	}
 	// Go fires timers that are due together in a random order. A nanosecond for each step parts most of them.
 	l.advance(max(now+time.Duration(l.steps), l.timers[in.TimerName]))
 	l.steps++
-	switch {
+	switch m := l.member; {
+	case l.exited: // a timer has ended it just now
+		m.change(func() { m.outbox = append(m.outbox, arriving.rejection()...) })
 	case in.Op == spec.OpStart:
 		l.start()
 	case in.Op == spec.OpReceive:
-		m.change(m.receive)
+		m.change(func() { m.receive(arriving) })
 	case in.Op == spec.OpUndeliverable:
 		m.change(func() { m.refused(packetOf(int(in.To), in.Message)) })
 	case in.TimerName == holdTimer:
@@ -184,13 +185,16 @@ func (l *life) start() {
 	go func() {
 		start, leader := l.create(m)
 		m.change(func() { l.leader = leader })
-		start()
+		if start != nil {
+			start()
+			m.change(func() { l.exited = l.oneShot })
+		}
 	}()
 }
 
 // advance moves the clock from timer to timer, so that what each one wakes is watched.
 func (l *life) advance(to time.Duration) {
-	for time.Since(l.epoch) < to {
+	for time.Since(l.epoch) < to && !l.exited {
 		next := to
 		if dues := l.view.dues(l.epoch); len(dues) > 0 {
 			next = min(to, dues[0])
@@ -256,22 +260,20 @@ func (l *life) output() (out spec.Output) {
 		out.Send, out.Timed.OnCrash = sendsOf(m.outbox), sendsOf(m.closings())
 		m.outbox, m.hasSent = nil, false
 	})
+	if l.exited {
+		out.Send, out.Timed.OnCrash = append(out.Send, out.Timed.OnCrash...), nil
+		out.Timed.Crash = true
+	}
 	out.Timed.Refusals = out.Send != nil
 	out.Timed.Early = out.Send != nil && l.early
 	if out.Timed.Early {
 		out.Timed.Assumes = append(out.Timed.Assumes, "What a timer sent between two ticks was not tried with every delay. A smaller Latency tries others.")
 	}
 	out.Timed.Cancel, out.Timed.Set = l.changedTimers()
-	if l.places {
+	if l.places && !l.exited {
 		out.Timed.At = waitingLines(allGoroutines())
 	}
 	return out
-}
-
-// lastOutput is the reply of a process that ends now. The member must be locked.
-func (l *life) lastOutput() spec.Output {
-	sends := sendsOf(slices.Concat(l.member.outbox, l.member.closings()))
-	return spec.Output{Send: sends, Timed: spec.Timed{Crash: true, Early: sends != nil && l.early}}
 }
 
 // askLeader reports whether Leader could answer. It may have to wait for a goroutine that is busy.
@@ -317,6 +319,9 @@ func (l *life) frame() (written bool) {
 func (l *life) changedTimers() (cancel []string, set map[string]time.Duration) {
 	dues := l.view.dues(l.epoch)
 	dues = dues[:min(len(dues), maxTimers)]
+	if l.exited {
+		dues = nil
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.timers)) {
 		if i := slices.Index(dues, l.timers[name]); i >= 0 {
 			dues = slices.Delete(dues, i, i+1)
@@ -334,7 +339,7 @@ func (l *life) changedTimers() (cancel []string, set map[string]time.Duration) {
 		}
 		l.timers[name], set[name] = due, wait
 	}
-	holds := l.member.holding()
+	holds := l.member.holding() && !l.exited
 	if holds && !l.holds {
 		set[holdTimer] = 0
 	} else if l.holds && !holds {

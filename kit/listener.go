@@ -58,7 +58,6 @@ func (l *listener) Accept() (net.Conn, error) {
 			c := l.backlog[0]
 			l.backlog = l.backlog[1:]
 			c.waiting = false
-			m.wake()
 			return c, nil
 		}
 		m.waitUntil(l.deadline)

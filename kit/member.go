@@ -26,12 +26,10 @@ type Member struct {
 	faults  []spec.EventKind // that it may offer
 	address func(id int) string
 
-	mu       sync.Mutex
-	changed  chan struct{} // closed and replaced whenever something that is waited for may have come
-	onChange func()        // if set, it is called at those times too
-	arriving packet        // that of this step, until it is received
-	outbox   []packet
-	hasSent  bool // a goroutine has, in this step
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced whenever something that is waited for may have come
+	outbox  []packet
+	hasSent bool // a goroutine has, in this step
 
 	// Goroutines wait on these channels just after a send: until the checker has been asked, or during a stall.
 	undecided, stalled []chan struct{}
@@ -198,9 +196,6 @@ func (m *Member) change(f func()) {
 func (m *Member) wake() {
 	close(m.changed)
 	m.changed = make(chan struct{})
-	if m.onChange != nil {
-		m.onChange()
-	}
 }
 
 // afterSend is where a goroutine can be stalled, so that the reply comes before it goes on.
@@ -248,9 +243,7 @@ func (m *Member) release() {
 	}
 }
 
-func (m *Member) receive() {
-	p := m.arriving
-	m.arriving = packet{}
+func (m *Member) receive(p packet) {
 	switch {
 	case p.onConnection():
 		m.receiveSegment(p)
@@ -269,8 +262,7 @@ func (m *Member) receive() {
 // refused takes back a packet that met a member that is down.
 func (m *Member) refused(p packet) {
 	for _, rejection := range p.rejection() {
-		m.arriving = rejection
-		m.receive()
+		m.receive(rejection)
 	}
 }
 
@@ -289,5 +281,5 @@ func (m *Member) closings() (packets []packet) {
 	for _, c := range m.conns {
 		packets = append(packets, c.closing()...)
 	}
-	return append(packets, m.arriving.rejection()...)
+	return packets
 }

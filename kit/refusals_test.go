@@ -13,12 +13,10 @@ import (
 	"github.com/elect/elect/internal/testenv"
 )
 
-// refused checks a program that the kit cannot run. With Crashes, a death that went unnoticed would be no error.
+// refused checks a program that the kit cannot run.
 func refused(t *testing.T, run func(*toy), want ...string) {
 	t.Helper()
-	p := toyProgram(run)
-	p.Crashes = true
-	_, err := Check(t, p, pair)
+	_, err := Check(t, toyProgram(run), pair)
 	contains(t, fmt.Sprint(err), want...)
 }
 
@@ -47,7 +45,7 @@ func TestARealSocketIsRefusedWithItsLine(t *testing.T) {
 	}
 }
 
-func TestAMisuseOfTheKitIsNoCrashOfTheProgram(t *testing.T) {
+func TestAMisuseOfTheKitIsNoCounterexample(t *testing.T) {
 	for want, run := range map[string]func(*toy){
 		`"elsewhere:80" for none of the members`: func(n *toy) { n.Dial("tcp", "elsewhere:80") },
 		"only TCP":                               func(n *toy) { n.Listen("udp", ":80") },
@@ -61,6 +59,11 @@ func TestAMisuseOfTheKitIsNoCrashOfTheProgram(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) { refused(t, run, want, "at refusals_test.go:", "elect chaos") })
 	}
+}
+
+func TestAPauseIsRefused(t *testing.T) {
+	_, err := Check(t, toyProgram(nil), Options{Kinds: []string{"crash", "Pause"}})
+	contains(t, fmt.Sprint(err), "cannot pause", "elect chaos")
 }
 
 func TestAMemberCannotFailTheTestUnseen(t *testing.T) {

@@ -30,7 +30,7 @@ type server struct {
 }
 
 // serve answers requests until they end. It does not return.
-func serve(t *testing.T, create creator, mayExit bool) {
+func serve(t *testing.T, create creator, oneShot bool) {
 	// Loggers may hold os.Stdout already, so the file itself is exchanged.
 	stdout := *os.Stdout
 	*os.Stdout = *os.Stderr
@@ -43,7 +43,7 @@ func serve(t *testing.T, create creator, mayExit bool) {
 	go s.watch()
 
 	failed := t.Failed()
-	p := &player{create: create, next: s.next, places: os.Getenv(placesVariable) != ""}
+	p := &player{create: create, oneShot: oneShot, next: s.next, places: os.Getenv(placesVariable) != ""}
 	p.seed, _ = strconv.ParseUint(os.Getenv(seedVariable), 10, 64) // startChild wrote it
 	p.retire = func() { quit(retirement) }
 	p.give = func(out spec.Output) {
@@ -51,9 +51,6 @@ func serve(t *testing.T, create creator, mayExit bool) {
 			refuse("a member has called t.Error or t.Fatal, which the check cannot see. Let it panic, for a counterexample.")
 		}
 		s.give(out)
-	}
-	if mayExit {
-		p.journal = openJournal(os.Getenv(journalVariable))
 	}
 	p.play(t)
 	os.Exit(0)
@@ -78,24 +75,9 @@ func (s *server) next() (in spec.Input) {
 
 func (s *server) give(out spec.Output) {
 	s.halves.Add(1)
-	_, _ = s.replies.Write(replyLine(out)) // next would fail as well
-}
-
-func replyLine(out spec.Output) []byte {
 	line, err := out.MarshalTimed()
 	must(err)
-	return append(line, '\n')
-}
-
-// openJournal returns a function that keeps a reply in a file's first line.
-// A panic or os.Exit leaves no time to tell the checker what was sent before it.
-func openJournal(path string) func(spec.Output) {
-	file, err := os.Create(path)
-	must(err)
-	return func(out spec.Output) {
-		_, err := file.WriteAt(replyLine(out), 0)
-		must(err)
-	}
+	_, _ = s.replies.Write(append(line, '\n')) // next would fail as well
 }
 
 // watch ends the child if one step goes on and on. It counts its own turns, so

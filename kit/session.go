@@ -40,13 +40,12 @@ func (h *history) repeatedBy(reply string) bool {
 
 // A session is one check: all that the program has done, and the processes that did it.
 type session struct {
-	ctx              context.Context
-	test, dir        string
-	crashes, oneShot bool
-	seed             uint64
-	empty            history
-	processes        []*process
-	err              error // says more without the inputs that the checker would add
+	ctx       context.Context
+	test, dir string
+	seed      uint64
+	empty     history
+	processes []*process
+	err       error // says more without the inputs that the checker would add
 }
 
 func (s *session) process(env ...string) *process {
@@ -110,31 +109,27 @@ func (p *process) learn(requests string) error {
 		}
 	}
 	h := &history{before: p.at, requests: requests}
-	replies, end := p.child.play(requests)
-	if end == nil {
+	replies, death := p.child.play(requests)
+	var err error
+	if death == "" {
 		h.reply, p.played = replies[len(replies)-1], h
+		err = h.out.UnmarshalTimed([]byte(h.reply))
 	} else {
 		p.dismiss()
-		if end.text == retirement {
-			return p.learn(requests)
-		}
-		if err := end.fault(); err != nil {
-			return err
-		}
-		if p.crashes || p.oneShot && end.normal {
-			h.reply = end.journal
-		} else {
-			h.out.Timed.Error = end.text
-		}
+		h.out.Timed.Error = death
+		err = gapOf(death)
+	}
+	if death == retirement {
+		return p.learn(requests)
+	}
+	if err != nil {
+		return err
 	}
 	if p.at.next == nil {
 		p.at.next = map[string]*history{}
 	}
 	p.at.next[requests] = h
-	if h.out.Timed.Error != "" {
-		return nil
-	}
-	return h.out.UnmarshalTimed([]byte(h.reply))
+	return nil
 }
 
 // replay brings the child to the end of the present history, and returns its replies on the way.
@@ -152,13 +147,13 @@ func (p *process) replay() (replies []string, err error) {
 				return nil, err
 			}
 		}
-		replies, end := p.child.play(requests.String())
-		if end != nil {
+		replies, death := p.child.play(requests.String())
+		if death != "" {
 			p.dismiss()
-			if end.text == retirement {
+			if death == retirement {
 				continue
 			}
-			return nil, cmp.Or(end.fault(), fmt.Errorf("the program ended in a run that it had survived before, so it has a race or keeps global state:\n%s", end.text))
+			return nil, cmp.Or(gapOf(death), fmt.Errorf("the program ended in a run that it had survived before, so it has a race or keeps global state:\n%s", death))
 		}
 		parting := partingOf(steps, replies)
 		if parting == "" {
@@ -198,7 +193,7 @@ func (s *session) locate(trace *spec.Trace) (text string) {
 				last = nil
 			}
 		}
-		if last == nil || last.Output.Timed.Crash || last.Output.Timed.Ask != "" {
+		if last == nil || last.Output.Timed.Ask != "" {
 			continue
 		}
 		replies, err := p.replay()

@@ -17,7 +17,7 @@ func TestTheKitDoesWhatTheTableSays(t *testing.T) {
 		e := endpoint{listen: n.Listen, dial: n.Dial, own: n.address(n.ID), peer: n.address(3 - n.ID)}
 		for action := range Inbox[string](n.Member) {
 			if action == "exit" {
-				os.Exit(0)
+				return
 			}
 			n.Send(n.ID, e.do(action))
 		}
@@ -25,7 +25,7 @@ func TestTheKitDoesWhatTheTableSays(t *testing.T) {
 	if os.Getenv(childVariable) != "" {
 		serve(t, program.create, true)
 	}
-	s := &session{ctx: t.Context(), test: t.Name(), dir: t.TempDir(), oneShot: true}
+	s := &session{ctx: t.Context(), test: t.Name(), dir: t.TempDir()}
 	defer s.close()
 	processes := [2]*process{s.process(), s.process()}
 	for _, r := range readTable(t) {
@@ -115,7 +115,7 @@ func (w *twoMembers) give(who int, in spec.Input) {
 		delete(w.timers[who], name)
 	}
 	maps.Copy(w.timers[who], out.Timed.Set)
-	w.up[who], w.onCrash[who] = !out.Timed.Crash, out.Timed.OnCrash
+	w.onCrash[who] = out.Timed.OnCrash
 	w.send(who, out.Send)
 }
 
