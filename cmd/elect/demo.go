@@ -107,7 +107,8 @@ func (d *demo) start(ctx context.Context, id spec.ID) (kill func()) {
 	ctx, stop := context.WithCancel(ctx)
 	d.names[id] = spec.Name{}
 	d.children.Go(func() {
-		if err := d.relay(ctx, id); ctx.Err() == nil {
+		err := d.relay(ctx, id)
+		if ctx.Err() == nil {
 			d.abort(fmt.Errorf("node %d stopped: %w", id, err))
 		}
 	})

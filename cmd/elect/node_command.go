@@ -101,11 +101,6 @@ func (c *leaderCommand) lead(ctx context.Context, config *node.Config) {
 			return
 		}
 		config.Logger.Warn("the command was stopped because the lease nearly ran out, and starts again if that is renewed")
-		_, renewed := node.LeaseLeft(ctx)
-		select {
-		case <-renewed:
-		case <-ctx.Done():
-		}
 	}
 }
 

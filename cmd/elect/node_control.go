@@ -85,12 +85,16 @@ func (c control) serve(w http.ResponseWriter, r *http.Request, n *node.Node) {
 
 // listenUnix takes the place of a socket that a killed node left, but of nothing else.
 func listenUnix(path string) (net.Listener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket == 0 {
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSocket == 0 {
 		return nil, fmt.Errorf("%s exists, and is not a socket", path)
-	} else if conn, err := net.Dial("unix", path); err == nil {
+	}
+	conn, err := net.Dial("unix", path)
+	if err == nil {
 		conn.Close()
 		return nil, fmt.Errorf("another process listens at %s: give each node its own", path)
-	} else if info != nil && !errors.Is(err, fs.ErrPermission) {
+	}
+	if info != nil && !errors.Is(err, fs.ErrPermission) {
 		os.Remove(path)
 	}
 	listener, err := net.Listen("unix", path)

@@ -36,9 +36,11 @@ func healthCheck(line string, status func() node.Status) (func(context.Context) 
 		check := exec.Command(args[0], args[1:]...)
 		check.Env, check.Stdout, check.Stderr = commandEnv(status()), &output, &output
 		check.WaitDelay = minHealthInterval // for what it left running, with its output open
-		if err := child.Run(ctx, check, 0); check.ProcessState == nil {
+		err := child.Run(ctx, check, 0)
+		if check.ProcessState == nil {
 			return err
-		} else if check.ProcessState.Success() {
+		}
+		if check.ProcessState.Success() {
 			return nil
 		}
 		said, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")

@@ -42,7 +42,8 @@ func (f *nodeFlags) watchFiles(n *node.Node) (stop func()) {
 					logger.Error("cannot reopen the log, so the steps go to the old file", "reason", err)
 				}
 			}
-			if renewed, err := f.tls.reload(n); renewed {
+			renewed, err := f.tls.reload(n)
+			if renewed {
 				logger.Info("the TLS files have changed, and are now in use")
 				lastErr = ""
 			} else if err != nil && err.Error() != lastErr {

@@ -13,7 +13,8 @@ import (
 type group struct{ cmd *exec.Cmd }
 
 func (g *group) start(cmd *exec.Cmd, tree bool) error {
-	if g.cmd = cmd; tree {
+	g.cmd = cmd
+	if tree {
 		return errors.New("to pause and kill process groups needs Unix: on Windows, use WSL")
 	}
 	return start(cmd)

@@ -43,7 +43,8 @@ func (g *group) start(cmd *exec.Cmd, tree bool) (err error) {
 		return err
 	}
 	g.id = cmd.Process.Pid
-	if fmt.Fprintln(toWatchdog, g.id); tree {
+	fmt.Fprintln(toWatchdog, g.id)
+	if tree {
 		g.tag = newTag(g.id)
 		fmt.Fprintln(toGate)
 	}
@@ -64,10 +65,12 @@ func (g *group) Resume() { g.signal(syscall.SIGCONT) }
 func (g *group) signal(s syscall.Signal) (alive bool) {
 	if g.stopped.Load() {
 		return false
-	} else if alive = syscall.Kill(-g.id, s) == nil; g.tag != 0 {
+	}
+	err := syscall.Kill(-g.id, s)
+	if g.tag != 0 {
 		return g.tag.signal(s)
 	}
-	return alive
+	return err == nil
 }
 
 // stop is told by exited when the command itself has been waited for.
@@ -93,7 +96,9 @@ func (g *group) await(s syscall.Signal, limit time.Duration, exited <-chan struc
 	for g.signal(s) {
 		if time.Now().After(deadline) {
 			return false
-		} else if reaped, _ := syscall.Wait4(-g.id, nil, syscall.WNOHANG, nil); reaped <= 0 {
+		}
+		reaped, _ := syscall.Wait4(-g.id, nil, syscall.WNOHANG, nil)
+		if reaped <= 0 {
 			time.Sleep(time.Millisecond)
 		}
 	}

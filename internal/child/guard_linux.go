@@ -64,7 +64,8 @@ func (d deathSignals) add(groups []int) {
 		if _, known := d[group]; known {
 			continue
 		}
-		if pair, err := killOnClose(group); err == nil { // or else the next look tries again
+		pair, err := killOnClose(group)
+		if err == nil { // or else the next look tries again
 			d[group] = pair
 		}
 	}

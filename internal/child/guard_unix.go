@@ -40,10 +40,10 @@ func guardMain([]string) int {
 
 	g := &guard{reports: gob.NewEncoder(os.Stdin), graceEnds: never, onDeath: deathSignals{}}
 	input := gob.NewDecoder(os.Stdin)
-	if input.Decode(&g.plan) != nil || input.Decode(&g.order) != nil {
+	if input.Decode(&g.plan) != nil {
 		return 2
 	}
-	orders := make(chan order)
+	orders := make(chan order, 64)
 	go readOrders(input, orders)
 	if err := g.run(orders); err != nil {
 		g.outcome.StartError = err.Error()
@@ -73,11 +73,10 @@ func (g *guard) run(orders <-chan order) error {
 	if err != nil {
 		return err
 	}
-	waker.set(g.due())
-	if bootTime() >= g.due() {
-		g.outcome.Late = true
+	if !g.awaitTime(orders) {
 		return nil
 	}
+	waker.set(g.due())
 	cmd := exec.Command(g.Args[0], g.Args[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, commandAttributes()
 	if err := cmd.Start(); err != nil {
@@ -87,6 +86,7 @@ func (g *guard) run(orders <-chan order) error {
 	g.onDeath.add([]int{g.group})
 	alarm := time.NewTimer(0)
 	for !g.reap() {
+		g.catchUp(orders)
 		now := bootTime()
 		due := g.act(now)
 		waker.set(due)
@@ -98,6 +98,28 @@ func (g *guard) run(orders <-chan order) error {
 		}
 	}
 	return nil
+}
+
+// catchUp takes the latest order, so that no signal is sent for want of news that is already here.
+func (g *guard) catchUp(orders <-chan order) {
+	for range len(orders) {
+		g.order = <-orders
+	}
+}
+
+// awaitTime waits for an order that leaves the command time to run, since the
+// first may have aged while this process started. It reports false at one to stop.
+func (g *guard) awaitTime(orders <-chan order) bool {
+	for {
+		g.order = <-orders
+		g.catchUp(orders)
+		if g.Stop || g.Kill {
+			return false
+		}
+		if bootTime() < g.due() {
+			return true
+		}
+	}
 }
 
 // due returns when the next signal is to be sent.

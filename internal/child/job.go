@@ -20,7 +20,8 @@ type Job struct {
 
 	// Left gives the time until the deadline, and a channel that is closed when
 	// the deadline moves. It moves only forward. If Left is nil, there is none.
-	// The Job gets SIGTERM Notice before the deadline, and SIGKILL at it.
+	// The Job gets SIGTERM Notice before the deadline, and SIGKILL at it. It does
+	// not start until more than Notice is left.
 	Left   func() (time.Duration, <-chan struct{})
 	Notice time.Duration
 
@@ -32,7 +33,7 @@ type Job struct {
 	Survived func(pids []int)
 }
 
-// ErrDeadline says that a Job was ended, or not started, since its deadline was near.
+// ErrDeadline says that a Job was ended because its deadline was near.
 var ErrDeadline = errors.New("the command's deadline was near")
 
 // A Failure says how a Job's command ended, as in "exit status 9".

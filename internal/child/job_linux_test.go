@@ -116,11 +116,18 @@ func TestAJobSaysHowItsCommandEnded(t *testing.T) {
 	}
 }
 
-func TestAJobWhoseDeadlineIsNearDoesNotStart(t *testing.T) {
-	r := newTrial(t, "echo started")
-	r.Notice = time.Hour
-	r.start()
-	r.expect("", ErrDeadline.Error())
+func TestAJobWhoseDeadlineIsNearStartsOnlyIfThatMoves(t *testing.T) {
+	for want, then := range map[string]func(*trial){
+		"":          func(r *trial) { r.stop() },
+		"started\n": func(r *trial) { r.allow(2 * time.Hour) },
+	} {
+		r := newTrial(t, "echo started")
+		r.Notice = time.Hour
+		r.start()
+		time.Sleep(100 * time.Millisecond)
+		then(r)
+		r.expect(want, "<nil>")
+	}
 }
 
 func TestTheDeadlineEndsAJobWhateverItsGrace(t *testing.T) {

@@ -20,7 +20,8 @@ var shell = "/bin/sh"
 // killGroupMain does as killGroup does.
 func killGroupMain([]string) int {
 	var id int
-	if _, err := fmt.Fscanln(os.Stdin, &id); err == nil && id > 1 {
+	_, err := fmt.Fscanln(os.Stdin, &id)
+	if err == nil && id > 1 {
 		io.Copy(io.Discard, os.Stdin)
 		syscall.Kill(-id, syscall.SIGKILL)
 	}
