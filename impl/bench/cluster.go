@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -18,12 +19,10 @@ import (
 	"github.com/elect/elect/internal/child"
 )
 
-// calm is how long an agreement must last. It is longer than any node's timer.
-const calm = 5 * timeout / 2
-
 // A cluster is a set of child processes. After an error it does nothing more.
 type cluster struct {
 	system    string
+	timeout   time.Duration
 	folder    string // where its processes run
 	remove    func() // the folder
 	addresses []string
@@ -43,8 +42,8 @@ type process struct {
 	changes int
 }
 
-func newCluster(system string, size int) (*cluster, error) {
-	c := &cluster{system: system, processes: make([]*process, size)}
+func newCluster(system string, size int, timeout time.Duration) (*cluster, error) {
+	c := &cluster{system: system, timeout: timeout, processes: make([]*process, size)}
 	for range size {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -58,11 +57,37 @@ func newCluster(system string, size int) (*cluster, error) {
 	return c, err
 }
 
+// calm is how long an agreement must last. It is longer than any node's timer.
+func (c *cluster) calm() time.Duration { return 5 * c.timeout / 2 }
+
+func (c *cluster) boot() {
+	c.measure(func() {
+		for id := range c.processes {
+			c.start(id)
+		}
+	})
+}
+
+// victim returns the leader, at a random moment between its heartbeats.
+func (c *cluster) victim() int {
+	leader := c.leader()
+	time.Sleep(rand.N(c.timeout / 2))
+	return leader
+}
+
+// freeze measures a failover from a frozen leader, and then resumes that.
+func (c *cluster) freeze() outcome {
+	victim := c.victim()
+	o := c.measure(func() { c.pause(victim) })
+	c.measure(func() { c.resume(victim) })
+	return o
+}
+
 func (c *cluster) start(id int) {
 	if c.err != nil {
 		return
 	}
-	cmd := exec.Command(must(os.Executable()), append([]string{"member", c.system, fmt.Sprint(id)}, c.addresses...)...)
+	cmd := exec.Command(must(os.Executable()), append([]string{"member", c.system, c.timeout.String(), fmt.Sprint(id)}, c.addresses...)...)
 	cmd.Dir, cmd.Stderr = c.folder, os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
@@ -116,7 +141,7 @@ func (c *cluster) kill(id int) {
 	if c.err == nil {
 		c.crash(id)
 		<-c.processes[id].counters
-		time.Sleep(timeout)
+		time.Sleep(c.timeout)
 	}
 }
 
@@ -162,7 +187,7 @@ func (c *cluster) agreement() (leader int, since time.Time) {
 // leader waits for a lasting agreement.
 func (c *cluster) leader() int {
 	for began := time.Now(); c.err == nil; time.Sleep(2 * time.Millisecond) {
-		if leader, since := c.agreement(); leader != nobody && time.Since(since) >= calm {
+		if leader, since := c.agreement(); leader != nobody && time.Since(since) >= c.calm() {
 			return leader
 		}
 		if time.Since(began) > 30*time.Second {
@@ -187,7 +212,7 @@ func (c *cluster) measure(fault func()) (o outcome) {
 		case leader == nobody:
 		case !since.Equal(counted):
 			o, counted = outcome{since.Sub(began), c.counters().since(before).Messages}, since
-		case min(time.Since(since), time.Since(began)) >= calm:
+		case min(time.Since(since), time.Since(began)) >= c.calm():
 			return o
 		}
 	}

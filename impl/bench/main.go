@@ -9,32 +9,39 @@ import (
 	"fmt"
 	"log"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/elect/elect/impl/node"
 )
 
-const timeout = 200 * time.Millisecond
-
-// A trial takes about six seconds, and these rows must fit in six minutes.
-const defaultRows = "raft:5:7,raft-eager:5:7,bully:5:7,ring:5:7,fenced-bully:5:7,fenced-ring:5:3,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
+// A trial takes about six seconds, and these rows must fit in five minutes.
+const defaultRows = "raft:5:7,bully:5:7,ring:5:7,fenced-bully:5:7,fenced-ring:5:3,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) > 1 && os.Args[1] == "member" {
-		id, _ := strconv.Atoi(os.Args[3])
-		member(os.Args[2], id, os.Args[4:])
+		systems[os.Args[2]].run(must(time.ParseDuration(os.Args[3])), must(strconv.Atoi(os.Args[4])), os.Args[5:])
 		return
 	}
-	rows := flag.String("rows", defaultRows, "what to measure, as `SYSTEM:NODES:TRIALS,...`")
+	span := flag.Duration("for", 90*time.Second, "how long the comparison with raft takes")
+	details := flag.Bool("details", false, "measure each kind of fault instead, at the default timeout")
+	rows := flag.String("rows", defaultRows, "what -details measures, as `SYSTEM:NODES:TRIALS,...`")
 	flag.Parse()
+	if *details {
+		printDetails(*rows)
+	} else if err := compare(os.Stdout, *span); err != nil {
+		log.Fatal(err)
+	}
+}
 
+func printDetails(rows string) {
 	fmt.Println("| system | nodes | trials | killed leader | frozen leader | frozen again | lowest restarts | leader kept | idle kB/s |")
 	fmt.Println("|---|---|---|---|---|---|---|---|---|")
-	for row := range strings.SplitSeq(*rows, ",") {
+	for row := range strings.SplitSeq(rows, ",") {
 		var system string
 		var size, trials int
 		fmt.Sscan(strings.ReplaceAll(row, ":", " "), &system, &size, &trials)
@@ -63,23 +70,19 @@ type results struct {
 
 // trial puts one fresh cluster through each fault in turn.
 func (r *results) trial(system string, size int) error {
-	c, err := newCluster(system, size)
+	c, err := newCluster(system, size, node.DefaultTimeout)
 	if err != nil {
 		return err
 	}
 	defer c.close()
-	c.measure(func() {
-		for id := range size {
-			c.start(id)
-		}
-	})
+	c.boot()
 	time.Sleep(time.Duration(size) * 20 * time.Millisecond) // a ring agrees long before its N elections have all ended
 
 	before, began := c.counters(), time.Now()
-	time.Sleep(calm)
+	time.Sleep(c.calm())
 	r.idle = append(r.idle, float64(c.counters().since(before).Bytes)/1000/time.Since(began).Seconds())
 
-	if !strings.HasPrefix(system, "raft") { // whose storage here would not survive a restart
+	if system != "raft" { // whose storage here would not survive a restart
 		leader := c.leader()
 		changes := c.changes(leader)
 		c.kill(0)
@@ -90,14 +93,10 @@ func (r *results) trial(system string, size int) error {
 	}
 
 	for _, freezes := range []*outcomes{&r.frozen, &r.frozenAgain} {
-		victim := c.leader()
-		time.Sleep(rand.N(timeout)) // to fall anywhere between heartbeats
-		*freezes = append(*freezes, c.measure(func() { c.pause(victim) }))
-		c.measure(func() { c.resume(victim) })
+		*freezes = append(*freezes, c.freeze())
 	}
 
-	victim := c.leader()
-	time.Sleep(rand.N(timeout))
+	victim := c.victim()
 	r.killed = append(r.killed, c.measure(func() { c.crash(victim) }))
 	return c.err
 }

@@ -37,10 +37,11 @@ type counters struct{ Bytes, Messages int }
 
 func (r report) print() { json.NewEncoder(os.Stdout).Encode(r) }
 
-// Each system starts one member, and returns a count of the messages it has sent.
-var systems = map[string]func(id int, addresses []string) (messages func() int){
-	"raft":       startRaft(timeout),
-	"raft-eager": startRaft(timeout / 2),
+// A system starts one member, and returns a count of the messages it has sent.
+type system func(timeout time.Duration, id int, addresses []string) (messages func() int)
+
+var systems = map[string]system{
+	"raft": startRaft,
 
 	"bully": startElect(node.Config{Algorithm: "bully"}),
 	"ring":  startElect(node.Config{Algorithm: "ring"}),
@@ -49,9 +50,9 @@ var systems = map[string]func(id int, addresses []string) (messages func() int){
 	"fenced-ring":  startElect(node.Config{Algorithm: "ring", Fenced: true}),
 }
 
-// member answers each line of input with its counters, and ends with its parent.
-func member(system string, id int, addresses []string) {
-	messages := systems[system](id, addresses)
+// run answers each line of input with its counters, and ends with its parent.
+func (start system) run(timeout time.Duration, id int, addresses []string) {
+	messages := start(timeout, id, addresses)
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
 		report{Counters: &counters{int(written.Load()), messages()}}.print()
 	}
@@ -64,8 +65,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func startElect(config node.Config) func(int, []string) func() int {
-	return func(id int, addresses []string) func() int {
+func startElect(config node.Config) system {
+	return func(timeout time.Duration, id int, addresses []string) func() int {
 		config.ID, config.Timeout, config.Transport = spec.ID(id), timeout, meteredTCP{}
 		config.Logger = slog.New(slog.DiscardHandler)
 		if config.Fenced {
@@ -94,18 +95,16 @@ func startElect(config node.Config) func(int, []string) func() int {
 	}
 }
 
-// startRaft has followers that suspect their leader after one to three times
-// heartbeat. Its elections are as short as raft then allows, and with nothing to
-// commit it sends only its heartbeats.
-func startRaft(heartbeat time.Duration) func(int, []string) func() int {
-	return func(id int, addresses []string) func() int {
-		config := raft.DefaultConfig()
-		config.LocalID, config.LogOutput = raft.ServerID(fmt.Sprint(id)), io.Discard
-		config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = heartbeat, heartbeat, heartbeat
-		config.CommitTimeout = time.Hour
-		runRaft(config, id, addresses)
-		return func() int { return 0 }
-	}
+// startRaft has followers that suspect their leader after one to three timeouts.
+// Its elections are as short as raft then allows, and with nothing to commit it
+// sends only its heartbeats.
+func startRaft(timeout time.Duration, id int, addresses []string) func() int {
+	config := raft.DefaultConfig()
+	config.LocalID, config.LogOutput = raft.ServerID(fmt.Sprint(id)), io.Discard
+	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = timeout, timeout, timeout
+	config.CommitTimeout = time.Hour
+	runRaft(config, id, addresses)
+	return func() int { return 0 }
 }
 
 func runRaft(config *raft.Config, id int, addresses []string) {
