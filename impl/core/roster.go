@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/elect/elect/spec"
@@ -67,18 +68,17 @@ func (r Roster) Learn(self spec.ID, reports map[spec.ID]Roster) Roster {
 		return r
 	}
 	since, term := uint64(0), r.Term
-	for id, report := range agreed {
+	for _, report := range agreed {
 		term = max(term, report.Term)
 		if !report.Pending() {
 			since = max(since, report.Since)
 		}
-		if report.Epoch < r.Epoch {
-			delete(agreed, id)
-		}
 	}
 	agreed[self] = r
-	// A node that leaves waits to be told, so that it stays until a member knows.
-	if slices.Contains(r.Members, self) && suffice(agreed) {
+	// A node that leaves counts no pending one, so that it stays while the members need it.
+	leaves := !slices.Contains(r.Members, self)
+	maps.DeleteFunc(agreed, func(_ spec.ID, report Roster) bool { return report.Epoch < r.Epoch || leaves && report.Pending() })
+	if suffice(agreed) {
 		since = r.Epoch
 	}
 	if since < r.Since {

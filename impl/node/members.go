@@ -192,7 +192,7 @@ func (m *membership) canvassOne(ctx context.Context, peers *mesh.Mesh, id spec.I
 		m.lock.Unlock()
 		if m.roster().Epoch > 0 {
 			err := peers.Exchange(ctx, id)
-			if err != nil && !warned && peers != m.mesh { // the node's own mesh logs its links
+			if err != nil && !warned && m.leaves() && ctx.Err() == nil { // a member's mesh logs its links
 				m.config.Logger.Warn("cannot yet tell a member that this node leaves", "peer", id, "reason", err)
 				warned = true
 			}

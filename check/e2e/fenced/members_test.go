@@ -142,6 +142,23 @@ func TestASecondChangeOvertakesTheFirst(t *testing.T) {
 	})
 }
 
+// Node 3 has run with a list that never took effect, and so is an epoch ahead.
+func TestANodeThatLeavesLateStillExits(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		c.change(t, 3, 2, 3, 5)
+		for _, id := range []spec.ID{5, 2, 1} {
+			c.change(t, id, 1, 2, 5)
+		}
+		c.expectHolder(t, 5)
+		c.change(t, 3, 1, 2, 5)
+		time.Sleep(3 * timeout)
+		if len(c.members[3].done) == 0 {
+			t.Fatalf("3 still runs, with %+v", c.members[3].Details())
+		}
+		wantError(t, c.outcome(3), "has left the cluster")
+	})
+}
+
 // The terms are ahead of the clock, so only the reports can carry them.
 func TestNewMembersLearnTheTerms(t *testing.T) {
 	must(t, judge(simulate(t, "bully", three, func(t *testing.T, c *cluster) {
