@@ -23,7 +23,8 @@ func newBullyHalt(p *member, ids []spec.ID) rules {
 func (b *bullyHalt) forget() { b.pending, b.halter = nil, spec.Name{} }
 
 func (b *bullyHalt) elect() {
-	if b.forget(); len(b.higher) == 0 {
+	b.forget()
+	if len(b.higher) == 0 {
 		b.haltOthers()
 	} else {
 		b.bully.elect()
@@ -64,14 +65,16 @@ func (b *bullyHalt) receive(from spec.ID, m spec.Message) bool {
 	}
 	switch place := slices.Index(b.pending, from); {
 	case m.Is(spec.Election): // Answer
-		if b.tell(spec.OK, from); b.timer == spec.Heartbeat { // Remind
+		b.tell(spec.OK, from)
+		if b.timer == spec.Heartbeat { // Remind
 			b.tell(spec.Coordinator, from)
 		}
 	case m.Is(spec.OK) && from > b.self && b.timer == spec.Answer: // Yield
 		b.forget()
 		b.timer = spec.Result
 	case m.Is(spec.OK) && place >= 0: // Count
-		if b.pending = slices.Delete(b.pending, place, place+1); len(b.pending) == 0 {
+		b.pending = slices.Delete(b.pending, place, place+1)
+		if len(b.pending) == 0 {
 			b.win()
 		}
 	case m.Is(spec.OK): // IgnoreOK

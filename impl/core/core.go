@@ -40,7 +40,8 @@ func Algorithms() []Algorithm {
 func New(algorithm string) (spec.Process, error) {
 	var names []string
 	for _, a := range Algorithms() {
-		if names = append(names, a.Name); a.Name == algorithm {
+		names = append(names, a.Name)
+		if a.Name == algorithm {
 			return &process{create: a.create}, nil
 		}
 	}

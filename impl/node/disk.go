@@ -25,7 +25,7 @@ type disk struct {
 
 	mu      sync.Mutex
 	began   time.Time        // of the write under way, if there is one
-	took    time.Duration    // by the last write
+	took    time.Duration    // by the last write that was synced
 	saved   leasefile.Record // a copy of what is durable
 	trouble string           // why the last trial write failed
 }
@@ -107,7 +107,7 @@ func (d *disk) store() error {
 	d.term.Store(uint64(d.file.Term))
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.saved = d.file.Record
+	d.saved, d.took = d.file.Record, time.Since(d.began)
 	d.saved.Peers = maps.Clone(d.file.Peers)
 	return nil
 }
@@ -125,7 +125,7 @@ func (d *disk) known(peer spec.ID) mesh.Known {
 	return d.saved.Peers[peer]
 }
 
-// write runs one action on the file at a time, and times it.
+// write runs one action on the file at a time.
 func (d *disk) write(action func() error) error {
 	d.turn <- struct{}{}
 	defer func() { <-d.turn }()
@@ -138,7 +138,7 @@ func (d *disk) write(action func() error) error {
 	err := action()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.began, d.took = time.Time{}, time.Since(d.began)
+	d.began = time.Time{}
 	return err
 }
 

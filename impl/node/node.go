@@ -61,7 +61,8 @@ func New(config Config) (*Node, error) {
 	}
 	config.Logger = slog.New(queuedHandler{config.Logger.Handler(), n.records})
 	if config.TLS != nil {
-		if config.TLS, err = mesh.MutualTLS(config.TLS, config.ID); err != nil {
+		config.TLS, err = mesh.MutualTLS(config.TLS, config.ID)
+		if err != nil {
 			return nil, err
 		}
 	}

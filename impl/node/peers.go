@@ -49,7 +49,8 @@ func (l *loop) note(event mesh.Event) {
 	switch event.Kind {
 	case mesh.Received, mesh.Returned:
 		if err := l.deliver(event); err != nil {
-			if count := l.metrics.rejected.Add(1); count&(count-1) == 0 { // ever more rarely
+			count := l.metrics.rejected.Add(1)
+			if count&(count-1) == 0 { // ever more rarely
 				l.config.Logger.Warn("ignored a message", "from", event.Peer, "reason", err, "so_far", count)
 			}
 		}

@@ -32,7 +32,8 @@ func (q *queue) add(job func()) bool {
 	if len(q.jobs) == maxQueued {
 		return false
 	}
-	if q.jobs = append(q.jobs, job); len(q.jobs) == 1 {
+	q.jobs = append(q.jobs, job)
+	if len(q.jobs) == 1 {
 		q.idle = make(chan struct{})
 		go q.work(job)
 	}
@@ -43,7 +44,8 @@ func (q *queue) work(job func()) {
 	for job != nil {
 		job()
 		q.mu.Lock()
-		if job, q.jobs = nil, q.jobs[1:]; len(q.jobs) > 0 {
+		job, q.jobs = nil, q.jobs[1:]
+		if len(q.jobs) > 0 {
 			job = q.jobs[0]
 		} else {
 			close(q.idle)
@@ -113,7 +115,10 @@ func (w *stepWriter) write(log *steplog.Log, entry spec.LogEntry) {
 	})
 	if w.abandoned {
 		w.config.Logger.Error("the log of steps is too slow, so it ends here", "file", w.config.LogFile)
-	} else if !slow && !w.queue.wait(limit) {
-		w.slow.Store(true)
+	} else if !slow {
+		done := w.queue.wait(limit)
+		if !done {
+			w.slow.Store(true)
+		}
 	}
 }

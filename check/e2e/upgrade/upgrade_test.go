@@ -41,7 +41,7 @@ func build(t *testing.T) (old, current string) {
 	testenv.NeedsDeep(t)
 	dir := t.TempDir()
 	if output, err := exec.Command("git", "-C", root, "archive", "-o", filepath.Join(dir, "old.tar"), release).CombinedOutput(); err != nil {
-		t.Skipf("it needs git, and the commit %s in the history: %v: %s", release, err, output)
+		testenv.Missing(t, "git, and the commit %s in the history: %v: %s", release, err, output)
 	}
 	old, current = filepath.Join(dir, "old"), filepath.Join(dir, "current")
 	run(t, dir, "tar", "xf", "old.tar")
@@ -124,6 +124,7 @@ func TestARollingUpgradeAndItsReversal(t *testing.T) {
 	for _, algorithm := range []string{"bully", "ring"} {
 		for _, order := range [][]int{{1, 2, 3}, {3, 2, 1}} {
 			t.Run(fmt.Sprint(algorithm, order), func(t *testing.T) {
+				t.Parallel()
 				c := &cluster{T: t, algorithm: algorithm, dir: t.TempDir(), processes: map[int]*exec.Cmd{}, addresses: freeAddresses(t, 6)}
 				ctx, cancel := context.WithCancel(t.Context())
 				watched := make(chan struct{})

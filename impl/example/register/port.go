@@ -45,7 +45,8 @@ func newPort(config node.Config, own *replica) *port {
 // Listen opens the replica too. A node listens only while it has its data
 // folder locked, so no two processes ever use the replica's file.
 func (p *port) Listen(address string) (_ net.Listener, err error) {
-	if p.Listener, err = p.network.Listen(address); err != nil {
+	p.Listener, err = p.network.Listen(address)
+	if err != nil {
 		return nil, err
 	}
 	if err := p.own.open(); err != nil {
@@ -111,7 +112,8 @@ func (p *port) call(ctx context.Context, address string, offered record) (held r
 		return held, err
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	if err = json.NewEncoder(conn).Encode(offered); err == nil {
+	err = json.NewEncoder(conn).Encode(offered)
+	if err == nil {
 		err = receive(conn, &held)
 	}
 	return held, cmp.Or(ctx.Err(), err)

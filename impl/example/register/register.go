@@ -157,7 +157,10 @@ func (r *Register) broadcast(ctx context.Context, offered record, need int) (cop
 		case a := <-answers:
 			if a.err == nil {
 				copies = append(copies, a.held)
-			} else if spare--; spare < 0 {
+				break
+			}
+			spare--
+			if spare < 0 {
 				return nil, fmt.Errorf("no majority answers: %w", a.err)
 			}
 		}

@@ -23,7 +23,16 @@ const (
 )
 
 // fitness turns the nominees of the cores, of which cuts can leave several, into
-// one leader that reaches a majority. Each process backs one other at a time.
+// one leader that reaches a majority. Each process backs one other at a time. On a
+// claim from q, a process that
+//   - backs q goes on for another timeout, or on probe passes to q's successor;
+//   - leads hands over if q is higher and it yieldsTo the claim, and backs q if q
+//     leads and it has missed a round itself;
+//   - backs another leader keeps to that one;
+//   - otherwise backs q if q leads, or is the highest that it hears.
+//
+// A process that hears no leader names the one that replies name, for three rounds.
+// It cannot unseat that leader, since a handover needs a direct link.
 type fitness struct {
 	fit       bool // it may take part in the election
 	proven    bool // a majority has replied in time, in this round or the last

@@ -46,7 +46,8 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n := copy(p, head.data)
-	if head.data = head.data[n:]; len(head.data) == 0 {
+	head.data = head.data[n:]
+	if len(head.data) == 0 {
 		s.chunks = s.chunks[1:]
 	}
 	s.unread -= n

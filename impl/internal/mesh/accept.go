@@ -51,7 +51,11 @@ func (m *Mesh) accept(ctx context.Context, listener net.Listener) {
 // warn logs at most one line in ten seconds, since strangers can cause them.
 func (m *Mesh) warn(message string, attributes ...any) {
 	last, now := m.lastWarned.Load(), time.Now().Unix()
-	if now-last >= 10 && m.lastWarned.CompareAndSwap(last, now) {
+	if now-last < 10 {
+		return
+	}
+	first := m.lastWarned.CompareAndSwap(last, now)
+	if first {
 		m.config.Logger.Warn(message, attributes...)
 	}
 }
@@ -132,7 +136,8 @@ func (m *Mesh) receive(ctx context.Context, c *conn, peer spec.ID, serial uint64
 	defer context.AfterFunc(c.process, c.close)()
 	done := make(chan struct{})
 	defer close(done)
-	if !m.inbound[peer].replace(c, serial, done) {
+	newest := m.inbound[peer].replace(c, serial, done)
+	if !newest {
 		return
 	}
 	m.emit(ctx, Event{Kind: Opened, Peer: peer})

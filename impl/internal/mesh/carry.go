@@ -31,20 +31,26 @@ func (l *link) carry(ctx context.Context, c *conn) {
 		select {
 		case payload := <-queue:
 			writes <- payload
-			if unacked = append(unacked, payload); len(unacked) == batch {
+			unacked = append(unacked, payload)
+			if len(unacked) == batch {
 				wait = l.mesh.ackTimeout()
 			}
 		case <-acks:
 			if len(unacked) == 0 {
 				end(errors.New("it acknowledged more than was sent"))
-			} else if unacked = unacked[1:]; len(unacked) >= batch {
+				break
+			}
+			unacked = unacked[1:]
+			if len(unacked) >= batch {
 				wait = l.mesh.ackTimeout()
 			}
 		case <-tick:
+			wait.count()
 			if wait.over() {
 				l.fail(ctx, errSilent)
 				l.giveBack(ctx, unacked...)
-				if l.catchUp(ctx, open, acks, len(unacked)) {
+				caughtUp := l.catchUp(ctx, open, acks, len(unacked))
+				if caughtUp {
 					l.succeed(ctx, c)
 				} else {
 					end(errSilent)
@@ -75,6 +81,7 @@ func (l *link) catchUp(ctx, open context.Context, acks <-chan struct{}, owed int
 			l.greet() // for run to find
 			return false
 		case <-giveUp.tick:
+			giveUp.count()
 			if giveUp.over() {
 				return false
 			}
@@ -92,7 +99,8 @@ func (c *conn) writeAll(ctx context.Context, payloads <-chan []byte) error {
 			if payload == nil { // from Drain
 				return c.out.Flush()
 			}
-			if c.write(payload); len(payloads) == 0 {
+			c.write(payload)
+			if len(payloads) == 0 {
 				if err := c.out.Flush(); err != nil {
 					return err
 				}

@@ -91,7 +91,8 @@ func (l *link) accept(ctx context.Context, theirs hello) (*process, error) {
 func (l *link) switchTo(theirs hello) (p *process, known Known, err error) {
 	l.turn <- struct{}{}
 	defer func() { <-l.turn }()
-	if p = l.current.Load(); p != nil && p.run == theirs.Run {
+	p = l.current.Load()
+	if p != nil && p.run == theirs.Run {
 		return p, l.known, nil
 	} else if p != nil {
 		p.retire()

@@ -120,7 +120,8 @@ func (l *link) connect(ctx context.Context, restart <-chan struct{}) (c *conn, e
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if c, err = l.dial(attempt); err != nil && attempt.Err() != nil {
+		c, err = l.dial(attempt)
+		if err != nil && attempt.Err() != nil {
 			err = errSilent
 		}
 	}()
@@ -139,6 +140,7 @@ func (l *link) await(ctx context.Context, done, greeted <-chan struct{}) {
 		case <-done:
 			return
 		case <-wait.tick:
+			wait.count()
 			if len(greeted) > 0 && l.mesh.config.AckTimeout > l.mesh.config.Retry {
 				return // the peer is there, and this attempt, which began before it was, has long to run
 			} else if wait.over() {
@@ -165,7 +167,8 @@ func (l *link) dial(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, c.close)()
-	if c.process, err = l.accept(ctx, theirs); err == nil {
+	c.process, err = l.accept(ctx, theirs)
+	if err == nil {
 		c.write(nil)
 		err = c.out.Flush()
 	}
@@ -189,7 +192,8 @@ func (l *link) open(ctx context.Context, ours hello) (c *conn, theirs hello, err
 	}
 	c = newConn(socket, stream)
 	defer context.AfterFunc(ctx, c.close)()
-	if theirs, err = l.introduce(ctx, c, ours); err != nil {
+	theirs, err = l.introduce(ctx, c, ours)
+	if err != nil {
 		c.close()
 		if errors.Is(err, io.EOF) {
 			err = errors.New("it hung up, and its log may say why")

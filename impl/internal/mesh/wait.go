@@ -39,11 +39,10 @@ func (m *Mesh) ackTimeout() countdown {
 	return m.countdown(m.config.AckTimeout)
 }
 
-// over counts a tick, and reports whether it was the last.
-func (c *countdown) over() bool {
-	c.left, c.tick = c.left-c.step, time.After(c.step)
-	return c.left <= 0
-}
+// count takes a tick.
+func (c *countdown) count() { c.left, c.tick = c.left-c.step, time.After(c.step) }
+
+func (c *countdown) over() bool { return c.left <= 0 }
 
 // limited returns a context that ends after a countdown of Limit. The caller
 // must cancel it.
@@ -55,6 +54,7 @@ func (m *Mesh) limited(ctx context.Context) (context.Context, context.CancelFunc
 			case <-ctx.Done():
 				return
 			case <-wait.tick:
+				wait.count()
 				if wait.over() {
 					cancel()
 				}

@@ -19,7 +19,7 @@ import (
 // A frame is a 4-byte big-endian length and that many bytes. The dialler sends
 // a hello, the listener answers with its own, and the dialler confirms with an
 // empty frame. Then each frame is a payload, which the listener answers with
-// the single byte ack. A query ends after the two hellos.
+// the single byte ack. A query ends after the two hellos, which are JSON.
 const (
 	wireVersion = 1
 	ack         = 0x06

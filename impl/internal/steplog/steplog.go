@@ -79,7 +79,9 @@ func (l *Log) Reopen() error {
 	file, err := l.open()
 	if err != nil {
 		return err
-	} else if !l.file.CompareAndSwap(old, file) {
+	}
+	swapped := l.file.CompareAndSwap(old, file)
+	if !swapped {
 		return file.Close() // the log was closed meanwhile
 	}
 	return old.Close()
