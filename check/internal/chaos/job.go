@@ -174,6 +174,6 @@ func (j job) performAll(c *cluster.Cluster, steps []schedule.Step, seen *observa
 func (m *mark) notePoints(c *cluster.Cluster, points map[int][]search.Point) {
 	if m != nil {
 		last, count := c.Messages()
-		points[m.line] = search.Points(last[max(0, len(last)-(count-m.messages)):], m.at)
+		points[m.line] = search.Points(last[max(0, len(last)-(count-m.messages)):], m.at, c.In(cluster.Down))
 	}
 }

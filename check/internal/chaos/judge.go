@@ -3,6 +3,8 @@ package chaos
 import (
 	"context"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/elect/elect/check/internal/chaos/cluster"
 )
 
@@ -13,6 +15,8 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 	switch {
 	case seen.Failure != nil:
 		o.fail(seen.Failure.Reason)
+		o.problem = o.Reason
+		o.fail(seen.Failure.Advice)
 		if !r.worked {
 			o.fail(seen.Misfit)
 		}
@@ -31,6 +35,8 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 	}
 	o.skip(j.doubtOfOverlaps(seen))
 	if o.Result == Failed {
+		o.overlapped = seen.Failure == nil && seen.BadToken == "" || seen.Failure != nil && (seen.Failure.Symptom == cluster.Race || seen.Failure.Symptom == cluster.TwoLeaders)
+		o.command = shellescape.QuoteCommand(j.Command)
 		o.Timeline, o.Lag = seen.Timeline, seen.Lag.Milliseconds()
 		r.save(o, j, seen)
 	}

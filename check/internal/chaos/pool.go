@@ -64,7 +64,7 @@ func (r *run) window() int {
 	if r.Clock != virtualClock || !r.worked {
 		return 1
 	}
-	return 2 * cap(r.cpus)
+	return 256
 }
 
 // place gives a job its folder, unless it has one that is to be kept.

@@ -119,6 +119,10 @@ type Outcome struct {
 	exact  bool   // it ran on the virtual clock
 	brief  bool   // an earlier failure has shown its timeline
 	replay string // how to play it again
+
+	// For its picture.
+	command, problem string
+	overlapped       bool // it failed by an overlap
 }
 
 // label names the outcome's folder and files.

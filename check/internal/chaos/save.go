@@ -25,9 +25,10 @@ type Saved struct {
 
 // Picture returns the outcome's timeline, to be drawn.
 func (o Outcome) Picture(ids []spec.ID) picture.Timeline {
-	t := picture.Timeline{Title: o.label() + ": " + string(o.Result), Problem: o.Reason, IDs: ids, Entries: o.Timeline}
+	t := picture.Timeline{Title: o.label() + ": " + string(o.Result), Subtitle: o.command, Problem: cmp.Or(o.problem, o.Reason), Overlap: o.overlapped}
+	t.IDs, t.Entries = ids, o.Timeline
 	if o.Replays != nil {
-		t.Title, t.Subtitle = "A failure that elect chaos found", o.needs()
+		t.Title = "The search has found a failure. " + o.needs()
 	}
 	return t
 }

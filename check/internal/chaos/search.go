@@ -20,7 +20,7 @@ const searchName = "search"
 const (
 	usualEnd, leastSearch, longestShrink = 50 * time.Second, 20 * time.Second, 20 * time.Second
 	replays                              = 4
-	leastRuns                            = 10 // so many play each first fault once
+	leastRuns                            = 8 // so many play each first fault once
 )
 
 // A finding is a run that failed.
@@ -84,6 +84,9 @@ func (r *run) find(ctx context.Context, planner *search.Planner, o *Outcome) (fo
 	began := time.Now()
 	next := func(idle bool) (job, bool) {
 		if ctx.Err() != nil || r.Runs > 0 && o.Covered.Runs+len(underWay) >= r.Runs {
+			return job{}, false
+		}
+		if len(underWay) >= 4+o.Covered.Runs/4 { // whatever the number of CPUs, so that a seed gives one search on any machine
 			return job{}, false
 		}
 		run, ok := planner.Next()

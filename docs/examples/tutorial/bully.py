@@ -14,6 +14,11 @@ class Node:
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.socket.bind(("localhost", 9000 + me))
 
+    def follow(self, leader: int | None) -> None:
+        if leader != self.leader:
+            print("leader is", leader, flush=True)
+        self.leader = leader
+
     def send(self, text: bytes, peers: list[int]) -> None:
         for peer in peers:
             self.socket.sendto(text, ("localhost", 9000 + peer))
@@ -26,17 +31,17 @@ class Node:
             elif text == b"ok":
                 self.answered.set()
             elif text == b"coordinator":
-                self.leader = port - 9000
+                self.follow(port - 9000)
                 self.heard.set()
 
     def elect(self) -> None:
-        self.leader = None
+        self.follow(None)
         self.answered.clear()
         self.send(b"election", [peer for peer in self.ids if peer > self.me])
         if self.answered.wait(1):
             self.heard.wait()  # for the winner
         else:
-            self.leader = self.me
+            self.follow(self.me)
 
     def run(self) -> None:
         threading.Thread(target=self.listen, daemon=True).start()

@@ -83,7 +83,7 @@ func (c *Cluster) forbidRace() {
 	overlaps, _ := c.history.overlaps(c.PrintsChanges)
 	for _, o := range overlaps {
 		if !o.began.Before(c.stalled) && o.Millis > millis(longestExcused) {
-			c.abort(&Failure{Race, fmt.Sprintf("%d and %d led at once for %.0f ms, because one thread was held for a moment just after it had sent",
+			c.abort(&Failure{Symptom: Race, Reason: fmt.Sprintf("%d and %d led at once for %.0f ms, because one thread was held for a moment just after it had sent",
 				o.Leaders[0], o.Leaders[1], o.Millis)})
 		}
 	}

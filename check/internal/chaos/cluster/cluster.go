@@ -74,6 +74,7 @@ const (
 type Failure struct {
 	Symptom Symptom
 	Reason  string
+	Advice  string // on a flag whose lack would give the same
 }
 
 func (f *Failure) Error() string { return f.Reason }

@@ -26,7 +26,7 @@ func (c *Cluster) haveTalked() bool {
 }
 
 // disagreement tells of the first group that misses its goal.
-func (c *Cluster) disagreement(g *goal, deadline time.Duration) string {
+func (c *Cluster) disagreement(g *goal, deadline time.Duration) *Failure {
 	h := c.history
 	missed := g.groups[max(0, slices.IndexFunc(g.groups, func(each group) bool {
 		_, runs := g.support(each)
@@ -52,7 +52,8 @@ func (c *Cluster) disagreement(g *goal, deadline time.Duration) string {
 	} else if missed.winner != (spec.Name{}) {
 		demand += fmt.Sprint(" on ", missed.winner)
 	}
-	return fmt.Sprintf("%s within %v: %s%s%s", demand, deadline.Round(100*time.Millisecond), strings.Join(answers, ", "), c.hint(missed, last), threads)
+	reason := fmt.Sprintf("%s within %v: %s%s", demand, deadline.Round(100*time.Millisecond), strings.Join(answers, ", "), threads)
+	return &Failure{NoAgreement, reason, c.hint(missed, last)}
 }
 
 // threads has a line for what each thread of a process waits for, where the clock knows that.
@@ -77,10 +78,11 @@ func (c *Cluster) hint(g group, last []sample) string {
 			return hint
 		}
 	}
-	if !c.Majority && 2*len(g.ids) <= len(c.IDs) && all(func(s sample) bool { return s.named == spec.Name{} }) {
-		return "\nThese are a minority, and have no leader. If that is meant, add --majority."
+	// A minority that a kill has left in the middle of an election is more likely stuck.
+	if !c.Majority && c.Caught() == nil && 2*len(g.ids) <= len(c.IDs) && all(func(s sample) bool { return s.named == spec.Name{} }) {
+		return "These are a minority, and have no leader. If that is meant, add --majority."
 	} else if c.virtual != nil && !c.haveTalked() {
-		return "\nThe processes have sent each other no packet. If they go by the times of files, which are real, add --clock real."
+		return "The processes have sent each other no packet. If they go by the times of files, which are real, add --clock real."
 	}
 	return ""
 }
@@ -90,11 +92,11 @@ func (c *Cluster) hintAtStart(g group, last []sample, all func(func(sample) bool
 	onAnother := i > 0 && g.winner != spec.Name{} && all(func(s sample) bool { return s.named == last[i].named || s.RoleOnly && !s.leads })
 	switch {
 	case onAnother && i == len(last)-1 && c.Winner != spec.Lowest:
-		return "\nAll agree on the lowest id. If that is meant, add --winner lowest, or --winner any."
+		return "All agree on the lowest id. If that is meant, add --winner lowest, or --winner any."
 	case onAnother:
-		return "\nAll agree, but on another. If any process may win, add --winner any."
-	case all(func(s sample) bool { return s.Leader != "" && s.Leader == last[0].Leader && s.named == spec.Name{} }):
-		return "\nAll give one name, which is no process's id or address. If it is a process's, give its form, as in --name 'server{id}'."
+		return "All agree, but on another. If any process may win, add --winner any."
+	case all(func(s sample) bool { return s.givesName() && s.Leader == last[0].Leader && s.named == spec.Name{} }):
+		return "All give one name, which is no process's id or address. If it is a process's, give its form, as in --name 'server{id}'."
 	}
 	return ""
 }

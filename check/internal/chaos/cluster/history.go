@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/probe"
@@ -97,6 +98,11 @@ func (h *history) forget(id spec.ID) {
 	h.endClaim(id, h.now())
 }
 
+// givesName is false of the usual words for nobody.
+func (s sample) givesName() bool {
+	return !slices.Contains([]string{"", "none", "null", "nil", "undefined", "-1"}, normal(s.Leader))
+}
+
 func (s sample) describe() (string, timeline.Look) {
 	switch {
 	case s.err != nil:
@@ -111,7 +117,7 @@ func (s sample) describe() (string, timeline.Look) {
 		return fmt.Sprint("names ", s.named), timeline.Follows
 	case s.RoleOnly:
 		return "does not lead", timeline.Nobody
-	case s.Leader != "":
+	case s.givesName():
 		return fmt.Sprintf("names %.40q", s.Leader), timeline.Nobody
 	}
 	return "names nobody", timeline.Nobody

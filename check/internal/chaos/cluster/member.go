@@ -235,5 +235,5 @@ func (c *Cluster) checkAlive(m *member) {
 	if err == nil && len(c.phases) == 0 && c.history.heard {
 		reason += "\nIf each process is meant to end once it knows the leader, add --one-shot."
 	}
-	c.abort(&Failure{Broken, reason})
+	c.abort(&Failure{Symptom: Broken, Reason: reason})
 }

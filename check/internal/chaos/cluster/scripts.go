@@ -40,7 +40,7 @@ func (c *Cluster) prepare() {
 			return
 		}
 		if err := c.runScript(m, m.own.Prepare, m.output, c.clock.Now().Add(10*time.Minute)); err != nil {
-			c.abort(&Failure{Broken, fmt.Sprintf("--prepare failed for process %d (%v)%s", m.id, err, m.lastOutput(m.own.Prepare))})
+			c.abort(&Failure{Symptom: Broken, Reason: fmt.Sprintf("--prepare failed for process %d (%v)%s", m.id, err, m.lastOutput(m.own.Prepare))})
 		}
 	}
 }
@@ -62,7 +62,7 @@ func (c *Cluster) nudge(m *member) {
 			return
 		} else if limit.Sub(c.clock.Now()) < 2*again {
 			output := printout{output: file}
-			c.abort(&Failure{Broken, fmt.Sprintf("--nudge has not succeeded for process %d (%v)%s", m.id, err, output.lastOutput(m.own.Nudge))})
+			c.abort(&Failure{Symptom: Broken, Reason: fmt.Sprintf("--nudge has not succeeded for process %d (%v)%s", m.id, err, output.lastOutput(m.own.Nudge))})
 		}
 	}
 }

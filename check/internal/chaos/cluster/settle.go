@@ -138,9 +138,9 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 			return
 		case waited <= deadline, inTime && waited < 2*deadline+hold: // it may yet last
 		case h.heard:
-			c.abort(cmp.Or[error](c.doubtfulCut(), &Failure{NoAgreement, c.disagreement(g, deadline)}))
+			c.abort(cmp.Or[error](c.doubtfulCut(), c.disagreement(g, deadline)))
 		default:
-			c.abort(&Failure{Broken, c.silence(c.member(g.groups[0].ids[0]))})
+			c.abort(&Failure{Symptom: Broken, Reason: c.silence(c.member(g.groups[0].ids[0]))})
 		}
 	}
 }
@@ -148,10 +148,10 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 // Violation returns the failure of a cluster that must never have two leaders, or a token that falls, if there is one yet.
 func (c *Cluster) Violation(overlapFails bool) *Failure {
 	if violation := c.history.tokens.violation; violation != "" {
-		return &Failure{BadToken, violation}
+		return &Failure{Symptom: BadToken, Reason: violation}
 	}
 	if overlaps, _ := c.history.overlaps(c.PrintsChanges); overlapFails && overlaps != nil {
-		return &Failure{TwoLeaders, "two processes led at once"}
+		return &Failure{Symptom: TwoLeaders, Reason: "two processes led at once"}
 	}
 	return nil
 }

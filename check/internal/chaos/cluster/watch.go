@@ -82,7 +82,7 @@ func (c *Cluster) askAll() {
 func (c *Cluster) takeNews(m *member, now time.Time) {
 	ran, printed := m.process.News()
 	if printed && m.mark(now) > maxOutput {
-		c.abort(&Failure{Broken, fmt.Sprintf("process %d has printed more than %d MiB%s", m.id, maxOutput>>20, m.commandAndOutput())})
+		c.abort(&Failure{Symptom: Broken, Reason: fmt.Sprintf("process %d has printed more than %d MiB%s", m.id, maxOutput>>20, m.commandAndOutput())})
 	}
 	switch {
 	case c.virtual == nil:

@@ -3,6 +3,7 @@ package network
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -38,8 +39,18 @@ type Message struct {
 // HasData reports whether the program wrote the message.
 func (m *Message) HasData() bool { return m.Kind == Datagram || m.Kind == Segment }
 
-// content leaves out the headers of HTTP, which are alike in every message.
+var xmlTag = regexp.MustCompile(`<[^>]*>`)
+
+// content leaves out the headers of HTTP and the tags of XML, which are alike in every message.
 func (m *Message) content() []byte {
+	content := m.withoutHeaders()
+	if bytes.Contains(content, []byte("<?xml")) {
+		return xmlTag.ReplaceAll(content, []byte(" "))
+	}
+	return content
+}
+
+func (m *Message) withoutHeaders() []byte {
 	line, _, _ := bytes.Cut(m.Data, []byte("\r\n"))
 	if _, body, found := bytes.Cut(m.Data, []byte("\r\n\r\n")); found && bytes.Contains(line, []byte("HTTP/1.")) {
 		words := slices.DeleteFunc(bytes.Fields(line), func(word []byte) bool { return bytes.HasPrefix(word, []byte("HTTP/1.")) })

@@ -18,6 +18,24 @@ type action struct {
 	cost  float64          // the plainer failures are to be found first
 }
 
+func (a action) canBeAimed(at Point) bool {
+	if at.Unheard && (a.fits != nil && a.kind != schedule.Stall || strings.Contains(a.steps, "receiver")) {
+		return false
+	}
+	return a.fits == nil || a.fits(at)
+}
+
+// canFollow is false where the action would mostly find nothing to do.
+func (a action) canFollow(e episode) bool {
+	switch a.steps {
+	case "recover":
+		return e.needsRecovery()
+	case "kill leader":
+		return !e.needsRecovery()
+	}
+	return true
+}
+
 // openings are the first faults of episodes.
 var openings = []action{
 	{steps: "kill leader", kind: schedule.Crash},

@@ -9,7 +9,7 @@ import (
 	"github.com/elect/elect/check/internal/chaos/schedule"
 )
 
-const maxFaults, maxUntried, maxEpisodes = 3, 50_000, 6
+const maxFaults, maxUntried, maxEpisodes = 3, 50_000, 8
 
 // A Config says which faults a program must bear.
 type Config struct {
@@ -59,8 +59,10 @@ func (p *Planner) addOpenings() {
 func (p *Planner) add(e episode) {
 	var key strings.Builder
 	for _, m := range e.moves {
-		aim, _, _ := strings.Cut(m.steps[0], " saying ")
-		key.WriteString(strings.Repeat(aim, strings.Count(aim, "await")) + m.name + "\n")
+		if link, _, isAimed := strings.Cut(m.steps[0], " saying "); isAimed {
+			key.WriteString(link)
+		}
+		key.WriteString(m.name + "\n")
 	}
 	if !p.known[key.String()] && len(p.untried) < maxUntried {
 		p.known[key.String()] = true
@@ -73,7 +75,7 @@ func (p *Planner) Next() (r Run, ok bool) {
 	r = Run{Seed: p.random.Uint64() >> 32, restarts: p.Kinds.Has(schedule.Restart)}
 	first, chosen := episode{moves: []move{startAll}, faults: 1}, p.runs == 0
 	// The first runs are short, so that what they show is known soon.
-	for range min(maxEpisodes, 1+p.runs/3) {
+	for range min(maxEpisodes, 1+p.runs/2) {
 		e, found := p.take(func(e episode) bool { return !e.isCold() || !chosen })
 		if !found {
 			break
@@ -121,7 +123,7 @@ func (p *Planner) take(allowed func(episode) bool) (e episode, found bool) {
 	for _, key := range e.keys() {
 		p.tried[key]++
 	}
-	return p.excused(e), true
+	return p.strict(e), true
 }
 
 func (e episode) keys() [3][3]string {
@@ -140,13 +142,18 @@ func (p *Planner) score(e episode) float64 {
 	return score
 }
 
-// excused makes a stall forbid an overlap, if nothing else in its episode could excuse one.
-func (p *Planner) excused(e episode) episode {
+// excusesNoOverlap reports whether the episode is a stall, after nothing but kills.
+func (e episode) excusesNoOverlap() bool {
 	last := len(e.moves) - 1
-	onlyKills := !slices.ContainsFunc(e.moves[:last], func(m move) bool {
+	return e.moves[last].kinds.Has(schedule.Stall) && !slices.ContainsFunc(e.moves[:last], func(m move) bool {
 		return m.name != calm && !strings.HasPrefix(m.steps[len(m.steps)-1], "kill")
 	})
-	if m := e.moves[last]; m.kinds.Has(schedule.Stall) && onlyKills && !p.ExcuseOverlaps {
+}
+
+// strict makes a stall forbid an overlap, if nothing else could excuse one.
+func (p *Planner) strict(e episode) episode {
+	if last := len(e.moves) - 1; e.excusesNoOverlap() && !p.ExcuseOverlaps {
+		m := e.moves[last]
 		m.steps = []string{m.steps[0], m.steps[1] + alone}
 		e.moves = append(e.moves[:last:last], m)
 	}
@@ -179,19 +186,23 @@ func (p *Planner) extend(e episode, points []Point) {
 		context = append(context, m.name)
 	}
 	add := func(aim string, a action, target string) {
-		if !p.Kinds.Has(a.kind) || a.steps == "recover" && !e.needsRecovery() {
+		if !p.Kinds.Has(a.kind) || !a.canFollow(e) {
 			return
 		}
 		moves := append(slices.Clone(e.moves), p.move(aim, a, target))
 		for i := range e.moves { // the new fault may excuse an overlap
 			moves[i].steps = strings.Split(strings.TrimSuffix(strings.Join(moves[i].steps, "; "), alone), "; ")
 		}
-		p.add(episode{moves, e.faults + 1, a.steps, target, strings.Join(context, "; "), max(0, e.cost) + a.cost})
+		longer := episode{moves, e.faults + 1, a.steps, target, strings.Join(context, "; "), max(0, e.cost) + a.cost}
+		if longer.excusesNoOverlap() { // so it tests more than the same stall does elsewhere
+			longer.action, longer.cost = a.steps+alone, max(0, e.cost)
+		}
+		p.add(longer)
 	}
 	for _, at := range points {
 		p.routine[at.Label] = p.routine[at.Label] || len(e.moves) == 1 && e.moves[0].name == calm
 		for _, a := range aimed {
-			if a.fits == nil || a.fits(at) {
+			if a.canBeAimed(at) {
 				add(p.await(at), a, at.Label)
 			}
 		}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,11 +16,12 @@ type Point struct {
 	Kind     network.MessageKind
 	Label    string
 	After    time.Duration // the step
+	Unheard  bool          // its receiver was down
 	Followed bool          // by more data on that link, at once
 }
 
 // Points returns the points among the messages that followed a step, which ended at began.
-func Points(messages []*network.Message, began time.Duration) (points []Point) {
+func Points(messages []*network.Message, began time.Duration, down []spec.ID) (points []Point) {
 	const most, mostMessages = 60, 2000
 	messages = messages[:min(len(messages), mostMessages)]
 	seen := map[string]bool{}
@@ -27,7 +29,7 @@ func Points(messages []*network.Message, began time.Duration) (points []Point) {
 		if m.Kind == network.Close || m.Kind == network.Reset {
 			continue
 		}
-		p := Point{From: m.From, To: m.To, Kind: m.Kind, Label: strings.Join(m.Label(), " "), After: m.Sent - began}
+		p := Point{From: m.From, To: m.To, Kind: m.Kind, Label: strings.Join(m.Label(), " "), After: m.Sent - began, Unheard: slices.Contains(down, m.To)}
 		key := fmt.Sprint(p.From, p.To, p.Label)
 		if !seen[key] && len(points) < most {
 			seen[key] = true
