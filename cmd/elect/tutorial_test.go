@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/elect/elect/internal/testenv"
 )
 
 var fencedBlock = regexp.MustCompile("(?s)```(console|diff|python)\n(.*?)```")
@@ -43,6 +45,9 @@ func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 			})
 			if *updateDocs {
 				overwrite(t, "docs/"+page, current)
+				if picture, err := os.ReadFile("bug.svg"); err == nil {
+					overwrite(t, "docs/pictures/stuck.svg", string(picture))
+				}
 			} else if current != text {
 				t.Errorf("it is stale; run: ELECT_DEEP=1 go test ./cmd/elect -run Quoted -update-docs")
 			}
@@ -50,14 +55,20 @@ func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 	}
 }
 
-// retype returns the commands of a session, each with its output.
+// retype returns the commands of a session, each with its output. Where the
+// quoted output ends in "...", only as many lines of it are kept.
 func retype(t *testing.T, session string) (current string) {
 	output, status := "", 0
-	for line := range strings.Lines(session) {
-		if command, typed := strings.CutPrefix(line, "$ "); typed {
-			output, status = paste(t, fmt.Sprintf("(exit %d); %s", status, command)) // for echo $?
-			current += line + output
+	for _, typed := range strings.Split("\n"+strings.TrimSuffix(session, "\n"), "\n$ ")[1:] {
+		command, quoted, _ := strings.Cut(typed, "\n")
+		output, status = paste(t, fmt.Sprintf("(exit %d); %s", status, command)) // for echo $?
+		if strings.HasPrefix(command, "elect chaos") && strings.Contains(output, "it needs the virtual clock") {
+			testenv.Missing(t, "%s", output)
 		}
+		if lines := strings.SplitAfter(output, "\n"); strings.HasSuffix(quoted, "\n...") {
+			output = strings.Join(lines[:min(len(lines), strings.Count(quoted, "\n"))], "") + "...\n"
+		}
+		current += "$ " + command + "\n" + output
 	}
 	return current
 }

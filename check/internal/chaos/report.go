@@ -171,7 +171,7 @@ func (r Report) Summary() string {
 	}
 	text += r.describeClock()
 	if !r.Faults.Has(schedule.AllKinds...) {
-		text += fmt.Sprintf("The faults were limited to: %v.\n", cmp.Or(r.Faults.String(), "none"))
+		text += fmt.Sprintf("The faults were limited to: %v. The scenarios that need others were left out.\n", cmp.Or(r.Faults.String(), "none"))
 	}
 	switch {
 	case r.Network == namespaces:
@@ -184,8 +184,8 @@ func (r Report) Summary() string {
 	if r.NetworkReason != "" {
 		text += "There were no namespaces: " + r.NetworkReason + ".\n"
 	}
-	if r.LeftOut != nil {
-		text += "Left out, since they need --majority, other faults or another setting: " + strings.Join(r.LeftOut, ", ") + ".\n"
+	if r.LeftOut != nil && r.Faults.Has(schedule.AllKinds...) {
+		text += "Left out, since they need --majority, namespaces or the virtual clock: " + strings.Join(r.LeftOut, ", ") + ".\n"
 	}
 	if slices.ContainsFunc(r.Scenarios, func(o Outcome) bool { return o.Result == Passed && len(o.Overlaps) > 0 }) {
 		text += "An election without a lease can have two leaders after a fault. To fail on that, add --fail-on-overlap.\n"

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,6 +38,10 @@ func Points(messages []*network.Message, began time.Duration, down []spec.ID) (p
 			points = append(points, p)
 		}
 	}
+	// The kernel chooses which of two processes sends first in one instant.
+	slices.SortFunc(points, func(a, b Point) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Label, b.Label))
+	})
 	return points
 }
 
