@@ -182,6 +182,9 @@ func partingOf(steps []*history, replies []string) string {
 // locate finds where each member's goroutines wait at the end of a run. It adds the lines
 // to the trace, and returns them as text. Stacks are too dear to look at in every step of the search.
 func (s *session) locate(trace *spec.Trace) (text string) {
+	if trace.Fails == spec.NoError { // the error has its own line
+		return ""
+	}
 	p := s.process(placesVariable + "=1")
 	for _, id := range trace.Config.IDs {
 		var last *spec.Step

@@ -81,6 +81,7 @@ func timedLadder() []spec.Config {
 		{IDs: three, Budget: spec.Budget{Crashes: 1, Recoveries: 1}},
 		{IDs: three, Timing: spec.Timing{Offers: spec.Offers{Stalls: 1}}}, // the cold start has races of its own
 		offering(spec.Offers{Stalls: 1}),
+		{IDs: three, Timing: spec.Timing{Offers: spec.Offers{Framings: 1}}},
 		offering(spec.Offers{Framings: 1}),
 		offering(spec.Offers{Duplicates: 1}),
 		offering(spec.Offers{Reorders: 1}),
