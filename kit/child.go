@@ -80,7 +80,7 @@ func (s *session) startChild(env ...string) (*child, error) {
 	c.kill = kill
 	err = errors.Join(inErr, outErr)
 	if err == nil {
-		c.Child, err = supervised.Start(alive, command, 0)
+		c.Child, err = supervised.Start(alive, command)
 	}
 	childIn.Close()
 	childOut.Close()

@@ -129,7 +129,7 @@ func (d *demo) relay(ctx context.Context, id spec.ID) error {
 	defer stdout.Close()
 	cmd := exec.Command(self, append([]string{"node", "--id", fmt.Sprint(id)}, d.args...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = withoutSettings(os.Environ()), nodeOut, &stderr
-	process, err := child.Start(ctx, cmd, 0)
+	process, err := child.Start(ctx, cmd)
 	nodeOut.Close()
 	if err != nil {
 		return err

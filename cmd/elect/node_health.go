@@ -36,7 +36,7 @@ func healthCheck(line string, status func() node.Status) (func(context.Context) 
 		check := exec.Command(args[0], args[1:]...)
 		check.Env, check.Stdout, check.Stderr = commandEnv(status()), &output, &output
 		check.WaitDelay = minHealthInterval // for what it left running, with its output open
-		err := child.Run(ctx, check, 0)
+		err := child.Run(ctx, check)
 		if check.ProcessState == nil {
 			return err
 		}

@@ -109,7 +109,7 @@ func relay(t *testing.T, cut context.Context, to string) (address string) {
 	}
 	context.AfterFunc(t.Context(), func() { listener.Close() })
 	forward := func(from, to net.Conn) {
-		defer context.AfterFunc(t.Context(), func() { to.Close() })
+		context.AfterFunc(t.Context(), func() { to.Close() })
 		for buffer := make([]byte, 4096); ; {
 			n, err := from.Read(buffer)
 			if cut.Err() != nil {

@@ -97,7 +97,7 @@ func (c *cluster) start(id int) {
 	}
 	alive, kill := context.WithCancel(context.Background())
 	p := &process{kill: kill, stdin: stdin, counters: make(chan counters), running: true, latest: report{Leader: nobody}}
-	p.Child, c.err = child.Start(alive, cmd, 0)
+	p.Child, c.err = child.Start(alive, cmd)
 	if c.err != nil {
 		return
 	}

@@ -137,7 +137,8 @@ func TestAWatchOutlastsTheServersTimeouts(t *testing.T) {
 	time.Sleep(200 * time.Millisecond)
 	n.publisher.post(t.Context(), spec.Named(1), false)
 	lines := bufio.NewScanner(response.Body)
-	if !lines.Scan() || !lines.Scan() || !strings.Contains(lines.Text(), `"leading":true`) {
+	lines.Scan() // the status before the change
+	if !lines.Scan() || !strings.Contains(lines.Text(), `"leading":true`) {
 		t.Errorf("got %q and %v", lines.Text(), lines.Err())
 	}
 }

@@ -1,13 +1,13 @@
 // Package child runs a command, with all that it starts, for as long as a
 // context lasts. On Unix none of it outlives this process, however that dies.
 // That takes /bin/sh, or a main function that offers Watchdog to Serve.
+// A Job also gets a grace, and a deadline that does not depend on this process.
 package child
 
 import (
 	"context"
 	"os/exec"
 	"sync"
-	"time"
 )
 
 // Watchdog kills a Child's process group when this process dies, on a system with no shell.
@@ -21,27 +21,27 @@ type Child struct {
 }
 
 // Start starts cmd. When that exits or ctx ends, what is left of its process
-// group is asked to stop, and killed after grace.
-func Start(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (*Child, error) {
-	return supervise(ctx, cmd, grace, false)
+// group is killed.
+func Start(ctx context.Context, cmd *exec.Cmd) (*Child, error) {
+	return supervise(ctx, cmd, false)
 }
 
-// StartTree is Start with no grace, and with an input that stays open and empty.
+// StartTree is Start with an input that stays open and empty.
 // On Linux it also follows the descendants that leave the process group.
 func StartTree(ctx context.Context, cmd *exec.Cmd) (*Child, error) {
-	return supervise(ctx, cmd, 0, true)
+	return supervise(ctx, cmd, true)
 }
 
 // Run is Start and Wait.
-func Run(ctx context.Context, cmd *exec.Cmd, grace time.Duration) error {
-	c, err := Start(ctx, cmd, grace)
+func Run(ctx context.Context, cmd *exec.Cmd) error {
+	c, err := Start(ctx, cmd)
 	if err != nil {
 		return err
 	}
 	return c.Wait()
 }
 
-func supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration, tree bool) (*Child, error) {
+func supervise(ctx context.Context, cmd *exec.Cmd, tree bool) (*Child, error) {
 	c := &Child{done: make(chan struct{})}
 	if err := c.start(cmd, tree); err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration, tree boo
 		case <-exited:
 		case <-ctx.Done():
 		}
-		c.stop(grace, exited)
+		c.stop(exited)
 		<-exited
 		close(c.done)
 	}()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"time"
 )
 
 // Without process groups and signals, the command alone is killed, at once.
@@ -20,7 +19,7 @@ func (g *group) start(cmd *exec.Cmd, tree bool) error {
 	return start(cmd)
 }
 
-func (g *group) stop(time.Duration, <-chan struct{}) { g.cmd.Process.Kill() }
+func (g *group) stop(<-chan struct{}) { g.cmd.Process.Kill() }
 
 func startWatchdog(string, ...string) (func(), io.Writer, error) { return func() {}, nil, nil }
 

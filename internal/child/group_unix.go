@@ -73,34 +73,27 @@ func (g *group) signal(s syscall.Signal) (alive bool) {
 	return err == nil
 }
 
-// stop is told by exited when the command itself has been waited for.
-func (g *group) stop(grace time.Duration, exited <-chan struct{}) {
+// stop kills the group, and waits a second at most for it to become empty.
+// It is told by exited when the command itself has been waited for.
+func (g *group) stop(exited <-chan struct{}) {
 	defer g.release()
 	if g.tag == 0 {
 		defer adoptOrphans()() // zombies count as members, and a container's init may never reap them
 	}
-	if grace == 0 || g.signal(syscall.SIGTERM) && !g.await(0, grace, exited) {
-		g.signal(syscall.SIGKILL)
-		g.await(syscall.SIGKILL, time.Second, exited)
-	}
-}
-
-// await repeats a signal, and reports whether the group has become empty within the limit.
-func (g *group) await(s syscall.Signal, limit time.Duration, exited <-chan struct{}) bool {
-	deadline := time.Now().Add(limit)
+	g.signal(syscall.SIGKILL)
+	deadline := time.Now().Add(time.Second)
 	select {
 	case <-exited:
-	case <-time.After(limit):
-		return false
+	case <-time.After(time.Until(deadline)):
 	}
-	for g.signal(s) {
-		if time.Now().After(deadline) {
-			return false
+	for time.Now().Before(deadline) {
+		alive := g.signal(syscall.SIGKILL)
+		if !alive {
+			return
 		}
 		reaped, _ := syscall.Wait4(-g.id, nil, syscall.WNOHANG, nil)
 		if reaped <= 0 {
 			time.Sleep(time.Millisecond)
 		}
 	}
-	return true
 }

@@ -35,6 +35,7 @@ func newTrial(t *testing.T, script string) *trial {
 	testenv.NeedsProgram(t, "setsid")
 	r := &trial{T: t, result: make(chan error, 1), moved: make(chan struct{}), deadline: time.Now().Add(time.Hour)}
 	r.Job = Job{Args: []string{"sh", "-c", script}, Stderr: os.Stderr, Grace: time.Hour, Left: r.left}
+	r.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0") // or each guard would linger for a second
 	return r
 }
 

@@ -12,7 +12,7 @@ import (
 func (j Job) Run(ctx context.Context) error {
 	cmd := exec.Command(j.Args[0], j.Args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, j.Stdout, j.Stderr
-	err := Run(ctx, cmd, j.Grace)
+	err := Run(ctx, cmd)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		return Failure(err.Error())
 	}

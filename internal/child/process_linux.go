@@ -1,6 +1,7 @@
 package child
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"regexp"
@@ -79,4 +80,28 @@ func pidsInNamespaces(entry string) []string {
 		return strings.Fields(string(match[1]))
 	}
 	return nil
+}
+
+// A zombie whose threads have all ended holds no port. Its reaper may be slow or missing.
+func isZombie(pid int) bool {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return bytes.Contains(status, []byte("\nState:\tZ")) && bytes.Contains(status, []byte("\nThreads:\t1\n"))
+}
+
+var adopters struct {
+	sync.Mutex
+	count int
+}
+
+// adoptOrphans makes this process the parent of its descendants that lose theirs,
+// until each caller has undone that.
+func adoptOrphans() (undo func()) {
+	add := func(n int) {
+		adopters.Lock()
+		defer adopters.Unlock()
+		adopters.count += n
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, uintptr(adopters.count), 0, 0, 0)
+	}
+	add(1)
+	return func() { add(-1) }
 }
