@@ -92,7 +92,7 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 	if err := r.chooseSetting(ctx); err != nil {
 		return Report{}, err
 	}
-	err = r.playScenarios(ctx, chosen)
+	err = r.playInTime(ctx, chosen)
 	if err == errTryProxies {
 		err = r.playScenarios(ctx, chosen)
 	}
@@ -105,8 +105,21 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 
 var (
 	errOutOfTime  = errors.New("--max-time has passed")
+	errTooSlow    = fmt.Errorf("%v have passed: give more time with --max-time", longestDefault)
 	errTryProxies = errors.New("the program does not fit into namespaces")
 )
+
+// longestDefault ends a default run on the virtual clock, which takes a minute unless the program is slow.
+const longestDefault = 5 * time.Minute
+
+func (r *run) playInTime(ctx context.Context, chosen []scenario) error {
+	if r.Clock == virtualClock && r.MaxTime == 0 && r.Runs == 0 && r.Repeat <= 1 && len(r.Scenarios)+len(r.Schedules) == 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, longestDefault, errTooSlow)
+		defer cancel()
+	}
+	return r.playScenarios(ctx, chosen)
+}
 
 func (r *run) validate() (chosen []scenario, err error) {
 	if r.config, err = r.asked.config(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,12 +101,18 @@ func TestWhatIsNotVirtualIsNamed(t *testing.T) {
 	const program = `import ctypes, socket, struct, sys
 socket.socket().setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 5))
 assert ctypes.CDLL(None).syscall(425, 1, 0) == -1
+socket.socket(socket.AF_UNIX).connect(sys.argv[1])
 print("leader 3", flush=True)
 sys.stdin.read()`
 	o := script("")
-	o.Command = []string{python(t), "-c", program}
+	service, err := net.Listen("unix", filepath.Join(t.TempDir(), "s"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer service.Close()
+	o.Command = []string{python(t), "-c", program, service.Addr().String()}
 	report := run(t, o)
-	must(t, passes(report), lacks(report.Summary(), "does not serve", "SO_LINGER", "io_uring", "--clock real"))
+	must(t, passes(report), lacks(report.Summary(), "does not serve", "SO_LINGER", "io_uring", "a service outside the cluster", "--clock real"))
 	if report := run(t, script(namesThree)); report.Unserved != nil || report.Clock != "virtual" {
 		t.Error(report.Summary())
 	}

@@ -106,7 +106,8 @@ func (j job) observe(ctx context.Context, clients func(context.Context, string, 
 	findings, cause := c.Close()
 	seen.Findings = findings
 	err = cmp.Or(cause, err)
-	if ctx.Err() == nil && (err != nil || findings.BadToken != "" || j.overlapFails() && findings.Overlaps != nil) {
+	_, failed := errors.AsType[*cluster.Failure](err)
+	if failed || findings.BadToken != "" || j.overlapFails() && findings.Overlaps != nil {
 		seen.Timeline = c.Timeline()
 	}
 	return err

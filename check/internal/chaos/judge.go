@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -24,6 +25,7 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 		o.skip(seen.Doubt)
 	case seen.Interrupted:
 		o.skip(interruption(ctx))
+		o.Phases = slices.DeleteFunc(o.Phases, func(p cluster.Phase) bool { return !p.Converged })
 	}
 	if j.overlapFails() && len(o.Overlaps) > 0 {
 		o.fail("two processes led at once")
@@ -52,8 +54,8 @@ func (j job) doubtOfOverlaps(seen observation) string {
 }
 
 func interruption(ctx context.Context) string {
-	if context.Cause(ctx) == errOutOfTime {
-		return errOutOfTime.Error()
+	if cause := context.Cause(ctx); cause == errOutOfTime || cause == errTooSlow {
+		return cause.Error()
 	}
 	return "interrupted"
 }

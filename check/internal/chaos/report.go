@@ -36,6 +36,7 @@ type Report struct {
 	Clock          string         `json:"clock"`
 	ClockReason    string         `json:"clock_reason,omitempty"` // why it is not virtual
 	Unserved       []string       `json:"not_virtual,omitempty"`  // what the program used that the virtual clock does not serve
+	Spins          bool           `json:"-"`
 	Faults         schedule.Kinds `json:"faults"`
 	HoldMillis     int64          `json:"hold_ms"`
 	DeadlineMillis int64          `json:"deadline_ms"`
@@ -72,6 +73,7 @@ func (c Coverage) describe(clock string) string {
 
 func (r *Report) count(seen observation) {
 	r.Covered.add(seen)
+	r.Spins = r.Spins || seen.Spins
 	for _, what := range seen.Unserved {
 		if !slices.Contains(r.Unserved, what) {
 			r.Unserved = append(r.Unserved, what)
@@ -201,6 +203,9 @@ func (r Report) describeClock() string {
 	text := fmt.Sprintf("The clock was %s. %s.\n", r.Clock, times)
 	if r.ClockReason != "" {
 		text += "There was no virtual clock: " + r.ClockReason + ".\n"
+	}
+	if r.Spins {
+		text += "A thread of the program runs in a loop and never waits, which makes the virtual clock slow. A short sleep in that loop would help.\n"
 	}
 	if r.Unserved != nil {
 		text += "The virtual clock does not serve this, which the program used: " + strings.Join(r.Unserved, "; ") + ". If it depends on that, add --clock real.\n"

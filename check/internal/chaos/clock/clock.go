@@ -65,4 +65,7 @@ type Virtual interface {
 
 	// Unserved names what the program has used that depends on time and is not virtual.
 	Unserved() []string
+
+	// Spins reports whether a thread has run for long without waiting, which makes the clock slow.
+	Spins() bool
 }

@@ -103,7 +103,8 @@ func (c *Cluster) Elapsed() time.Duration { return c.clock.Now().Sub(c.history.b
 // messageEntries returns the messages around the last fault.
 func (c *Cluster) messageEntries() (entries []timeline.Entry) {
 	const before, most = 2000, 4000
-	all, _ := c.Messages()
+	all, count := c.Messages()
+	all = all[:max(0, len(all)-(count-c.sentByTheEnd))]
 	if len(all) > most {
 		last := c.history.faults[len(c.history.faults)-1].at.Sub(c.history.began)
 		i := slices.IndexFunc(all, func(m *network.Message) bool { return m.Sent >= last })

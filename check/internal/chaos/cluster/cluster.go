@@ -99,6 +99,8 @@ type Cluster struct {
 	stalled   time.Time     // since when no overlap is excused, in this phase
 	inForce   []fault
 	found     Findings
+
+	sentByTheEnd int // messages
 }
 
 // New prepares a cluster in which every process is down. --prepare runs on the
@@ -148,6 +150,7 @@ type Findings struct {
 	// Only the virtual clock knows these.
 	LongestExpired time.Duration // of the program's timers
 	Unserved       []string
+	Spins          bool // a thread has run for long without waiting
 }
 
 // Close kills every process, and returns what was seen and the first error.
@@ -166,8 +169,9 @@ func (c *Cluster) Close() (Findings, error) {
 	f.Overlaps, f.Possible = h.overlaps(c.PrintsChanges)
 	if c.virtual != nil {
 		_, f.LongestExpired = c.virtual.Timers()
-		f.Unserved = c.virtual.Unserved()
+		f.Unserved, f.Spins = c.virtual.Unserved(), c.virtual.Spins()
 	}
+	_, c.sentByTheEnd = c.Messages()
 	c.abort(nil)
 	for _, m := range c.members {
 		c.kill(m)

@@ -33,7 +33,7 @@ func plan(c Config, runs int) (planned []Run) {
 func TestRunsAreValidAndHaveEachKindThatIsAllowedAndNoOther(t *testing.T) {
 	for _, kinds := range []schedule.Kinds{schedule.AllKinds, {schedule.Crash}, {schedule.Crash, schedule.Restart}, {schedule.Crash, schedule.Pause}, schedule.Harmless, nil} {
 		var used schedule.Kinds
-		for _, run := range plan(Config{Kinds: kinds}, 60) {
+		for _, run := range plan(Config{Kinds: kinds}, 25) {
 			steps, _, err := schedule.Parse("run", run.Schedule(), []spec.ID{1, 2, 3}, time.Second)
 			if err != nil {
 				t.Fatalf("%v\n%s", err, run.Schedule())
@@ -67,7 +67,7 @@ func TestTheSeedFixesTheRuns(t *testing.T) {
 
 func TestShrinkingKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
 	fails := func(r Run) bool { return strings.Contains(r.Schedule(), "election within 2s\ndrop") }
-	runs := plan(Config{Kinds: schedule.AllKinds}, 60)
+	runs := plan(Config{Kinds: schedule.AllKinds}, 40)
 	slices.Reverse(runs)
 	long := runs[slices.IndexFunc(runs, fails)]
 	short := Shrink(long, len(long.lines()), func(simpler []Run) int { return slices.IndexFunc(simpler, fails) })

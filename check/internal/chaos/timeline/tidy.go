@@ -42,8 +42,12 @@ func loseToTheDead(entries []Entry) {
 		}
 		later := entries[i:]
 		end, _ := slices.BinarySearchFunc(later, e.Arrived, func(other Entry, at float64) int { return cmp.Compare(other.Millis, at) })
-		if lastLook(later[:end], e.To) == "" {
-			entries[i].Arrived, entries[i].Fate = 0, "lost"
+		if lastLook(later[:end], e.To) != "" {
+			continue
+		}
+		entries[i].Arrived, entries[i].Fate = 0, "lost"
+		if e.Text == "connect" {
+			entries[i].Fate = "refused"
 		}
 	}
 }

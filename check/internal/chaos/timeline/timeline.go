@@ -86,14 +86,12 @@ func Text(entries []Entry) string {
 	return text.String()
 }
 
-// Excerpt returns at most n of the last entries. It leaves out output before anything else.
+// Excerpt returns at most n of the last entries. Output and messages get only a third each, so that they hide no change of leader.
 func Excerpt(entries []Entry, n int) (kept []Entry) {
-	outputs := n / 3
+	room := map[Kind]int{Output: n / 3, Message: n / 3, Note: n / 6, Fault: n, Leader: n}
 	for _, e := range slices.Backward(entries) {
-		if e.Kind == Output {
-			outputs--
-		}
-		if len(kept) < n && (e.Kind != Output || outputs >= 0) {
+		if len(kept) < n && room[e.Kind] > 0 {
+			room[e.Kind]--
 			kept = append(kept, e)
 		}
 	}

@@ -1,6 +1,7 @@
 package tracer
 
 import (
+	"net/netip"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,9 @@ func (t *Tracer) beginSocketCall(th *thread, r registers) {
 	if r.Orig_rax == unix.SYS_RECVMMSG && r.R8 != 0 {
 		t.cannotServe("the timeout of recvmmsg")
 	}
+	if r.Orig_rax == unix.SYS_CONNECT && t.leavesTheRouter(th, r) {
+		return
+	}
 	if g.socketTimeouts && (s.flags == 0 || *r.arg(s.flags)&unix.MSG_DONTWAIT == 0) {
 		if length := t.socketTimeout(th, r.Rdi, s.option); length > 0 {
 			t.wait(th, r, length)
@@ -62,6 +66,28 @@ func (t *Tracer) beginSocketCall(th *thread, r registers) {
 		th.call = &call{entry: r, deadline: Never}
 	}
 	th.call.finish = func(uint64) bool { return t.AfterSend != nil && t.AfterSend(g) }
+}
+
+// leavesTheRouter names a connection whose other end, or whose timers, may run in real time.
+// It reports whether it follows the call.
+func (t *Tracer) leavesTheRouter(th *thread, r registers) (followed bool) {
+	switch family, _ := load[uint16](th, r.Rsi); family {
+	case unix.AF_INET6:
+		if to, _ := load[unix.RawSockaddrInet6](th, r.Rsi); netip.AddrFrom16(to.Addr) == netip.IPv6Loopback() {
+			t.cannotServe("the timers of TCP at ::1")
+		}
+	case unix.AF_UNIX:
+		th.follow(r, func(result uint64) {
+			th.process.withFile(r.Rdi, func(fd int) {
+				// A process of another PID namespace has the id 0.
+				if peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED); result == 0 && err == nil && peer.Pid == 0 && peer.Uid != ^uint32(0) {
+					t.cannotServe("a service outside the cluster, at a Unix socket")
+				}
+			})
+		})
+		return true
+	}
+	return false
 }
 
 // socketTimeout returns 0 unless the descriptor is a socket that blocks and has a timeout.

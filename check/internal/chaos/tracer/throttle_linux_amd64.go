@@ -37,6 +37,9 @@ type usage struct {
 	polls        int // how often it has asked for input since its last hold
 }
 
+// Spins reports whether a thread has been throttled for longer than a computation is likely to take.
+func (t *Tracer) Spins() bool { return t.spins }
+
 func (t *Tracer) examinationInterval() time.Duration {
 	for _, g := range t.groups {
 		if g.spun > 0 {
@@ -55,6 +58,7 @@ func (t *Tracer) throttle() {
 			if g.active && !th.stopped && !th.throttled && th.hasSpun(t.step) {
 				th.throttled = true
 				th.heldUntil = t.after(th.nextHold(readings+th.polls >= polls, t.now-g.spoke))
+				t.spins = t.spins || th.spun > 5*patience
 				ptrace(unix.PTRACE_INTERRUPT, th.id, 0, 0)
 			}
 		}

@@ -40,6 +40,7 @@ type Tracer struct {
 	Binds int // how often a socket has been bound, or has begun to listen
 
 	unserved []string
+	spins    bool
 }
 
 // New confines this thread, and so all that it starts, to one CPU. The wall clock begins at epoch.
