@@ -53,6 +53,8 @@ type Cover struct {
 
 	Cut   search.Cut      `json:"cut,omitempty"`
 	Holds []spec.Property `json:"-"`
+
+	WorstTicks int `json:"-"` // as Report.WorstMS, if converges is among Holds
 }
 
 // MarshalJSON writes what elect check --json prints.
@@ -81,6 +83,16 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 	}
 	figures, err := json.Marshal(r.Figures)
 	return slices.Concat(bytes.TrimSuffix(text.Bytes(), []byte("}\n")), []byte(","), figures[1:]), err
+}
+
+// Ended returns what ended the check before it had decided every property, if anything did.
+func (r *Report) Ended() search.Cut {
+	if r.Method != Plain {
+		return r.Cover.Cut
+	} else if r.Cut == AllFailed {
+		return ""
+	}
+	return r.Cut
 }
 
 // Verdict returns the verdict of the report's findings.

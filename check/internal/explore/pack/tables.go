@@ -48,6 +48,7 @@ type part struct {
 	flights []*model.Flight // each with a Serial that stands for its link and its message
 	shared  *model.Shared
 	spent   uint32 // of shared
+	value   uint32
 
 	// With symmetry.
 	anonymous uint32  // the same for all that a renaming can make of it; 0 for an empty link
@@ -123,8 +124,9 @@ func (t *Tables) intern(key partKey, create func() *part) (*part, error) {
 		return known, nil
 	}
 	field, fresh := key.field, create()
-	if value := len(t.parts[field]); value > 0 {
-		code, err := t.layout.Encode(field, uint32(value))
+	fresh.value = uint32(len(t.parts[field]))
+	if fresh.value > 0 && t.layout != nil {
+		code, err := t.layout.Encode(field, fresh.value)
 		if err != nil {
 			return nil, err
 		}
@@ -173,7 +175,7 @@ func (t *Tables) process(place int, p *model.Process) (*part, error) {
 }
 
 func (t *Tables) link(field int, flights []*model.Flight) (*part, error) {
-	if len(flights) > maxQueue && t.layout != nil {
+	if len(flights) > maxQueue && t.parts[field] != nil {
 		return nil, TooManyMessages
 	}
 	var text []byte

@@ -129,18 +129,24 @@ func odd(t *rapid.T, rules model.Rules) model.Rules {
 	}
 }
 
+// anyWorld draws a small world around bully-probe, with any faults, and maybe with an oddity or a wait that is too short.
+func anyWorld(t *rapid.T) explore.World {
+	rare := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) / 4 }
+	w := probe(t, 2+rare("third"), spec.Budget{Crashes: rapid.IntRange(0, 2).Draw(t, "crashes"), Recoveries: rare("recoveries"), Drops: rare("drops")})
+	c := &w.Config
+	c.Timing.Cuts, c.Timing.Pauses, c.Timing.Pause = rare("cuts"), rare("pauses"), 200*ms
+	c.Timing.Offers.Stalls = rapid.IntRange(0, 1).Draw(t, "stalls")
+	c.Calm, c.RestartLower, c.Refusals = rare("calm") == 1, rare("restart lower") == 1, rare("refusals") == 1
+	w.Ring = c.Refusals
+	w = setting(w, rapid.SampledFrom([]time.Duration{300 * ms, 200 * ms, 350 * ms}).Draw(t, "wait"), "pong")
+	w.Rules = odd(t, w.Rules)
+	return w
+}
+
 func TestAgreesWithANaiveExplorer(t *testing.T) {
 	compared := 0
 	testenv.Rapid(t, 80, func(t *rapid.T) {
-		rare := func(name string) int { return rapid.IntRange(0, 4).Draw(t, name) / 4 }
-		w := probe(t, 2+rare("third"), spec.Budget{Crashes: rapid.IntRange(0, 2).Draw(t, "crashes"), Recoveries: rare("recoveries"), Drops: rare("drops")})
-		c := &w.Config
-		c.Timing.Cuts, c.Timing.Pauses, c.Timing.Pause = rare("cuts"), rare("pauses"), 200*ms
-		c.Timing.Offers.Stalls = rapid.IntRange(0, 1).Draw(t, "stalls")
-		c.Calm, c.RestartLower, c.Refusals = rare("calm") == 1, rare("restart lower") == 1, rare("refusals") == 1
-		w.Ring = c.Refusals
-		w = setting(w, rapid.SampledFrom([]time.Duration{300 * ms, 200 * ms, 350 * ms}).Draw(t, "wait"), "pong")
-		w.Rules = odd(t, w.Rules)
+		w := anyWorld(t)
 		initial, boot, err := w.Boot()
 		if err != nil || boot.Fails != "" {
 			return

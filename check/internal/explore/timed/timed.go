@@ -72,12 +72,12 @@ func refine(ctx context.Context, report *explore.Report, doubtful []spec.Propert
 		}
 		if len(doubtful) == 0 && report.Cut == search.FirstFound && !inward {
 			return finer.Check(ctx, options) // the first search ended at a failure that was none
-		} else if again.Cut != "" && again.Cut != search.FirstFound {
+		} else if again.Ended() != "" && again.Ended() != search.FirstFound {
 			break
 		}
 	}
 	if len(doubtful) > 0 {
-		report.Cut = Rounded
+		report.Cut, report.Cover.Cut = Rounded, Rounded
 	}
 	return report, nil
 }
@@ -92,10 +92,25 @@ func duration(e spec.Event) int {
 	return 0
 }
 
+// plainStates is how far the plain search goes before diagrams are tried.
+const plainStates = 200_000
+
+// reductions has diagrams, unless the time is part of the state, or a property may read more than whom the processes name.
+func reductions(w explore.World) []explore.Reduction {
+	if w.Config.Timing.Clock || w.Properties != nil || w.Time.(timed.Ticks).Goal != nil {
+		return nil
+	}
+	cover := func(ctx context.Context, options explore.Options) (explore.Cover, error) {
+		return byDiagrams(ctx, w, options)
+	}
+	return []explore.Reduction{{Method: explore.Diagrams, Cover: cover}}
+}
+
 // once searches w with its own rounding.
 func once(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
 	options.Workers, options.Duration = 1, duration
-	r, err := explore.Decide(ctx, w, options)
+	options.PlainStates = cmp.Or(options.PlainStates, plainStates)
+	r, err := explore.Decide(ctx, w, options, reductions(w)...)
 	if err != nil {
 		return nil, err
 	}
@@ -106,8 +121,13 @@ func once(ctx context.Context, w explore.World, options explore.Options) (*explo
 		r.Properties[property] = explore.Failure(Shorten(*f.Trace))
 		// It may be that such a run has no chance at all.
 		if slices.ContainsFunc(f.Trace.Steps[len(f.Trace.Steps)-f.Loop:], func(s spec.Step) bool { return s.Event.Kind == spec.Choose }) {
-			r.Properties[property], r.Cut = explore.Finding{Verdict: spec.Unknown}, cmp.Or(r.Cut, Chance)
+			r.Properties[property] = explore.Finding{Verdict: spec.Unknown}
+			r.Cut, r.Cover.Cut = cmp.Or(r.Cut, Chance), cmp.Or(r.Cover.Cut, Chance)
 		}
+	}
+	if r.Properties[spec.Converges].Method == explore.Diagrams {
+		r.WorstMS = new(float64(time.Duration(r.Cover.WorstTicks)*timed.Tick(w.Config.Timing)) / 1e6)
+		return r, nil
 	}
 	within := w.Config.Timing.Within
 	if within > 0 { // the search does not count time, so only the longest run can tell

@@ -117,7 +117,8 @@ func TestIdleTimeIsSkipped(t *testing.T) {
 	}
 }
 
-func TestALoopInWhichTimeCannotPassFails(t *testing.T) {
+// echoing returns a world in which two processes pass a message back and forth with no wait.
+func echoing(t *testing.T) explore.World {
 	w := probe(t, 3, spec.Budget{})
 	reference := w.Rules
 	w.Rules = func(self spec.ID, ids []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
@@ -127,7 +128,11 @@ func TestALoopInWhichTimeCannotPassFails(t *testing.T) {
 		}
 		return out, rule, err
 	}
-	if f := run(t, w).Properties[spec.Converges]; f.Verdict != spec.Fails || f.Loop != 2 {
+	return w
+}
+
+func TestALoopInWhichTimeCannotPassFails(t *testing.T) {
+	if f := run(t, echoing(t)).Properties[spec.Converges]; f.Verdict != spec.Fails || f.Loop != 2 {
 		t.Errorf("%+v", f)
 	}
 }

@@ -26,11 +26,13 @@ func reached(names []string, cover explore.Cover) string {
 
 // method says how a report's runs were covered, in sentences.
 func method(r *explore.Report) (text string) {
-	name := map[explore.Method]string{explore.PartialOrder: "partial-order reduction", explore.Symmetry: "symmetry reduction"}[r.Method]
+	name := map[explore.Method]string{explore.Diagrams: "decision diagrams", explore.PartialOrder: "partial-order reduction", explore.Symmetry: "symmetry reduction"}[r.Method]
 	switch {
 	case r.Method == explore.Plain:
 		return Coverage(r)
-	case r.Method == explore.Diagrams && !r.Cover.Complete:
+	case r.Method == explore.Diagrams && r.Cover.States == nil && r.Cover.Complete:
+		text = "Decision diagrams hold every state."
+	case r.Method == explore.Diagrams && r.Cover.States != nil && !r.Cover.Complete:
 		return fmt.Sprintf("The %s ended the search, with at least %s in decision diagrams.", r.Cover.Cut, states(r.Cover.States))
 	case !r.Cover.Complete:
 		return fmt.Sprintf("The %s ended the search by %s.", r.Cover.Cut, name)
