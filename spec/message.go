@@ -35,9 +35,21 @@ type Message struct {
 // Is reports whether m is of the given kind, in any letter case.
 func (m Message) Is(kind string) bool { return strings.EqualFold(m.Kind, kind) }
 
-// Equal reports whether m and other have the same content.
+// Equal reports whether m and other have the same content. How Extra is spelt does not count.
 func (m Message) Equal(other Message) bool {
-	return m.Kind == other.Kind && reflect.DeepEqual(m, other)
+	if m.Kind != other.Kind {
+		return false
+	}
+	return reflect.DeepEqual(m, other) || m.Extra+other.Extra != "" && reflect.DeepEqual(m.asRead(), other.asRead())
+}
+
+// asRead returns m as it is once written and read again, or m itself if it cannot be.
+func (m Message) asRead() (read Message) {
+	text, err := m.MarshalJSON()
+	if err != nil || read.UnmarshalJSON(text) != nil {
+		return m
+	}
+	return read
 }
 
 // optional yields the JSON name of each field that may be absent, and a pointer to it.

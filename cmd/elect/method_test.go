@@ -8,7 +8,7 @@ func TestAFlagForcesEachMethod(t *testing.T) {
 	requireOutput(t, "check bully --recoveries 1 --calm --diagrams", 1, "the plain search decided the rest")
 	requireOutput(t, "check ring --method partial-order --json", 0, `"method":"partial-order","reduced_states":`)
 	requireOutput(t, "check lease -n 2 --method symmetry --json", 0, `"method":"symmetry","reduced_states":`)
-	requireOutput(t, "check ring --method symmetry", 2, "the methods are plain, diagrams, partial-order, diagrams")
+	requireOutput(t, "check ring --method symmetry", 2, "the methods are plain, partial-order, diagrams")
 	requireOutput(t, "check bully-probe --method symmetry", 2, "the methods are plain, diagrams")
 	requireOutput(t, "check bully --method plain --diagrams", 2, "method")
 }

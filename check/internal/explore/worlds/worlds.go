@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/elect/elect/check/internal/explore"
@@ -83,14 +84,22 @@ func admit(a model.Algorithm) error {
 	if len(a.Properties) > room {
 		return fmt.Errorf("%s has %d properties of its own, and its world takes at most %d", a.Name, len(a.Properties), room)
 	}
+	if !printable(a.Name) {
+		return fmt.Errorf("%.40q cannot name an algorithm", a.Name)
+	}
 	taken := []spec.Property{"", spec.Converges, spec.NoError, spec.ConvergesInTime}
 	for _, property := range a.Properties {
-		if slices.Contains(taken, property.Name) || property.Check == nil {
+		if slices.Contains(taken, property.Name) || !printable(string(property.Name)) || property.Check == nil {
 			return fmt.Errorf("the property %q needs a Check, and a Name of its own", property.Name)
 		}
 		taken = append(taken, property.Name)
 	}
 	return nil
+}
+
+// printable keeps a name from a trace from steering the terminal.
+func printable(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) })
 }
 
 // Of returns the world of the algorithm that a configuration names, among those given and

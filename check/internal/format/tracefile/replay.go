@@ -63,8 +63,11 @@ func departure(trace spec.Trace, i int, reference spec.Step) string {
 		where = fmt.Sprintf("step %d of the cold start", i+1)
 	}
 	p, _ := reference.Process.ID()
+	advice := fmt.Sprintf("To play it on the program that made it: elect verify %s --replay FILE -- COMMAND...\n", trace.Config.Algorithm)
+	if trace.Config.Own != nil { // that command does not know the algorithm
+		advice = ""
+	}
 	return fmt.Sprintf(`This run is told as recorded, and is not the reference's. It first differs at %s,
 where %s and the rule is %s:
-%sTo play it on the program that made it: elect verify %s --replay FILE -- COMMAND...
-`, where, narrate.Input(p, reference.Input), reference.Rule, narrate.Difference(reference.Output, trace.Steps[i].Output), trace.Config.Algorithm)
+%s%s`, where, narrate.Input(p, reference.Input), reference.Rule, narrate.Difference(reference.Output, trace.Steps[i].Output), advice)
 }
