@@ -14,6 +14,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -23,6 +25,30 @@ import (
 
 	"github.com/elect/elect/spec"
 )
+
+func (c *cluster) expectMetric(id spec.ID, line string) {
+	c.Helper()
+	metrics := httptest.NewRecorder()
+	c.up[id].Handler().ServeHTTP(metrics, httptest.NewRequest("GET", "/metrics", nil))
+	if !strings.Contains(metrics.Body.String(), "\n"+line+"\n") {
+		c.Errorf("want %s in %s", line, metrics.Body)
+	}
+}
+
+// A folder in the place of the temporary file fails each write, as a full disk does.
+func TestADiskThatTakesNoWritesHasAMetric(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		c := newCluster(t, "bully", 0, 1)
+		defer c.close()
+		c.configure = func(config *Config) { config.Fenced, config.DataDir = true, dir }
+		c.boot()
+		c.expectMetric(1, "elect_disk_failing 0")
+		os.MkdirAll(filepath.Join(dir, "term.new", "full"), 0o700)
+		time.Sleep(6 * DefaultTimeout)
+		c.expectMetric(1, "elect_disk_failing 1")
+	})
+}
 
 func TestALeaderIsDeposedOnlyByFailuresInARow(t *testing.T) {
 	forEach(t, upTo(2), func(c *cluster) {
@@ -43,6 +69,7 @@ func TestALeaderIsDeposedOnlyByFailuresInARow(t *testing.T) {
 			c.unchangedBy(func() { failures.Store(DefaultHealthFailures - 1) })
 		}
 		c.expectWarning("in_a_row=2 limit=3")
+		c.expectMetric(2, "elect_health_failures_total 6")
 		failures.Store(DefaultHealthFailures)
 		c.agreeOn(1, (DefaultHealthFailures+1)*DefaultTimeout, 1)
 		c.agreeOn(2, 3*DefaultTimeout)
@@ -183,13 +210,7 @@ func TestACertificateThatExpiresSoonGivesAWarningAndAMetric(t *testing.T) {
 			defer c.close()
 			c.configure = func(config *Config) { config.TLS = certify(lives[0], lives[1]) }
 			c.boot()
-			expect := func(want string) {
-				metrics := httptest.NewRecorder()
-				c.up[1].Handler().ServeHTTP(metrics, httptest.NewRequest("GET", "/metrics", nil))
-				if !strings.Contains(metrics.Body.String(), "\nelect_certificate_expires_soon "+want) {
-					t.Errorf("want %s in %s", want, metrics.Body)
-				}
-			}
+			expect := func(value string) { c.expectMetric(1, "elect_certificate_expires_soon "+value) }
 			expect("0")
 			time.Sleep(3 * time.Minute)
 			expect("1")
