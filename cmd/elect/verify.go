@@ -92,7 +92,8 @@ one configuration instead.`,
 		for _, name := range *require {
 			options.Require = append(options.Require, spec.Property(strings.ToLower(strings.TrimSpace(name))))
 		}
-		if options.Config, err = verifyConfig(world, algorithm, options.OneShot || options.Faults != nil); err != nil {
+		options.Config, err = verifyConfig(world, algorithm, options.OneShot || options.Faults != nil)
+		if err != nil {
 			return err
 		} else if cmd.Flags().Changed("faults") && len(options.Faults) == 0 {
 			return errors.New("--faults is empty: for no faults, say --faults none")

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -47,6 +48,22 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 		result.Steps = append(append(result.Steps, steps[:at]...), step)
 	}
 }
+
+// lasting returns a schedule that plays each first fault in turn, the highest process's first,
+// and lets it last as long as it may. A random schedule seldom waits so long.
+func (r runner) lasting() func(*rand.Rand) (run, error) {
+	faults := r.faults(r.initial)
+	return func(*rand.Rand) (run, error) {
+		if len(faults) == 0 {
+			return run{}, noMoreSchedules
+		}
+		fault := faults[len(faults)-1]
+		faults = faults[:len(faults)-1]
+		return r.follow([]spec.Event{fault})
+	}
+}
+
+const noMoreSchedules search.Cut = "end of the schedules"
 
 // untilAgreed takes a few events at random, none of them a fault, and goes on until all agree.
 // It returns the steps, and the states from s on.

@@ -17,15 +17,17 @@ func (c *cache) observe(out spec.Output) {
 	for _, fault := range out.Timed.Offers {
 		c.offers[fault] = true
 	}
-	if slices.ContainsFunc(out.Send, func(s spec.Send) bool { return !s.Stream }) {
-		c.offers[spec.Drop] = true
-	}
 	switch {
 	case c.kit != nil:
 	case slices.Contains(out.Timed.Assumes, firstKit):
 		c.kit = &spec.Kit{Chaos: "elect chaos --help", Warning: "This copy of the kit is old, and misses faults. Save it again: elect kit python > elect_kit.py"}
 	default:
 		c.kit = out.Timed.Kit
+	}
+	// A kit's call can be lost so that a cut takes it. One lost packet would only delay it.
+	call := c.kit != nil && out.Timed.Refusals && !slices.Contains(out.Timed.Offers, spec.Duplicate)
+	if !call && slices.ContainsFunc(out.Send, func(s spec.Send) bool { return !s.Stream }) {
+		c.offers[spec.Drop] = true
 	}
 }
 

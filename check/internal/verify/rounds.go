@@ -27,7 +27,7 @@ type effort struct {
 // Every configuration has a cheap look before any has a long one, so that a mistake
 // shows early. A search begins anew in each round, but the cache remembers the replies.
 var (
-	rounds   = []effort{{5_000, 2_000, 8}, {100_000, 10_000, 24}, {1_000_000, 40_000, 8}, {schedules: schedules}}
+	rounds   = []effort{{5_000, 2_000, 6}, {100_000, 10_000, 24}, {1_000_000, 40_000, 8}, {schedules: schedules}}
 	oneRound = rounds[len(rounds)-1:]
 )
 
@@ -59,7 +59,16 @@ func (v *verifier) climbs() bool { return v.Config.IDs == nil || v.Faults != nil
 // allot gives the searches most of the time. The rest is to test the state of a pass, or to confirm a failure.
 func (v *verifier) allot(limit time.Duration) {
 	if limit > 0 {
-		v.cache.deadline, v.end = v.began.Add(limit-limit/10), v.began.Add(limit)
+		v.searchEnd, v.end = v.began.Add(limit-limit/10), v.began.Add(limit)
+		v.cache.deadline = v.searchEnd
+	}
+}
+
+// share gives the next of some configurations its part of the time that is left, and half as much again.
+func (v *verifier) share(among int) {
+	if !v.searchEnd.IsZero() {
+		left := time.Until(v.searchEnd)
+		v.cache.deadline = time.Now().Add(min(left, left*3/2/time.Duration(among)))
 	}
 }
 
@@ -106,23 +115,33 @@ func (v *verifier) climb(configs []spec.Config, efforts []effort) (failed *Row, 
 			if !v.isOpen(rows[i], config, round >= len(efforts)) {
 				continue
 			}
-			if rows[i], err = v.again(rows[i], config); err != nil {
+			if len(efforts) > 1 {
+				v.share(v.countOpen(rows[i:], configs[i:], false))
+			}
+			rows[i], err = v.again(rows[i], config)
+			switch {
+			case err != nil:
 				return nil, err
-			} else if rows[i].failure() != nil {
+			case rows[i].failure() != nil:
 				return rows[i], nil
-			} else if rows[i].Cut == explore.EndlessStart {
+			case rows[i].Cut == explore.EndlessStart:
 				return nil, nil // no fault has even been tried
 			}
 		}
 		// A fault may have come to apply only after its last turn.
-		untried := false
-		for i, config := range configs {
-			untried = untried || v.isOpen(rows[i], config, true)
-		}
-		if round+1 >= len(efforts) && !untried {
+		if round+1 >= len(efforts) && v.countOpen(rows, configs, true) == 0 {
 			return nil, nil
 		}
 	}
+}
+
+func (v *verifier) countOpen(rows []*Row, configs []spec.Config, onlyUntried bool) (open int) {
+	for i, row := range rows {
+		if v.isOpen(row, configs[i], onlyUntried) {
+			open++
+		}
+	}
+	return open
 }
 
 // isOpen reports whether a round has work in a configuration.
@@ -130,13 +149,12 @@ func (v *verifier) isOpen(row *Row, config spec.Config, onlyUntried bool) bool {
 	if row == nil {
 		return !v.climbs() || v.cache.applies(config)
 	}
-	final := []search.Cut{"", search.MemoryLimit, search.TimeLimit}
-	return !onlyUntried && !slices.Contains(final, row.Cut)
+	return !onlyUntried && row.Cut != "" && row.Cut != search.MemoryLimit
 }
 
 // again checks a configuration, and keeps what an earlier round found if that was more.
 func (v *verifier) again(before *Row, config spec.Config) (*Row, error) {
-	if before != nil && v.cache.late() {
+	if before != nil && !v.searchEnd.IsZero() && time.Now().After(v.searchEnd) {
 		before.Cut = cmp.Or(v.endless(), search.TimeLimit)
 		return before, nil
 	} else if before != nil {

@@ -35,7 +35,11 @@ func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *R
 			continue
 		}
 		v.cache.allow(runRequests)
-		if result, err = r.shrink(result); err != nil {
+		if result.Fails != "" {
+			v.cache.deadline = v.searchEnd // no other configuration needs its turn
+		}
+		result, err = r.shrink(result)
+		if err != nil {
 			return err
 		} else if result.Fails != "" {
 			row.Properties[result.Fails] = explore.Failure(timed.Shorten(result.Trace))

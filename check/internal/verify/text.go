@@ -165,7 +165,7 @@ func (r *Report) whyUnknown() string {
 	if r.Rows[i].Schedules > 0 {
 		text += fmt.Sprintf("Random schedules (--seed %d) proved no failure, which does not show that there is none.\n", r.Seed)
 	}
-	if r.Growing != "" && r.Rows[i].Cut != noState {
+	if r.Growing != "" && r.Rows[i].Cut != noState && (r.Kit == nil || r.Rows[i].Cut != readsClock) {
 		text += r.growing()
 	}
 	if r.Trace != nil {

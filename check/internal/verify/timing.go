@@ -95,7 +95,7 @@ func watch(w model.World, s model.State, trace *spec.Trace, horizon time.Duratio
 func (ticks) reply(out spec.Output) spec.Output { return out }
 
 func (ticks) schedules(r runner) []func(*rand.Rand) (run, error) {
-	return []func(*rand.Rand) (run, error){r.random, r.aimed}
+	return []func(*rand.Rand) (run, error){r.lasting(), r.aimed, r.random}
 }
 
 func (ticks) provide(_ *cache, config *spec.Config, err error) bool {

@@ -59,7 +59,7 @@ type verifier struct {
 	report *Report
 	effort effort // of this round
 
-	began, end time.Time // end is zero if there is no limit
+	began, searchEnd, end time.Time // the last two are zero if there is no limit
 }
 
 // Search judges a subject by the properties. It ends at the first configuration that fails.

@@ -47,20 +47,32 @@ def parsed(text: str) -> ast.Expression:
 
 
 class Call:
-    """A call that this process has made. Its name stays taken until the reply comes, however late."""
+    """A call that this process has made. Its name stays taken until no reply can come any more.
 
-    def __init__(self, member: int, method: str, args: Any, **fields: Any) -> None:
+    Over TCP, a caller that times out in a cut has never connected, so its request does not
+    arrive after the heal. So only a request with no timeout waits in a cut, and any other is lost.
+    """
+
+    def __init__(self, member: int, timeout: float | None, method: str, args: Any, **fields: Any) -> None:
         process, life = Kit.process, Kit.process.life
         made = process.part(Calls).made
         self.key = first_free(made, lambda n: (member, f"{life}.{n}" if life else n))
+        self.timeout = timeout
         self.reply: dict[str, Any] | None = None
         self.future: Any = None
+        self.asking = False  # whether the request arrived
         made[self.key] = self
         message = {"kind": method, "call": self.key[1], **({"args": pack(args)} if args else {}), **fields}
-        process.send(member, message, refusable=True, stream=True)
+        process.send(member, message, refusable=True, stream=timeout is None)
+
+    def give_up(self) -> None:
+        if not (self.reply or self.asking or Kit.process.stopped):
+            self.asking = True
+            Kit.process.send(self.key[0], {"kind": "close", "awaits": self.key[1]}, stream=True, refusable=True)
 
     def result(self, timeout: float | None) -> Any:
         if not wait(lambda: self.reply, timeout):
+            self.give_up()
             raise TimeoutError("timed out")
         assert self.reply
         if "errno" in self.reply:
@@ -73,13 +85,14 @@ class Call:
             raise error
         return unpack(self.reply.get("result", "None"))
 
-    async def awaited(self, loop: Any, timeout: float | None, name: str) -> Any:
+    async def awaited(self, loop: Any, name: str) -> Any:
         self.future, fire = loop.create_future(), self.wake
-        timer = None if timeout is None else Kit.process.set_timer(name, timeout, fire)
+        timer = None if self.timeout is None else Kit.process.set_timer(name, self.timeout, fire)
         try:
             await self.future
         finally:
             Kit.process.cancel_timer(timer, fire)
+            self.give_up()
         return self.result(0)
 
     def wake(self) -> None:
@@ -140,6 +153,11 @@ class Calls:
     def receive(self, sender: int, message: dict[str, Any]) -> None:
         if "answers" in message:
             self.finish((sender, message["answers"]), message)
+        elif "awaits" in message:
+            coming = (sender, message["awaits"]) in self.answering
+            Kit.process.send(sender, {"kind": "closed", "awaited": message["awaits"], "coming": coming}, stream=True)
+        elif "awaited" in message:
+            self.closed((sender, message["awaited"]), message["coming"])
         elif "port" in message or Kit.process.ended:
             request, listener = Request(sender, message), Kit.process.part(Network).listener(message.get("port", 0))
             if listener and listener.queue is not None:
@@ -154,6 +172,8 @@ class Calls:
     def refused(self, to: int, message: dict[str, Any]) -> None:
         if "call" in message:
             self.finish((to, message["call"]), {"errno": "ECONNREFUSED"})
+        elif "awaits" in message:
+            self.closed((to, message["awaits"]), coming=True)  # what it sent before it died may be on its way
 
     def closing(self) -> list[dict[str, Any]]:
         """Returns what the system sends if the process ends now."""
@@ -161,9 +181,17 @@ class Calls:
         return [envelope(to, {"kind": "reply", "answers": name, "errno": "ECONNRESET"}, True) for to, name in keys]
 
     def finish(self, key: tuple[int, Any], reply: dict[str, Any]) -> None:
-        if call := self.made.pop(key, None):
+        if call := self.made.get(key):
             call.reply = reply
             call.wake()
+            if not call.asking:
+                del self.made[key]
+
+    def closed(self, key: tuple[int, Any], coming: bool) -> None:
+        if call := self.made.get(key):
+            call.asking = False
+            if call.reply or not coming:
+                del self.made[key]
 
 
 class Peer:
@@ -179,10 +207,10 @@ class Peer:
         fields = {"kwargs": pack(kwargs)} if kwargs else {}
         if loop := "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop():
             return self._call_async(loop, method, args, fields, f"timeout at {place()}")
-        return Call(self._member, method, args, **fields).result(self._timeout)
+        return Call(self._member, self._timeout, method, args, **fields).result(self._timeout)
 
     async def _call_async(self, loop: Any, method: str, args: Any, fields: dict[str, Any], timer: str) -> Any:
-        return await Call(self._member, method, args, **fields).awaited(loop, self._timeout, timer)
+        return await Call(self._member, self._timeout, method, args, **fields).awaited(loop, timer)
 
 
 def peers(timeout: float | None = None) -> dict[int, Any]:
@@ -238,9 +266,10 @@ def adapt_xmlrpc_client(client: Any) -> None:
         self.close()
         args, method = client.loads(body)
         fields = {"port": url.port or 80, **({} if handler == "/RPC2" else {"path": handler})}
-        call, self.__busy = Call(member_at((str(url.hostname), url.port or 80)), method, args, **fields), True
+        timeout = timeout if isinstance(timeout, (int, float)) else socket.getdefaulttimeout()
+        call, self.__busy = Call(member_at((str(url.hostname), url.port or 80)), timeout, method, args, **fields), True
         try:
-            result = call.result(timeout if isinstance(timeout, (int, float)) else socket.getdefaulttimeout())
+            result = call.result(timeout)
         finally:
             del self.__busy
         if "status" in (call.reply or ()):

@@ -175,7 +175,7 @@ class Player:
         else:
             process.begin_step()
             message = request["message"]
-            part = process.part(Calls if message.keys() & {"call", "answers"} else Network)
+            part = process.part(Calls if message.keys() & {"call", "answers", "awaits", "awaited"} else Network)
             part.receive(request["from"], message) if op == "receive" else part.refused(request["to"], message)
         self.history = self.histories.setdefault((self.history, line), len(self.histories) + 1)
         process.run()

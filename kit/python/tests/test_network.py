@@ -183,10 +183,21 @@ def test_an_xmlrpc_handler_whose_methods_would_not_run_is_refused(tmp_path: Path
 
 def test_a_late_reply_is_not_taken_for_the_next(member: Member) -> None:
     first = member.load(CALLER.format(1, "TimeoutError")).start()
-    second = member.fire(first)
+    close, second = (send["message"] for send in member.fire(first)["send"])
     assert "send" not in member.receive(2, {"kind": "reply", "answers": sent(first)["call"], "result": "1"})
-    third = member.receive(2, {"kind": "reply", "answers": sent(second)["call"], "result": "2"})
+    assert "send" not in member.receive(2, {"kind": "closed", "awaited": close["awaits"], "coming": False})
+    third = member.receive(2, {"kind": "reply", "answers": second["call"], "result": "2"})
     assert third["leader"] == 2 and sent(third) == sent(first)
+
+
+def test_a_call_that_times_out_in_a_cut_never_arrives(member: Member, other: Member) -> None:
+    assert member.load(CALLER.format(None, "OSError")).start()["send"][0]["stream"]
+    first = member.load(CALLER.format(1, "TimeoutError")).start()
+    assert "stream" not in first["send"][0]
+    other.load("").start(2)
+    timed_out = member.fire(first)
+    member.receive(2, sent(other.receive(1, timed_out["send"][0]["message"])))
+    assert member.fire(timed_out)["send"][1]["message"] == sent(first)  # its name is free again
 
 
 def test_a_reply_to_an_earlier_life_is_dropped(member: Member) -> None:
