@@ -15,6 +15,11 @@ import (
 	"github.com/elect/elect/spec"
 )
 
+func TestMain(m *testing.M) {
+	os.Unsetenv("PYTHONDONTWRITEBYTECODE") // or each instance compiles the kit again
+	os.Exit(m.Run())
+}
+
 // install returns a folder with the kit and the examples.
 func install(t *testing.T, deep bool) string {
 	if deep {
@@ -28,7 +33,6 @@ func install(t *testing.T, deep bool) string {
 		t.Fatal(err)
 	}
 	write(t, filepath.Join(folder, "elect_kit.py"), python.Source())
-	t.Setenv("PYTHONDONTWRITEBYTECODE", "") // or each instance compiles the kit again
 	return folder
 }
 
@@ -112,8 +116,9 @@ func TestAPassSaysThatAProcessOutlivedItsStart(t *testing.T) {
 }
 
 func TestAnUnknownSaysWhatIsInTheWay(t *testing.T) {
+	t.Parallel()
 	options := crashes(1, 1, 2)
-	options.States = 1000
+	options.States = 500
 	for each, reason := range map[string]string{
 		"self.count += 1":             `say ignore=["count"]`,
 		"self.count = time.time()":    "small.py:10 reads the clock",
@@ -124,6 +129,7 @@ func TestAnUnknownSaysWhatIsInTheWay(t *testing.T) {
 }
 
 func TestEachExampleHoldsAndItsMistakeIsFound(t *testing.T) {
+	t.Parallel()
 	for _, example := range []struct {
 		name, right, wrong string
 		crashes            int
@@ -148,6 +154,7 @@ func TestEachExampleHoldsAndItsMistakeIsFound(t *testing.T) {
 
 // Each mistake is found by the one kind of fault that it needs.
 func TestEachFaultFindsAMistake(t *testing.T) {
+	t.Parallel()
 	for _, m := range []struct{ name, program, right, wrong, faults, words string }{
 		{"ends after a failover", "udp", "follow(me)", "follow(me); sys.exit()", "none", "It ended by itself"},
 		{"clears after it sends", "udp", "answered.clear(); send('election', higher)", "send('election', higher); answered.clear()", "stall", "held after a send"},
@@ -166,6 +173,7 @@ func TestEachFaultFindsAMistake(t *testing.T) {
 }
 
 func TestTheProgramsWithoutTheMistakesPassEveryFault(t *testing.T) {
+	t.Parallel()
 	expect(t, planted(t, "udp", "", ""), ladder("all"), spec.Holds, "1 duplicate", "1 reordering", "1 stall", "1 drop", "1 pause", "elect chaos")
 	expect(t, planted(t, "tcp", "", ""), ladder("all"), spec.Holds, "1 join or split", "1 cut")
 }
@@ -187,9 +195,11 @@ func planted(t *testing.T, name, right, wrong string) string {
 }
 
 func TestPytest(t *testing.T) {
-	t.Setenv("PYTHONPATH", install(t, true))
-	t.Setenv("PYTHONPYCACHEPREFIX", t.TempDir())
-	if output, err := exec.CommandContext(t.Context(), testenv.NeedsProgram(t, "pytest"), "-q", "-p", "no:cacheprovider", "tests").CombinedOutput(); err != nil {
+	t.Parallel()
+	folder := install(t, true)
+	pytest := exec.CommandContext(t.Context(), testenv.NeedsProgram(t, "pytest"), "-q", "-p", "no:cacheprovider", "tests")
+	pytest.Env = append(os.Environ(), "PYTHONPATH="+folder, "PYTHONPYCACHEPREFIX="+t.TempDir())
+	if output, err := pytest.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }

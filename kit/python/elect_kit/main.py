@@ -19,7 +19,7 @@ from .logs import adapt_log_handlers, install_logging, reset_logging
 from .loops import adapt_asyncio
 from .modules import Importer, advise_chaos, forget_modules, install_modules, new_main, run_module, undo_changes
 from .network import Network
-from .outside import Keyboard, install_clock, install_random, install_system
+from .outside import Keyboard, adapt_sqlite, install_clock, install_random, install_system
 from .process import Kit, Options, Process, exit_now, quoted, refuse, stack_of, user_frame
 from .sockets import adapt_ssl, install_sockets
 from .state import state_of, tidy_sets
@@ -33,6 +33,7 @@ ADAPTERS: dict[str, Callable[[Any], None]] = {
     "http.server": adapt_http_server,
     "logging.handlers": adapt_log_handlers,
     "socketserver": adapt_socketserver,
+    "sqlite3": adapt_sqlite,
     "ssl": adapt_ssl,
     "xmlrpc.client": adapt_xmlrpc_client,
     "xmlrpc.server": adapt_xmlrpc_server,

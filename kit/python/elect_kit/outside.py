@@ -12,7 +12,6 @@ import signal
 import subprocess
 import sys
 import time
-import types
 from collections.abc import Callable
 from typing import Any
 
@@ -140,7 +139,12 @@ def install_random() -> None:
     replace(random, _urandom=os.urandom)
 
 
-class Keyboard(io.TextIOBase):
+class Imaginary(io.TextIOBase):
+    def fileno(self) -> int:
+        refuse("asks for the descriptor of a file that the kit only imitates.")
+
+
+class Keyboard(Imaginary):
     """Nobody types."""
 
     def read(self, size: int | None = -1) -> Any:
@@ -189,6 +193,10 @@ def forbid(owner: Any, name: str, what: str, harmless: Callable[..., object] = l
         setattr(owner, name, guarded)
 
 
+def adapt_sqlite(sqlite: Any) -> None:
+    forbid(sqlite, "connect", "opens a database, which would outlast the process.")
+
+
 def install_system() -> None:
     real_open, real_input = io.open, input
     writes = "changes a file, which would outlast the process. If it is only a log, put its name in ignore=[...]."
@@ -223,11 +231,8 @@ def install_system() -> None:
     replace(
         _thread, start_new_thread=lambda f, args, kwargs=None: Thread(None, f, None, args, kwargs, daemon=True).start()
     )
-    sqlite = types.ModuleType("sqlite3")
-    replace(sqlite, connect=lambda *args, **kwargs: refuse("opens a database, which would outlast the process."))
-    sys.modules["sqlite3"] = sqlite
 
 
-class Discarded(io.TextIOBase):
+class Discarded(Imaginary):
     def write(self, text: str) -> int:
         return len(text)

@@ -6,6 +6,7 @@ import _thread
 import contextvars
 import dataclasses
 import functools
+import io
 import itertools
 import linecache
 import os
@@ -22,6 +23,8 @@ STUCK_SECONDS = 5  # without using any
 START_RETURNED = (
     "\nThen `start` returned. If the real process goes on after that, end `start` with threading.Event().wait()."
 )
+# What the library's files, locks and timers have, and the kit's do not.
+LACKING = {*dir(io.TextIOWrapper), "mode", *dir(_thread.LockType), "get_context"}
 cpu_time, exit_now, start_thread = time.process_time, os._exit, _thread.start_new_thread  # before they are replaced
 
 
@@ -110,6 +113,18 @@ def refuse(what: str, frame: FrameType | None = None) -> NoReturn:
     advice = f"To test the real processes instead, try:\n    {Kit.chaos}"
     Kit.give_up(f"the kit cannot check this program. It {what}{line}\n{advice}")
     exit_now(2)
+
+
+def refuse_if_gap(error: BaseException) -> None:
+    """Ends the check if an exception may be the kit's fault, and not the program's."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    last = max((i for i, frame in enumerate(frames) if frame.f_code.co_filename in Kit.sources), default=0)
+    if library := installed_library(frames[last:]):
+        refuse(f"gets {error!r} from {library}, a library that the kit does not imitate.", frames[last])
+    if isinstance(error, AttributeError) and type(error.obj).__module__.startswith("elect_kit"):
+        name, kind = str(error.name), type(error.obj).__name__
+        if name in LACKING or name.startswith("_"):
+            refuse(f"uses {name}, which the kit's {kind} does not have.", frames[last])
 
 
 class Worker:
@@ -280,13 +295,7 @@ class Process:
 
     def escape(self, error: BaseException) -> None:
         """Deals with an exception that nothing caught."""
-        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-        own = [i for i, frame in enumerate(frames) if frame.f_code.co_filename in Kit.sources]
-        if library := installed_library(frames[own[-1] if own else 0 :]):  # it may have met a gap in the kit
-            refuse(
-                f"gets {error!r} from {library}, a library that the kit does not imitate.",
-                frames[own[-1]] if own else None,
-            )
+        refuse_if_gap(error)
         if Kit.options.exceptions != "ignore":
             self.reply.setdefault("error", stack_of(error))
         if Kit.debugging and not self.stopped:

@@ -278,6 +278,9 @@ def test_a_frozen_clock_is_not_asked_for(tmp_path: Path) -> None:
         ("socket.socket().bind(('10.9.9.9', 1))", "binds 10.9.9.9, which is not"),
         ("socket.socket().set_inheritable(True)", "uses set_inheritable"),
         ("import ssl; ssl.SSLContext().wrap_socket(socket.socket())", "uses TLS"),
+        ("sys.stdin.reconfigure(encoding='ascii')", "uses reconfigure"),
+        ("import selectors; selectors.DefaultSelector().register(sys.stdin, 1)", "asks for the descriptor"),
+        ("import sqlite3; sqlite3.Error; sqlite3.connect(':memory:')", "opens a database"),
         ("open('term', 'w')", "changes a file"),
         ("import subprocess; subprocess.run([sys.executable, '-c', ''])", "starts another program"),
     ],
@@ -285,6 +288,10 @@ def test_a_frozen_clock_is_not_asked_for(tmp_path: Path) -> None:
 def test_what_is_no_verdict_names_its_line(tmp_path: Path, source: str, message: str) -> None:
     with pytest.raises(Refusal, match=f"(?s)It {message}.*program101.py:2: .*elect chaos .* program101.py '{{id}}'$"):
         Member(tmp_path).load(source).start()
+
+
+def test_a_slip_in_a_name_is_the_programs_own(member: Member) -> None:
+    assert "AttributeError" in member.load("threading.Event().sett()").start()["error"]
 
 
 def test_a_leader_must_be_an_id(tmp_path: Path) -> None:
