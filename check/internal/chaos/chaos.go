@@ -93,8 +93,10 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 		return Report{}, err
 	}
 	err = r.playInTime(ctx, chosen)
-	if err == errTryProxies {
-		err = r.playScenarios(ctx, chosen)
+	for err == errBeginAgain {
+		if err = r.clearKept(); err == nil {
+			err = r.playInTime(ctx, chosen)
+		}
 	}
 	if err != nil && err != ErrNeverWorked {
 		return Report{}, err
@@ -106,7 +108,7 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 var (
 	errOutOfTime  = errors.New("--max-time has passed")
 	errTooSlow    = fmt.Errorf("%v have passed: give more time with --max-time", longestDefault)
-	errTryProxies = errors.New("the program does not fit into namespaces")
+	errBeginAgain = errors.New("the program needs another setting")
 )
 
 // longestDefault ends a default run on the virtual clock, which takes a minute unless the program is slow.
@@ -248,16 +250,19 @@ func (r *run) repeat(s scenario, jobs []job, outcomes []Outcome) ([]job, []Outco
 }
 
 // weigh returns an error if what a job saw ends the whole run.
-func (r *run) weigh(j job, seen observation) error {
+func (r *run) weigh(seen observation) error {
+	spoiled := r.noteSharedFile(seen)
 	r.worked = r.worked || len(seen.Phases) > 0 && seen.Phases[0].Converged
 	switch {
 	case seen.Error != "":
 		return errors.New(seen.Error)
+	case spoiled:
+		return errBeginAgain
 	case seen.Failure == nil || r.worked:
 		return nil
 	case seen.UseProxies && r.asked.Network == "" && word(r.asked.Clock) != virtualClock:
 		r.useNetwork(proxies, seen.Misfit)
-		return cmp.Or(os.RemoveAll(j.Dir), errTryProxies)
+		return errBeginAgain
 	case seen.Failure.Symptom == cluster.Broken:
 		return ErrNeverWorked
 	}
@@ -265,7 +270,7 @@ func (r *run) weigh(j job, seen observation) error {
 }
 
 func (r *run) conclude(ctx context.Context, o Outcome, j job, seen observation) error {
-	err := r.weigh(j, seen)
+	err := r.weigh(seen)
 	if err != nil && err != ErrNeverWorked {
 		return err
 	}

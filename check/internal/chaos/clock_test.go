@@ -157,3 +157,21 @@ func TestMaxTimeEndsEvenARunThatWouldTakeAnHour(t *testing.T) {
 		must(t, lacks(fmt.Sprint(report.Verdict, report.Scenarios), "unknown", "cold-start: skipped", "kill-leader: skipped", "--max-time has passed"))
 	})
 }
+
+// The program fails if it finds that another cluster has written its file. The second writes it only after a restart.
+func TestClustersThatShareAFileRunOneAtATime(t *testing.T) {
+	virtual(t)
+	const keeps = `echo "$2" >"$3/$1"; echo leader 3; while [ "$(cat "$3/$1")" = "$2" ]; do sleep 1; done`
+	for text, shares := range map[string]bool{
+		keeps: true,
+		`mkdir "$2/once" && echo leader 3 && read -r _; ` + keeps: true,
+		`echo >"$2/own" >/dev/null; ` + namesThree:                false,
+	} {
+		o := own(script(text, t.TempDir()), "start all; settle; restart all; sleep 20s; settle")
+		o.Repeat, o.Hold, o.Deadline, o.Faults = 4, 0, 0, []string{"none"}
+		report := run(t, o)
+		if err := passes(report); err != nil || len(report.Scenarios) != 4 || strings.Contains(report.Summary(), "one cluster ran at a time") != shares {
+			t.Errorf("%s: %v\n%s", text, err, report.Summary())
+		}
+	}
+}

@@ -40,6 +40,7 @@ type observation struct {
 	Error       string // that is not the program's
 	Misfit      string
 	UseProxies  bool
+	SharedFile  string
 	Timeline    []timeline.Entry // if anything looks wrong
 	Line        int              // of the last step that was begun
 	LeftOut     []int            // lines
@@ -104,7 +105,7 @@ func (j job) observe(ctx context.Context, clients func(context.Context, string, 
 		seen.Misfit, seen.UseProxies = net.Misfit()
 	}
 	findings, cause := c.Close()
-	seen.Findings = findings
+	seen.Findings, seen.SharedFile = findings, sharedFile(findings.Written, j.Dir)
 	err = cmp.Or(cause, err)
 	_, failed := errors.AsType[*cluster.Failure](err)
 	if failed || findings.BadToken != "" || j.overlapFails() && findings.Overlaps != nil {

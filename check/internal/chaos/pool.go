@@ -61,7 +61,7 @@ func each(jobs ...job) func(bool) (job, bool) {
 
 // window is how many jobs may be under way. Until the program has worked, the next job may need other options.
 func (r *run) window() int {
-	if r.Clock != virtualClock || !r.worked {
+	if r.Clock != virtualClock || !r.worked || r.report.SharedFile != "" {
 		return 1
 	}
 	return 256

@@ -37,6 +37,7 @@ type Report struct {
 	ClockReason    string         `json:"clock_reason,omitempty"` // why it is not virtual
 	Unserved       []string       `json:"not_virtual,omitempty"`  // what the program used that the virtual clock does not serve
 	Spins          bool           `json:"-"`
+	SharedFile     string         `json:"shared_file,omitempty"` // which the program writes outside {dir}
 	Faults         schedule.Kinds `json:"faults"`
 	HoldMillis     int64          `json:"hold_ms"`
 	DeadlineMillis int64          `json:"deadline_ms"`
@@ -204,6 +205,9 @@ func (r Report) describeClock() string {
 	if r.ClockReason != "" {
 		text += "There was no virtual clock: " + r.ClockReason + ".\n"
 	}
+	if r.SharedFile != "" {
+		text += fmt.Sprintf("The program writes %.200q, outside {dir}. So one cluster ran at a time, and each found what the last had left there.\n", r.SharedFile)
+	}
 	if r.Spins {
 		text += "A thread of the program runs in a loop and never waits, which makes the virtual clock slow. A short sleep in that loop would help.\n"
 	}
@@ -242,7 +246,10 @@ func (o Outcome) findings() (lines []string) {
 	if o.Replays != nil {
 		lines = append(lines, "The shortest schedule that was found to fail: "+strings.Join(o.Steps, "; "),
 			fmt.Sprintf("%s It failed again in %d of %d replays.", o.needs(), o.Replays.Failed, o.Replays.Played))
-	} else if o.Covered != nil && o.Result != Failed {
+		if o.Replays.Failed == 0 {
+			lines = append(lines, "So it may need more than these steps: an order of threads, or something that an earlier run left behind.")
+		}
+	} else if o.Covered != nil && o.Covered.Runs > 0 && o.Result != Failed {
 		lines = append(lines, "No failure in "+o.Covered.describe(virtualClock)+".")
 	}
 	for _, phase := range o.Phases {

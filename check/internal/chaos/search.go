@@ -101,7 +101,7 @@ func (r *run) find(ctx context.Context, planner *search.Planner, o *Outcome) (fo
 	r.playAll(ctx, next, func(j job, seen observation) bool {
 		run := underWay[0]
 		underWay = underWay[1:]
-		err = r.weigh(j, seen)
+		err = r.weigh(seen)
 		o.Covered.add(seen)
 		r.report.count(seen)
 		o.skip(j.doubtOfOverlaps(seen))

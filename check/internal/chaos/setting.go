@@ -91,6 +91,7 @@ func (r *run) deriveTimes(ctx context.Context) {
 	j := r.job("timing", strings.ReplaceAll(steps, "; ", "\n"), r.Seed)
 	j.Hold, j.Deadline, j.Stretch = 3*time.Second, cmp.Or(r.asked.Deadline, 2*time.Minute), r.asked.Deadline == 0
 	seen := r.playOne(ctx, j)
+	r.noteSharedFile(seen)
 	longest, start := seen.LongestExpired, time.Duration(0)
 	for i, phase := range seen.Phases {
 		took := time.Duration(phase.Millis * float64(time.Millisecond))

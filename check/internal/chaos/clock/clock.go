@@ -66,6 +66,9 @@ type Virtual interface {
 	// Unserved names what the program has used that depends on time and is not virtual.
 	Unserved() []string
 
+	// Written returns the files that have been opened for writing.
+	Written() []string
+
 	// Spins reports whether a thread has run for long without waiting, which makes the clock slow.
 	Spins() bool
 }

@@ -150,7 +150,8 @@ type Findings struct {
 	// Only the virtual clock knows these.
 	LongestExpired time.Duration // of the program's timers
 	Unserved       []string
-	Spins          bool // a thread has run for long without waiting
+	Written        []string `json:"-"` // files
+	Spins          bool     // a thread has run for long without waiting
 }
 
 // Close kills every process, and returns what was seen and the first error.
@@ -169,7 +170,7 @@ func (c *Cluster) Close() (Findings, error) {
 	f.Overlaps, f.Possible = h.overlaps(c.PrintsChanges)
 	if c.virtual != nil {
 		_, f.LongestExpired = c.virtual.Timers()
-		f.Unserved, f.Spins = c.virtual.Unserved(), c.virtual.Spins()
+		f.Unserved, f.Written, f.Spins = c.virtual.Unserved(), c.virtual.Written(), c.virtual.Spins()
 	}
 	_, c.sentByTheEnd = c.Messages()
 	c.abort(nil)

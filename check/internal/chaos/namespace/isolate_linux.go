@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -60,6 +61,11 @@ func mount(names, scratch string) error {
 	}
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("cannot mount /proc in a namespace: %w", err)
+	}
+	// A JVM names a file there by its process id, which is the same in each cluster.
+	folders, _ := filepath.Glob("/tmp/hsperfdata_*")
+	for _, folder := range folders {
+		unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")
 	}
 	return unix.Mount(file.Name(), "/etc/hosts", "", unix.MS_BIND, "")
 }

@@ -63,6 +63,8 @@ func (t *Tracer) enter(th *thread) {
 		t.beginWait(th, r)
 	} else if _, ok := socketCalls[r.Orig_rax]; ok {
 		t.beginSocketCall(th, r)
+	} else if _, ok := openFlags[r.Orig_rax]; ok {
+		t.open(th, r)
 	} else if rule := rules[r.Orig_rax]; rule != nil {
 		rule(t, th, r)
 	}

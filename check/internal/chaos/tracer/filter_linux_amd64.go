@@ -44,6 +44,9 @@ var filter = sync.OnceValue(func() []unix.SockFilter {
 	for _, number := range slices.Concat(slices.Sorted(maps.Keys(rules)), slices.Sorted(maps.Keys(socketCalls))) {
 		add(number, trace)
 	}
+	for _, number := range slices.Sorted(maps.Keys(openFlags)) {
+		add(number, get(uint32(argsAt+8*openFlags[number])), jump(unix.BPF_JSET, forWriting, 0, 1), trace, allow)
+	}
 	add(unix.SYS_RESTART_SYSCALL, trace)
 	add(unix.SYS_SCHED_SETAFFINITY, give(unix.SECCOMP_RET_ERRNO)) // it succeeds, and the thread stays on the tracer's CPU
 	return append(program, allow)

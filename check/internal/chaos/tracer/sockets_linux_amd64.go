@@ -145,5 +145,7 @@ func (t *Tracer) setsockopt(th *thread, r registers) {
 func (t *Tracer) bind(th *thread, r registers) {
 	if family, _ := load[uint16](th, r.Rsi); r.Orig_rax == unix.SYS_LISTEN || family == unix.AF_INET || family == unix.AF_INET6 {
 		th.follow(r, func(uint64) { t.Binds++ })
+	} else if family == unix.AF_UNIX {
+		t.bindPath(th, r)
 	}
 }

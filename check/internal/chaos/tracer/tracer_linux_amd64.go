@@ -39,6 +39,8 @@ type Tracer struct {
 
 	Binds int // how often a socket has been bound, or has begun to listen
 
+	Written []string // the first files that were opened for writing, or bound as sockets
+
 	unserved []string
 	spins    bool
 }
