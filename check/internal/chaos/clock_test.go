@@ -175,3 +175,15 @@ func TestClustersThatShareAFileRunOneAtATime(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatPollsForALongTimeoutIsNotFailedForIt(t *testing.T) {
+	virtual(t)
+	o := own(script(""), "start all; settle")
+	o.Command = []string{python(t), "-uc", "import time\nfor _ in range(200): time.sleep(1)\nprint('leader 3')\ninput()"}
+	o.Hold, o.Deadline = time.Second, 0
+	must(t, passes(run(t, o)))
+	o.Deadline = time.Minute
+	if report, _ := chaos.Run(t.Context(), o, chaos.Hooks{}); passes(report) == nil {
+		t.Error("a deadline that was given has been extended")
+	}
+}

@@ -103,6 +103,7 @@ func (r *run) deriveTimes(ctx context.Context) {
 	}
 	r.worked = len(seen.Phases) > 0 && seen.Phases[0].Converged
 	hold := cmp.Or(r.asked.Hold, roundUp(max(2*longest, 500*time.Millisecond)))
+	hold = min(hold, time.Hour)
 	r.useTimes(hold, min(time.Hour, roundUp(max(usualDeadline, 5*hold, 3*start))))
 	r.report.Derived = true
 }

@@ -97,6 +97,8 @@ type Cluster struct {
 	coldStart bool          // all have been down since the last phase or nudge
 	backoff   time.Duration // how long the network was faulty, if it has healed since the last phase
 	stalled   time.Time     // since when no overlap is excused, in this phase
+	extended  time.Duration // the deadline, once it has been doubled
+	work      int           // a measure of the real time that has been spent: one for each step, and more for what is costly
 	inForce   []fault
 	found     Findings
 
@@ -222,6 +224,9 @@ func (c *Cluster) Sleep(d time.Duration) {
 	}
 }
 
+// A question, or a slice of a busy loop, takes about as long as so many steps.
+const costly = 10
+
 // step lets time pass, but not beyond limit or the next question, and then looks at the processes.
 func (c *Cluster) step(limit time.Time) {
 	for _, m := range c.members {
@@ -230,5 +235,9 @@ func (c *Cluster) step(limit time.Time) {
 		}
 	}
 	c.clock.Step(limit)
+	c.work++
+	if c.virtual != nil && c.virtual.Spins() {
+		c.work += costly
+	}
 	c.look()
 }

@@ -114,20 +114,32 @@ func (c *Cluster) deadline() time.Duration {
 		return c.Deadline
 	}
 	longest, _ := c.virtual.Timers()
-	return max(c.Deadline, (3*longest + c.Hold).Round(time.Second))
+	return max(c.Deadline, c.extended, (3*longest + c.Hold).Round(time.Second))
+}
+
+// extend doubles a deadline that has passed, for as long as that is cheap. A program that
+// polls the clock sets no timer for a long timeout, and must not fail for being slow.
+func (c *Cluster) extend(work int) {
+	const longest, mostWork = 10 * time.Minute, 3000
+	if work <= mostWork {
+		c.extended = min(2*c.deadline(), longest)
+	}
 }
 
 func (c *Cluster) await(g *goal, phase *Phase) {
 	h := c.history
 	faultAt := h.faults[len(h.faults)-1].at
 	// The deadline leaves out a sleep since the fault.
-	began, hold := c.clock.Now(), c.Hold
+	began, hold, work := c.clock.Now(), c.Hold, c.work
 	if g.groups[0].need == 0 {
 		hold *= 3 // that none leads is true at once, and a wrong election takes more than one timeout
 	}
 	for ; !c.Over(); c.step(c.clock.Now().Add(hold)) {
 		leader, from, lasted := g.agreement()
 		waited := c.clock.Now().Sub(began)
+		if limit := c.deadline() + c.backoff; waited > limit && (from.IsZero() || from.Sub(began) > limit) {
+			c.extend(c.work - work)
+		}
 		deadline := c.deadline() + c.backoff // TCP may wait as long again as it has failed
 		switch inTime := !from.IsZero() && from.Sub(began) <= deadline; {
 		case inTime && lasted >= hold:

@@ -111,6 +111,7 @@ func (c *Cluster) ask(m *member) (changed bool) {
 		try()
 	} else {
 		c.clock.Ask(try)
+		c.work += costly
 	}
 	s.replied = c.clock.Now()
 	m.due = s.asked.Add(patience)

@@ -4,22 +4,29 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
+// housekeeping matches the names of the JVM's own threads.
+var housekeeping = regexp.MustCompile(`^(VM |G1 |GC Thread|C[12] Compiler|Reference Handl|Finalizer|Signal Dispatch|Service Thread|Monitor Deflati|Sweeper|Notification Th|Common-Cleaner|DestroyJavaVM)`)
+
 // Threads says what each of a quiet group's threads waits for. Threads that wait alike share a line.
 func (g *Group) Threads() (lines []string) {
 	var waits []string
 	names := map[string][]string{}
 	for _, th := range g.threads {
+		name, _ := os.ReadFile(th.path("comm"))
+		if housekeeping.Match(name) {
+			continue
+		}
 		what := th.describe()
 		if names[what] == nil {
 			waits = append(waits, what)
 		}
-		name, _ := os.ReadFile(th.path("comm"))
 		names[what] = append(names[what], strings.TrimSpace(string(name)))
 	}
 	for _, what := range waits {
