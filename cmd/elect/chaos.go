@@ -54,6 +54,14 @@ Scenarios:
   elect chaos --pattern 'leader is (\w+)' --peer '{id}:{port}' -- python3 -u bully.py {id} {peers...}`,
 		RunE: f.run,
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if words := cmd.Flags().Args(); len(words) > 0 {
+			return fmt.Errorf("%w: a command, such as %.40q, goes after --", err, words[0])
+		} else if strings.Contains(err.Error(), "missing unit") {
+			return fmt.Errorf("%w: write a time as 30s or 500ms", err)
+		}
+		return err
+	})
 	o, flags := &f.ChaosOptions, cmd.Flags()
 	f.members.FlagSet, f.program = flags, pflag.NewFlagSet("program", pflag.ContinueOnError)
 	flags.SortFlags, f.program.SortFlags = false, false

@@ -11,13 +11,16 @@ import (
 
 func TestChaosRefusesBadOptions(t *testing.T) {
 	for args, want := range map[string]string{
-		"-n 2":                     "from 3 to 16",
-		"--ids 1,2,2":              "given twice",
-		"--scenario flood":         `unknown scenario "flood"`,
-		"--faults flood":           "the kinds are crash, restart",
-		"--clock atomic":           "virtual or real",
-		"--clock virtual --direct": "it needs namespaces",
-		"--max-time 0s":            "above zero",
+		"-n 2":                          "from 3 to 16",
+		"--ids 1,2,2":                   "given twice",
+		"--scenario flood":              `unknown scenario "flood"`,
+		"--pattern (.) python3 -u a.py": `such as "python3", goes after --`,
+		"--deadline 30":                 "as 30s",
+		"--pattern (.) -- A=1 true":     "variables with --env",
+		"--faults flood":                "the kinds are crash, restart",
+		"--clock atomic":                "virtual or real",
+		"--clock virtual --direct":      "it needs namespaces",
+		"--max-time 0s":                 "above zero",
 		"--pattern (.) --starts-agreed --winner any -- true": "the first leader",
 		"--pattern (.) -- true {ip+1}":                       "{ip+1} is no placeholder",
 		"--repeat 0":                                         "above zero",

@@ -217,6 +217,9 @@ func TestAHintNeedsItsCause(t *testing.T) {
 		}
 		must(t, lacks(reason, hint))
 	}
+	o := script("")
+	o.Command = []string{"sh", "-c", "echo leader 1; read -r _"}
+	must(t, lacks(run(t, o).Scenarios[0].Reason, "put {id} into the command"))
 }
 
 func TestLinesThatMayBeOutOfDateProveNoOverlap(t *testing.T) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ func (c *Cluster) silence(m *member) string {
 		reason += " Its output is a file, so it must flush each line."
 	}
 	if c.readsOutput() && c.haveTalked() {
-		reason += "\nThe processes do talk to each other. If they begin with a leader that they do not print, add --starts-agreed."
+		reason += "\nThe processes do talk to each other. If the pattern is right, and they begin with a leader that they do not print, add --starts-agreed."
 	}
 	return reason + c.threads(m.id)
 }
@@ -90,7 +91,11 @@ func (c *Cluster) hint(g group, last []sample) string {
 func (c *Cluster) hintAtStart(g group, last []sample, all func(func(sample) bool) bool) string {
 	i := slices.IndexFunc(last, func(s sample) bool { return s.leads })
 	onAnother := i > 0 && g.winner != spec.Name{} && all(func(s sample) bool { return s.named == last[i].named || s.RoleOnly && !s.leads })
+	first, second := c.members[0].own, c.members[1].own
+	first.Status, first.Ask = second.Status, second.Ask
 	switch {
+	case reflect.DeepEqual(first, second):
+		return "All were started in the very same way. If each needs its own id, put {id} into the command."
 	case onAnother && i == len(last)-1 && c.Winner != spec.Lowest:
 		return "All agree on the lowest id. If that is meant, add --winner lowest, or --winner any."
 	case onAnother:

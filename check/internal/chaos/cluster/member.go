@@ -101,7 +101,9 @@ func (c *Cluster) command(m *member, args []string, stdout, stderr *os.File) (*e
 		program = filepath.Join(c.WorkDir, program)
 	}
 	program, err := exec.LookPath(program)
-	if err != nil {
+	if err != nil && strings.ContainsAny(args[0], " =") {
+		return nil, fmt.Errorf("cannot start the command %.80q: no shell reads it, so give each word apart, and variables with --env", args[0])
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot start the command %.80q: %w", args[0], err)
 	}
 	cmd := exec.Command(program, args[1:]...)
