@@ -31,6 +31,9 @@ func TestEachExampleFailsOnlyWithItsMistake(t *testing.T) {
 				t.Errorf("as it is written: %v\n%s", err, text)
 			}
 
+			if c.breaks == "converges-in-time" && !testenv.Long() { // its run is long, and slow to shorten
+				t.Skip("it passes as it is written, and its mistake is in the long tier: set ELECT_LONG=1")
+			}
 			source, err := os.ReadFile(file)
 			if err != nil {
 				t.Fatal(err)
