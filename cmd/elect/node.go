@@ -208,7 +208,8 @@ func parseNodeID(text string) (spec.ID, error) {
 
 func parsePeers(text string) (peers []node.Peer, err error) {
 	for _, entry := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if entry = strings.TrimFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); entry == "" {
+		entry = strings.TrimFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+		if entry == "" {
 			continue
 		}
 		id, address, found := strings.Cut(entry, "=")

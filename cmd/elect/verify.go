@@ -38,13 +38,7 @@ one configuration instead.`,
   elect verify bully -n 5 --crashes 1 -- ./bully
   elect verify bully --replay bully-failure.jsonl -- ./bully`,
 		DisableFlagsInUseLine: true,
-		Args: func(cmd *cobra.Command, args []string) error {
-			timed, _ := cmd.Flags().GetBool("timed")
-			if dash := cmd.ArgsLenAtDash(); dash != 1 && !(timed && dash == 0) || len(args) == dash {
-				return errors.New("give an algorithm or --timed, then --, then your command, as in: elect verify bully -- python3 bully.py")
-			}
-			return nil
-		},
+		Args:                  verifyArgs,
 	}
 	var options check.VerifyOptions
 	program := check.Program{Elect: ownCommand()}
@@ -118,6 +112,14 @@ one configuration instead.`,
 		return finish(cmd, result, *asJSON)
 	}
 	return cmd
+}
+
+func verifyArgs(cmd *cobra.Command, args []string) error {
+	timed, _ := cmd.Flags().GetBool("timed")
+	if dash := cmd.ArgsLenAtDash(); dash != 1 && !(timed && dash == 0) || len(args) == dash {
+		return errors.New("give an algorithm or --timed, then --, then your command, as in: elect verify bully -- python3 bully.py")
+	}
+	return nil
 }
 
 // verifyConfig returns the configuration that the flags pick, or else what they say for the whole

@@ -35,7 +35,8 @@ func ExampleTokenFrom() {
 		if err == nil {
 			err = n.Run(ctx)
 		}
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -123,7 +123,8 @@ func (b *beacon) receive(from io.Reader) {
 			fmt.Println("late from", id)
 		}
 		b.mu.Lock()
-		if b.heard[id] = time.Now(); b.way == learning {
+		b.heard[id] = time.Now()
+		if b.way == learning {
 			b.address[id] = address
 		}
 		b.mu.Unlock()
@@ -150,7 +151,8 @@ func (b *beacon) send(to int) {
 			fmt.Println("refused by", to)
 		}
 		if conn != nil {
-			if conn.Close(); b.way == dialOnce {
+			conn.Close()
+			if b.way == dialOnce {
 				return
 			}
 		}

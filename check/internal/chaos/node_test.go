@@ -131,7 +131,8 @@ func TestClientsRunBesideAScenarioAndGetALastRead(t *testing.T) {
 	o.Hold = 50 * time.Millisecond
 	calls := 0
 	report, err := chaos.Run(t.Context(), o, chaos.Hooks{Clients: func(ctx context.Context, scenario string, members map[spec.ID]chaos.Addresses) {
-		if calls++; scenario != "quick-restart" || len(members) != 3 {
+		calls++
+		if scenario != "quick-restart" || len(members) != 3 {
 			t.Errorf("the clients get %s and %v", scenario, members)
 		}
 		<-ctx.Done()

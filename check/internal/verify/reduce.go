@@ -37,15 +37,12 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	if err != nil || c.stateless || c.withholdsOK() && !row.Variants || c.refusals && !row.Refusals {
 		return
 	}
-	reduced := *row
-	reduced.Properties = maps.Clone(row.Properties)
-	for property, f := range found.Properties {
-		if f.Verdict == spec.Holds && row.Properties[property].Verdict == spec.Unknown {
-			reduced.Properties[property] = f
-		}
+	reduced := withPasses(*row, found.Properties)
+	if found.Method == explore.Plain || slices.ContainsFunc(row.Required, reduced.unproved) {
+		return
 	}
 	// The pass rests on the states in this cache, so it is these that must be complete.
-	if found.Method == explore.Plain || slices.ContainsFunc(row.Required, reduced.unproved) || c.probe(v.random) != nil || c.probeAfresh() != nil {
+	if c.probe(v.random) != nil || c.probeAfresh() != nil {
 		return
 	}
 	reduced.Method, reduced.Exact, reduced.States, reduced.Cut = found.Method, found.Cover.Exact, 0, ""
@@ -54,4 +51,15 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	}
 	*row = reduced
 	v.cache.allow(runRequests) // the random runs that follow go beyond what the plain search has learnt
+}
+
+// withPasses returns a row in which each undecided property holds if it was found to.
+func withPasses(row Row, found map[spec.Property]explore.Finding) Row {
+	row.Properties = maps.Clone(row.Properties)
+	for property, f := range found {
+		if f.Verdict == spec.Holds && row.Properties[property].Verdict == spec.Unknown {
+			row.Properties[property] = f
+		}
+	}
+	return row
 }

@@ -52,7 +52,8 @@ func TestEveryDrawOfTheColdStartMeetsTheFaults(t *testing.T) {
 					in, stuck = start, in.Choice == bad
 				}
 				out, err := p.Step(in)
-				if out.State += "."; stuck {
+				out.State += "."
+				if stuck {
 					out.State += " stuck"
 					delete(out.Timed.Set, "period")
 				}

@@ -185,7 +185,11 @@ func (p *Process) updateClaim() {
 	} else if claim == probe {
 		p.forgetBackers()
 	}
+	p.makeClaim(claim, successor)
+}
 
+// makeClaim takes up a claim, and tells the peers of it: at once, or with the round that begins.
+func (p *Process) makeClaim(claim string, successor spec.Name) {
 	// A follower has no need to know how fit it is, so a calm cluster sends 2(N-1)
 	// messages in a round, and not 2N(N-1).
 	wanted := !p.following || p.nominee.Is(p.self) || !p.fit && !p.conditions.Excluded

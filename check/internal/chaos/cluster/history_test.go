@@ -169,7 +169,8 @@ func TestWhatMeetsAGoal(t *testing.T) {
 		g := &goal{groups: c.groups, runs: map[spec.ID]run{}}
 		for i, letter := range c.answers {
 			s := answer(all[i], spec.ID(letter-'0'), 0, 1)
-			if s.RoleOnly = letter == 'f'; letter == 't' {
+			s.RoleOnly = letter == 'f'
+			if letter == 't' {
 				s.named = spec.Named(s.id)
 			} else if letter == '-' || letter == 'f' {
 				s.named = spec.Name{}

@@ -25,7 +25,8 @@ func (c *Cluster) spellings() (map[string]spec.ID, error) {
 		for _, id := range c.IDs {
 			for _, viewer := range c.IDs {
 				name, err := c.network.Peer(viewer, id).Fill(form)
-				if name = normal(name); err != nil {
+				name = normal(name)
+				if err != nil {
 					return nil, fmt.Errorf("--name: %w", err)
 				} else if !slices.Contains(owners[name], id) {
 					owners[name] = append(owners[name], id)

@@ -46,7 +46,8 @@ func (c *Cluster) Settle() error {
 
 // SettleAmong is Settle for one group, whatever the others do.
 func (c *Cluster) SettleAmong(ids []spec.ID) error {
-	if ids = c.running(ids); len(ids) == 0 {
+	ids = c.running(ids)
+	if len(ids) == 0 {
 		return errors.New("none of them is running")
 	}
 	return c.settle([]group{c.group(ids)})

@@ -204,7 +204,8 @@ func (l *Link) stall(listener *net.TCPListener) (plug string) {
 
 func (l *Link) relay(caller *net.TCPConn) {
 	defer caller.Close()
-	if l.pass(either); l.BeforeRelay != nil {
+	l.pass(either)
+	if l.BeforeRelay != nil {
 		l.BeforeRelay()
 	}
 	conn, err := new(net.Dialer).DialContext(l.open, "tcp", l.target)

@@ -94,9 +94,12 @@ func TestADeadTargetRefusesButNotAcrossACut(t *testing.T) {
 	l.Cut(Back)
 	var timeout net.Error
 	for tries := 0; runtime.GOOS == "linux"; tries++ { // the first may beat the plug
-		if err := dial(30 * time.Millisecond); errors.As(err, &timeout) && timeout.Timeout() {
+		err := dial(30 * time.Millisecond)
+		if errors.As(err, &timeout) && timeout.Timeout() {
 			break
-		} else if time.Sleep(10 * time.Millisecond); err != nil || tries == 1000 {
+		}
+		time.Sleep(10 * time.Millisecond)
+		if err != nil || tries == 1000 {
 			t.Fatalf("across a cut, an attempt to connect gives %v", err)
 		}
 	}

@@ -77,7 +77,8 @@ func (r *Router) Tamper(how network.Tampering, d time.Duration) (ok bool) {
 	if p == nil || p.arrival <= r.Now() || p.instead != nil || !how.Fits(p.message) {
 		return false
 	}
-	switch p.message.Fate = how.Fate(); how {
+	p.message.Fate = how.Fate()
+	switch how {
 	case network.Drop:
 		p.instead = func() {}
 	case network.Duplicate:

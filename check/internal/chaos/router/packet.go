@@ -46,7 +46,8 @@ func (p *packet) decode(data []byte) (ok bool) {
 	}
 	var src, dst uint16
 	var err error
-	switch p.protocol = p.ip.Protocol; {
+	p.protocol = p.ip.Protocol
+	switch {
 	case p.ip.FragOffset > 0:
 	case p.protocol == tcp:
 		err = p.tcp.DecodeFromBytes(p.ip.Payload, gopacket.NilDecodeFeedback)

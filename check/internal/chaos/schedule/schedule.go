@@ -153,7 +153,8 @@ func (s *Step) parseAwait(words []string, hold time.Duration) error {
 }
 
 func (s *Step) parseFault(words []string, hold time.Duration) (err error) {
-	switch s.Fault.Kind = network.Kind(s.Verb); s.Fault.Kind {
+	s.Fault.Kind = network.Kind(s.Verb)
+	switch s.Fault.Kind {
 	case network.Delay:
 		if s.Fault.Delay, words, err = lastDuration(words, hold); err != nil {
 			return err

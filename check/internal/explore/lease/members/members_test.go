@@ -103,7 +103,8 @@ func TestMistakesAreCaught(t *testing.T) {
 				found = search(w, nil)
 			}
 		}
-		if t.Logf("%s: %d steps, %v", mistake.name, len(found.run), found.run); found.broken != mistake.breaks {
+		t.Logf("%s: %d steps, %v", mistake.name, len(found.run), found.run)
+		if found.broken != mistake.breaks {
 			t.Errorf("%s: got %+v, want it to break %s", mistake.name, found, mistake.breaks)
 		}
 	}
