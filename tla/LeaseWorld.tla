@@ -10,9 +10,11 @@ CONSTANTS
   Nominations, Resignations,          \* how often the nominator may act
   Crashes, Recoveries, Drops,         \* how often each fault may happen
   Stalls,         \* timers that run out while messages are in flight
-  Early           \* timers that break the drift bound
+  Early,          \* timers that break the drift bound
+  Clocks          \* what the wall clock may show at a restart, right or wrong
 ASSUME Members == Proc \subseteq Nat /\ Proc # {} /\ IsFiniteSet(Proc)
 ASSUME Budgets == {Nominations, Resignations, Crashes, Recoveries, Drops, Stalls, Early} \subseteq Nat
+ASSUME Readings == Clocks \subseteq Nat
 
 VARIABLES
   up,             \* the processes that are running
@@ -37,7 +39,7 @@ Timer       == {"round", "lease", "grant"}
 Old    == 1
 Latest == 2
 
-Memory  == [term : Nat, fence : Nat, grantee : Proc \cup {Nobody}, granted : Nat,
+Memory  == [term : Nat, fence : Nat, floor : Nat, grantee : Proc \cup {Nobody}, granted : Nat,
             round : {0, Latest}, votes : SUBSET Proc, running : SUBSET Timer]
 Message == [kind : {"ask", "renew", "grant", "refuse", "release"},
             term : Nat, round : {0, Old, Latest}]
@@ -51,7 +53,7 @@ TypeOK ==
                  recoveries : 0..Recoveries, drops : 0..Drops, stalls : 0..Stalls, early : 0..Early]
   /\ past   \in [held : SUBSET Nat, holders : SUBSET Proc, floor : [Proc -> Nat], rising : BOOLEAN]
 
-Blank(t) == [term |-> t, fence |-> 0, grantee |-> Nobody, granted |-> 0,
+Blank(t) == [term |-> t, fence |-> 0, floor |-> 0, grantee |-> Nobody, granted |-> 0,
              round |-> 0, votes |-> {}, running |-> {}]
 
 Init ==

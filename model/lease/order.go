@@ -29,6 +29,7 @@ func noRules(spec.ID, []spec.ID, model.Local, spec.Input) (spec.Output, string, 
 // A lease's process is no spec.Process, so its rules are here, and World.Rules is never called.
 type Order struct {
 	Rules Rules
+	Clock lease.Term // the Floor of each restart
 
 	// Anonymous leaves Node.HasLed false. It is only counted, and among states that
 	// stand for all their renamings a count would mean nothing.
@@ -128,6 +129,9 @@ func (o Order) React(w *model.World, p int, before *model.Process, c model.Cause
 		n.Nominated = c.By == byNomination
 	}
 	in := input(id, ids, n.Term, c)
+	if in.Op == lease.OpStart {
+		in.Floor = o.Clock
+	}
 	out, rule := o.Rules(id, ids, n.Local, in)
 	if out.Token > maxToken {
 		return nil, fmt.Errorf("a token has passed %d, the highest that the checker records: lower the budgets", maxToken)

@@ -52,7 +52,16 @@ LEMMA KeepsBasic == ASSUME Basic, TypeOK', Step PROVE Basic'
   <2>1. CASE Idling BY <2>1 DEF Idling
   <2>2. ASSUME NEW p \in Proc, Starting(p) PROVE Bounds' BY <2>2 DEF Starting
   <2>3. ASSUME NEW p \in Proc, Crashing(p) PROVE Bounds' BY <2>3 DEF Crashing
-  <2>4. ASSUME NEW p \in Proc, Resigning(p) PROVE Bounds' BY <2>4 DEF Resigning
+  <2>4. ASSUME NEW p \in Proc, Resigning(p) PROVE Bounds'
+    <3> HIDE DEF Given, Roles, Bounds, Bounded, Adds
+    <3>1. /\ Adds(link', p, "release", Term(p), Nobody) /\ ~Nominee(memory'[p])
+          /\ \A a \in Proc : /\ Term(a)' = Term(a) /\ Term(a) \in Nat /\ (a # p => memory'[a] = memory[a])
+                             /\ memory'[a].grantee = memory[a].grantee /\ memory'[a].granted = memory[a].granted
+      BY <2>4 DEF Resigning, Given
+    <3>2. ASSUME NEW a \in Proc, NEW b \in Proc, a # b, NEW u \in Nat PROVE Bounded(a, b, u)'
+      <4>1. Bounded(a, b, u) BY <3>2, Zenon DEF Given, Bounds
+      <4> QED BY ONLY <3>1, <3>2, <4>1, a \in Proc, b \in Proc, u \in Nat, p \in Proc DEF Bounded, Adds
+    <3> QED BY <3>1, <3>2, Zenon DEF Given, Bounds
   <2>5. ASSUME NEW p \in Proc, Asking(p) PROVE Bounds' BY <2>5 DEF Asking
   <2>6. ASSUME NEW p \in Proc, NEW q \in Proc, Counting(p, q) PROVE Bounds' BY <2>6 DEF Counting
   <2>7. ASSUME NEW p \in Proc, Freeing(p) PROVE Bounds'

@@ -133,11 +133,12 @@ LEMMA Asks ==
 LEMMA Campaigns == ASSUME Basic, NEW p \in Proc, p \in up, up' = up, NEW ls, Within(ls),
                           NEW above \in Nat, above >= Term(p), Campaign(p, above, ls)
                    PROVE  Done
-<1> DEFINE s == [memory[p] EXCEPT !.term = above + 1, !.running = @ \ {"lease"}]
+<1> DEFINE s == [memory[p] EXCEPT !.term = Max({above, memory[p].floor}) + 1, !.running = @ \ {"lease"}]
 <1>1. memory[p] \in Memory BY Before
+<1>a. Max({above, memory[p].floor}) \in Nat /\ Max({above, memory[p].floor}) >= above BY <1>1, Larger DEF Memory
 <1>2. /\ s \in Memory /\ s.term > Term(p) /\ s.term # Term(p) /\ s.fence = memory[p].fence
       /\ ~Leads(s) /\ SameGrant(memory[p], s)
-  BY <1>1 DEF Memory, Term, SameGrant, Leads, Bound
+  BY <1>1, <1>a DEF Memory, Term, SameGrant, Leads, Bound
 <1>3. Ask(p, s, ls) BY Zenon DEF Campaign
 <1> HIDE DEF s
 <1> QED BY <1>2, <1>3, Asks
@@ -162,10 +163,12 @@ LEMMA Alone == ASSUME Basic, NEW p \in Proc,
 <1>u. \A t \in {"round", "lease", "grant"} : Fires(p, t) => p \in up /\ up' = up /\ t \in s.running
   BY DEF Fires, Basic, Roles, Nominee, Leads, Bound
 <1>1. CASE Start(p)
-  <2> DEFINE n == [s EXCEPT !.fence = Term(p), !.running = @ \cup {"grant"}]
+  <2>0. PICK c \in Clocks : Become(p, [s EXCEPT !.floor = c, !.fence = Term(p), !.running = @ \cup {"grant"}], {"grant"})
+    BY <1>1, Zenon DEF Start
+  <2> DEFINE n == [s EXCEPT !.floor = c, !.fence = Term(p), !.running = @ \cup {"grant"}]
   <2>1. n \in Memory /\ n.term = s.term /\ n.grantee = s.grantee /\ Bound(n) /\ SameRound(s, n)
-    BY <1>0 DEF Memory, Timer, SameRound, Nominee, Leads, Bound
-  <2>2. memory'[p] = n /\ Effects(p, {"grant"}) BY <1>1, <2>1, Becoming, Zenon DEF Start
+    BY <1>0, Readings DEF Memory, Timer, SameRound, Nominee, Leads, Bound
+  <2>2. memory'[p] = n /\ Effects(p, {"grant"}) BY <2>0, <2>1, Becoming, Zenon
   <2>3. link' = link /\ p \notin up /\ up' = up \cup {p} BY <1>1 DEF Start, Starts
   <2> HIDE DEF n
   <2> QED BY <1>0, <2>1, <2>2, <2>3, Quietly DEF Done, Step, Starting, Effects
@@ -219,7 +222,11 @@ LEMMA Delivers == ASSUME Basic, NEW p \in Proc, NEW q \in Proc, p # q, Deliver(q
   <2>6. Granting(p, q, m.term) BY <1>0, <1>m, <2>2, <2>3, <2>4, <2>5 DEF Granting, Open
   <2> QED BY <1>m, <2>4, <2>5, <2>6 DEF Done, Step, Effects
 <1>2. CASE Refuse(p, q)
-  <2>1. link' \in Links /\ Adds(link', p, "refuse", Term(p), Nobody) BY <1>0, <1>m, <1>2, Sending DEF Refuse, Term
+  <2> DEFINE t == Max({Term(p), s.floor})
+  <2>0. t \in Nat BY <1>0, Larger DEF Memory, Term
+  <2>a. link' = Send(Popped(q, p), p, {q}, "refuse", t, 0) BY <1>2, Zenon DEF Refuse
+  <2> HIDE DEF t
+  <2>1. link' \in Links /\ Adds(link', p, "refuse", t, Nobody) BY <1>0, <2>0, <2>a, Sending, Zenon
   <2> QED BY <1>0, <1>2, <2>1, Idles DEF Refuse, Silent
 <1>3. CASE Count(p, q)
   <2>1. m.kind = "grant" /\ s.round # 0 /\ m.round = s.round /\ m.term = s.term BY <1>3 DEF Count, On, Fits

@@ -11,7 +11,7 @@ import (
 )
 
 func TestCoreFollowsTheModel(t *testing.T) {
-	worlds := []string{"n=1 resignations=1 crashes=1 recoveries=1 stalls=1", "n=2 resignations=1 crashes=1 recoveries=1", "crashes=1"}
+	worlds := []string{"n=1 resignations=1 crashes=1 recoveries=1 stalls=1", "n=2 resignations=1 crashes=1 recoveries=1 clock=3", "crashes=1"}
 	if testenv.Deep() {
 		worlds = append(worlds, "nominations=3 resignations=1", "crashes=1 recoveries=1 drops=1 stalls=1", "n=4")
 	}
@@ -38,7 +38,9 @@ func tryEveryInput(newProcess func() lease.Process, n int, maxTerm lease.Term) (
 		inputs = append(inputs, lease.Input{Op: lease.OpTimeout, Timer: timer})
 	}
 	for term := range maxTerm + 1 {
-		inputs = append(inputs, lease.Input{Op: lease.OpStart, ID: 1, IDs: ids, Term: term})
+		for _, floor := range []lease.Term{0, maxTerm - 1} {
+			inputs = append(inputs, lease.Input{Op: lease.OpStart, ID: 1, IDs: ids, Term: term, Floor: floor})
+		}
 		for _, q := range ids[1:] {
 			for _, kind := range []lease.Kind{lease.Ask, lease.Renew, lease.Grant, lease.Refuse, lease.Release} {
 				for round := range uint64(model.LatestRound + 1) {
@@ -57,7 +59,8 @@ func tryEveryInput(newProcess func() lease.Process, n int, maxTerm lease.Term) (
 			}
 			in.Fresh = model.LatestRound
 			out, _ := rules(1, ids, from, in)
-			if transitions++; out.Term <= maxTerm && !seen[model.After(out)] {
+			transitions++
+			if out.Term <= maxTerm && !seen[model.After(out)] {
 				seen[model.After(out)] = true
 				queue = append(queue, model.After(out))
 			}

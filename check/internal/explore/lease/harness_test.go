@@ -95,11 +95,12 @@ func beside(newProcess func() lease.Process, difference *error) func() lease.Pro
 type setting struct {
 	Config spec.Config
 	Rules  model.Rules
+	Clock  int
 }
 
 func (s setting) world() explore.World {
 	a := model.Algorithm()
-	a.Time = model.Order{Rules: s.Rules}
+	a.Time = model.Order{Rules: s.Rules, Clock: lease.Term(s.Clock)}
 	w, err := a.World(s.Config)
 	if err != nil {
 		panic(err)
@@ -117,7 +118,8 @@ func (s setting) plain(ctx context.Context, options explore.Options) (*explore.R
 func world(t testing.TB, budgets string) setting {
 	t.Helper()
 	n, c := 3, spec.Config{Lease: spec.LeaseBudget{Nominations: 2}}
-	fields := map[string]*int{"n": &n}
+	var clock int
+	fields := map[string]*int{"n": &n, "clock": &clock}
 	for _, fault := range (model.Order{}).Faults() {
 		fields[fault.Name] = fault.Budget(&c)
 	}
@@ -128,7 +130,7 @@ func world(t testing.TB, budgets string) setting {
 		}
 	}
 	c.IDs = fixture.Ascending(n)
-	return setting{c, model.Reference}
+	return setting{c, model.Reference, clock}
 }
 
 func run(t testing.TB, w setting, stopAt ...spec.Property) *explore.Report {

@@ -34,10 +34,10 @@ func TestResults(t *testing.T) {
 		{"crashes=1 recoveries=1 early=2", 1027715, 660411, 139236, drifted, true},
 		{"n=4", 29797, 29580, 0, "", true},
 	} {
-		if c.deep && !testenv.Deep() {
-			continue
-		}
 		t.Run(c.budgets, func(t *testing.T) {
+			if c.deep {
+				testenv.NeedsDeep(t)
+			}
 			r := run(t, world(t, c.budgets))
 			if r.States != c.states || r.Figures["contention"] != c.contention || r.Figures["handover"] != c.handover || failures(r) != c.failures {
 				t.Errorf("%d states, %d with contention, %d after a handover; %s", r.States, r.Figures["contention"], r.Figures["handover"], failures(r))

@@ -25,7 +25,7 @@ func anyWorld(t *rapid.T) setting {
 	for range 6 - len(ids) - c.Lease.Nominations {
 		*rapid.SampledFrom(model.Order{}.Faults()).Draw(t, "fault").Budget(&c)++
 	}
-	w := setting{c, model.Reference}
+	w := setting{Config: c, Rules: model.Reference}
 	if i := rapid.IntRange(-2, len(mistakes)-1).Draw(t, "mistake"); i >= 0 {
 		w.Rules = mistakes[i].mistake.rules
 	}

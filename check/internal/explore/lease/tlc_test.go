@@ -17,6 +17,7 @@ import (
 var configurations = map[string]string{
 	"lease-pair-restart":    "n=2 resignations=1 crashes=1 recoveries=1",
 	"lease-pair-slow-lossy": "n=2 drops=1 stalls=1",
+	"lease-pair-clock":      "n=2 crashes=1 recoveries=1 clock=3",
 	"lease-contention":      "n=3",
 	"lease-crash":           "crashes=1",
 	"lease-drift":           "early=1",
@@ -137,7 +138,7 @@ func stateValue(ids []spec.ID, s kernel.State) tlc.Value {
 		}
 		running := eachIn(uint64(n.Running), func(i int) tlc.Value { return tlc.String(lease.Timers(1 << i).String()) })
 		memory[id(p)] = tlc.Fields{
-			"term": number(n.Term), "fence": number(m.Fence), "grantee": grantee, "granted": number(m.Granted),
+			"term": number(n.Term), "fence": number(m.Fence), "floor": number(m.Floor), "grantee": grantee, "granted": number(m.Granted),
 			"round": number(m.Round), "votes": tlc.Set(eachIn(m.Votes, id)...), "running": tlc.Set(running...),
 		}.Value()
 		floor[id(p)] = number(n.Floor)

@@ -216,7 +216,7 @@ var mistakes = []struct{ name, file, old, new, config, property, module, lemma s
 		"proof-ring", "HighestWins", "RingProof", "Announces"},
 	{"no wait after a restart", "Lease.tla", `Term(p), !.running = @ \cup {"grant"}], {"grant"})`, "Term(p)], {})",
 		"proof-lease", "SingleHolder", "LeaseSteps", "Alone"},
-	{"a second vote in one term", "Lease.tla", "IF m.term > s.term", "IF m.term >= s.term",
+	{"a second vote in one term", "Lease.tla", "IF (m.term > s.term", "IF (m.term >= s.term",
 		"proof-lease", "RisingTokens", "LeaseSteps", "Delivers"},
 }
 
