@@ -53,13 +53,13 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 // and lets it last as long as it may. A random schedule seldom waits so long.
 func (r runner) lasting() func(*rand.Rand) (run, error) {
 	faults := r.faults(r.initial)
+	left := max(1, len(faults)) // with none, it plays the run that has none
 	return func(*rand.Rand) (run, error) {
-		if len(faults) == 0 {
+		if left == 0 {
 			return run{}, noMoreSchedules
 		}
-		fault := faults[len(faults)-1]
-		faults = faults[:len(faults)-1]
-		return r.follow([]spec.Event{fault})
+		left--
+		return r.follow(faults[left:min(left+1, len(faults))])
 	}
 }
 

@@ -36,9 +36,10 @@ type cache struct {
 	allowance int       // nothing new is learnt once requests is past this
 	deadline  time.Time // nor after this, if it is set
 
-	oneShot bool // a process is meant to end by itself
-	kit     *spec.Kit
-	offers  map[spec.EventKind]bool // the faults that some reply was open to
+	failover time.Duration // in a first run of the timed world, if it had one
+	oneShot  bool          // a process is meant to end by itself
+	kit      *spec.Kit
+	offers   map[spec.EventKind]bool // the faults that some reply was open to
 }
 
 // A fork is a subject that is left where it is, so that a long run need not be

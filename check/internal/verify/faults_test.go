@@ -157,6 +157,46 @@ func TestTheTimeLimitIsForTheWholeCheck(t *testing.T) {
 	})
 }
 
+func TestAProgramThatReadsTheClockAndNeverFailsOverFails(t *testing.T) {
+	stubborn := func() spec.Process {
+		return altered(watching(true)(), func(_ spec.Input, out *spec.Output) { out.Leader = spec.Named(2) })
+	}
+	expect(t, spec.Fails, "breaks converges-in-time", "allows 1m0s", "only start again")(check.VerifyTimed(t.Context(), stubborn, one(2, 1, 0)))
+}
+
+func TestStepsThatOnlyRepeatShareALine(t *testing.T) {
+	options := one(3, 1, 0)
+	options.Config.Timing = spec.Timing{Latency: 100 * time.Millisecond, Within: 5 * time.Second}
+	slow := func() spec.Process { // the lowest takes eight seconds to follow a new leader
+		beats := 0
+		return altered(heartbeats("")(), func(in spec.Input, out *spec.Output) {
+			if in.Op == spec.OpStart || in.From == 3 {
+				beats = 0
+			} else if in.From == 2 && beats < 40 {
+				beats++
+				out.Leader = spec.Name{}
+			}
+			out.State = fmt.Sprint(beats)
+		})
+	}
+	options.Require = []spec.Property{spec.Converges}
+	result := expect(t, spec.Fails, "Steps like those above repeat")(check.VerifyTimed(t.Context(), slow, options))
+	if lines := strings.Count(result.Text, "\n"); lines > 30 {
+		t.Errorf("%d steps take %d lines:\n%s", len(result.Trace.Steps), lines, result.Text)
+	}
+}
+
+func TestAFailureAtTheColdStartNamesTheWayOn(t *testing.T) {
+	proud := func() spec.Process {
+		return altered(heartbeats("")(), func(in spec.Input, out *spec.Output) {
+			if in.Op == spec.OpStart {
+				out.Leader = spec.Named(in.ID)
+			}
+		})
+	}
+	expect(t, spec.Fails, "--require converges")(check.VerifyTimed(t.Context(), proud, ladderOf()))
+}
+
 func TestVerifyAndCheckCountTheSameStates(t *testing.T) {
 	options := one(4, 2, 0)
 	expect(t, spec.Holds, "all 1,908 states")(check.Verify(t.Context(), "bully", named("bully"), options))

@@ -33,6 +33,9 @@ type policy interface {
 	// schedules returns the ways to draw a run, where a search cannot end.
 	schedules(runner) []func(*rand.Rand) (run, error)
 
+	// deadline returns a configuration in which a run that had not settled may be a failure, if there is one.
+	deadline(*verifier, spec.Config) (spec.Config, bool)
+
 	// provide gives a configuration what the subject has turned out to ask of the world,
 	// and reports whether that was anything. err is how the check ended without it.
 	provide(c *cache, config *spec.Config, err error) bool

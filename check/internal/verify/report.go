@@ -51,6 +51,8 @@ type Report struct {
 	interrupted, settled bool
 	noFailure            bool // the run to replay was saved as none
 	late                 bool // the time ran out before the ladder, or after it
+	outOfTime            bool // some configuration would have had more effort
+	ownWithin            bool // the failure misses a bound that the check chose
 	oneShot, climbed     bool
 	slowest, measured    *Row
 	breaking             *spec.Trace // at BreaksAtMS

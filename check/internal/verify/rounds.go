@@ -22,12 +22,19 @@ type effort struct {
 	states    int64
 	requests  int // for the search, and half as many again for each kind of schedule
 	schedules int // of each kind
+
+	onlySchedules bool // for a subject that no search can cover, since they reach much further
 }
 
 // Every configuration has a cheap look before any has a long one, so that a mistake
 // shows early. A search begins anew in each round, but the cache remembers the replies.
 var (
-	rounds   = []effort{{5_000, 2_000, 6}, {100_000, 10_000, 24}, {1_000_000, 40_000, 8}, {schedules: schedules}}
+	rounds = []effort{
+		{states: 5_000, requests: 2_000, schedules: 6, onlySchedules: true},
+		{states: 100_000, requests: 10_000, schedules: 24},
+		{states: 1_000_000, requests: 40_000, schedules: 8},
+		{schedules: schedules},
+	}
 	oneRound = rounds[len(rounds)-1:]
 )
 
@@ -60,15 +67,16 @@ func (v *verifier) climbs() bool { return v.Config.IDs == nil || v.Faults != nil
 func (v *verifier) allot(limit time.Duration) {
 	if limit > 0 {
 		v.searchEnd, v.end = v.began.Add(limit-limit/10), v.began.Add(limit)
-		v.cache.deadline = v.searchEnd
+		v.cache.deadline, v.turnEnd = v.searchEnd, v.searchEnd
 	}
 }
 
 // share gives the next of some configurations its part of the time that is left, and half as much again.
+// That ends its search, but a schedule that has begun goes on, or its steps would be wasted.
 func (v *verifier) share(among int) {
 	if !v.searchEnd.IsZero() {
 		left := time.Until(v.searchEnd)
-		v.cache.deadline = time.Now().Add(min(left, left*3/2/time.Duration(among)))
+		v.turnEnd = time.Now().Add(min(left, left*3/2/time.Duration(among)))
 	}
 }
 
@@ -135,6 +143,8 @@ func (v *verifier) climb(configs []spec.Config, efforts []effort) (failed *Row, 
 	}
 }
 
+func (v *verifier) turnIsOver() bool { return !v.turnEnd.IsZero() && time.Now().After(v.turnEnd) }
+
 func (v *verifier) countOpen(rows []*Row, configs []spec.Config, onlyUntried bool) (open int) {
 	for i, row := range rows {
 		if v.isOpen(row, configs[i], onlyUntried) {
@@ -154,8 +164,8 @@ func (v *verifier) isOpen(row *Row, config spec.Config, onlyUntried bool) bool {
 
 // again checks a configuration, and keeps what an earlier round found if that was more.
 func (v *verifier) again(before *Row, config spec.Config) (*Row, error) {
-	if before != nil && !v.searchEnd.IsZero() && time.Now().After(v.searchEnd) {
-		before.Cut = cmp.Or(v.endless(), search.TimeLimit)
+	if before != nil && v.cache.late() {
+		before.Cut, v.report.outOfTime = cmp.Or(v.endless(), search.TimeLimit), true
 		return before, nil
 	} else if before != nil {
 		config = before.Config // its ticks may have been refined

@@ -23,6 +23,9 @@ func (v *verifier) sample(r runner, row *Row) error {
 func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *Row) error {
 	enough, most := v.cache.requests+cmp.Or(v.effort.requests/2, scheduleRequests), row.Schedules+v.effort.schedules
 	for row.Schedules < most && v.cache.requests < enough && v.ctx.Err() == nil && !v.cache.late() {
+		if row.Schedules > 0 && v.turnIsOver() {
+			break
+		}
 		v.cache.allow(runRequests) // the longest runs are the telling ones, so let each end
 		result, err := schedule(v.random)
 		if isCut(err) {
@@ -31,13 +34,15 @@ func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *R
 			return err
 		}
 		row.Schedules++
+		if result.restless {
+			if err := v.overdue(r, result, row); err != nil || row.failure() != nil {
+				return err
+			}
+		}
 		if result.Fails == "" && (!result.restless || v.report.Trace != nil) {
 			continue
 		}
 		v.cache.allow(runRequests)
-		if result.Fails != "" {
-			v.cache.deadline = v.searchEnd // no other configuration needs its turn
-		}
 		result, err = r.shrink(result)
 		if err != nil {
 			return err
@@ -46,6 +51,28 @@ func (v *verifier) draw(r runner, schedule func(*rand.Rand) (run, error), row *R
 			return nil
 		}
 		v.suspect(result.Trace)
+	}
+	return nil
+}
+
+// overdue plays a run that had not settled once more, with a generous bound on the time
+// to agree. If the run misses that, it is the row's failure.
+func (v *verifier) overdue(r runner, restless run, row *Row) error {
+	config, bounded := v.cache.policy.deadline(v, row.Config)
+	if !bounded {
+		return nil
+	}
+	w, err := v.cache.policy.world(v.cache, config)
+	if err != nil {
+		return err
+	}
+	r.world, r.required, r.boot.Config = w, []spec.Property{spec.ConvergesInTime}, w.Config
+	late, err := r.follow(restless.chosen)
+	if err == nil && late.Fails == spec.ConvergesInTime {
+		row.Timing.Within, row.Required = config.Timing.Within, append(row.Required, late.Fails)
+		row.Properties[late.Fails], v.report.ownWithin = explore.Failure(timed.Shorten(late.Trace)), true
+	} else if !isCut(err) {
+		return err
 	}
 	return nil
 }

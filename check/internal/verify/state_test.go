@@ -52,13 +52,16 @@ func flagged(algorithm, setter string, times int, reader string, shown bool) spe
 // The oracle is the same process with its flag shown, which a plain search judges.
 func TestNoHiddenFlagTurnsAFailureIntoAPass(t *testing.T) {
 	testenv.NeedsDeep(t)
-	random, failures := rand.New(rand.NewPCG(1, 0)), 0
+	random, failures, oneIn := rand.New(rand.NewPCG(1, 0)), 0, 15
+	if testenv.Long() {
+		oneIn = 3
+	}
 	for _, a := range model.Algorithms() {
 		options := one(3, 2, 0)
 		for _, setter := range a.RuleNames[1:] {
 			for _, reader := range a.RuleNames[1:] {
 				for times := 1; times <= 2; times++ {
-					if options.Seed++; random.IntN(3) > 0 {
+					if options.Seed++; random.IntN(oneIn) > 0 {
 						continue
 					}
 					shown, err := check.Verify(t.Context(), a.Name, flagged(a.Name, setter, times, reader, true), options)

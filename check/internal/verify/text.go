@@ -19,6 +19,7 @@ import (
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/check/internal/present/narrate"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -37,6 +38,7 @@ func (r *Report) Text() (string, error) {
 	if r.NeedsHeartbeats {
 		text += "\nWith heartbeats it converges there. If it relies on them, check it with --heartbeats.\n"
 	}
+	text += r.waysOn()
 	if r.TryWinner != "" {
 		text += fmt.Sprintf("\nIf the highest id is not meant to win, check it with --winner %s.\n", r.TryWinner)
 	}
@@ -44,6 +46,21 @@ func (r *Report) Text() (string, error) {
 		text += fmt.Sprintf("\nThe run is saved in %s. To replay it:\n  %s\n", r.Saved, r.Replay)
 	}
 	return text, err
+}
+
+// waysOn names the flag for a user who does not ask for what a failure breaks.
+func (r *Report) waysOn() string {
+	if r.Verdict != spec.Fails || r.Mode != "search" {
+		return ""
+	}
+	unsafe := r.Trace.Fails == spec.SingleCoordinator || r.Trace.Fails == spec.HighestWins
+	switch c := r.Trace.Config; {
+	case r.ownWithin:
+		return fmt.Sprintf("\nThe check allows %v for all to agree. If the program needs longer, say so with --within.\n", c.Timing.Within)
+	case unsafe && r.climbed && model.Faultless(c) && r.policy.traits().searchesStart:
+		return "\nThis is at the cold start. If the wrong process may lead for a while, check with --require converges.\n"
+	}
+	return ""
 }
 
 func (r *Report) table() string {
@@ -55,7 +72,7 @@ func (r *Report) table() string {
 	first := r.Rows[0]
 	columns := slices.DeleteFunc(slices.Clone(first.safety), func(p spec.Property) bool { return p == spec.NoError || p == spec.ConvergesInTime })
 	columns = append(columns, spec.Converges)
-	if slices.Contains(first.safety, spec.ConvergesInTime) {
+	if slices.Contains(first.safety, spec.ConvergesInTime) || r.ownWithin {
 		columns = append(columns, spec.ConvergesInTime)
 	}
 	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Properties[spec.NoError].Verdict == spec.Fails }) {
@@ -115,7 +132,7 @@ func (row *Row) covered() string {
 		return states + ", " + narrate.Count(row.Schedules, "schedule", "schedules")
 	case row.Schedules > 0:
 		return narrate.Count(row.Schedules, "schedule", "schedules")
-	case row.Cut == search.TimeLimit && row.States == 0:
+	case row.Cut != "" && row.Cut != explore.EndlessStart && row.Cut != explore.FailedStart && row.States == 0:
 		return "not tried"
 	case row.Cut == "":
 		return "all " + states
@@ -162,6 +179,9 @@ func (r *Report) whyUnknown() string {
 	}
 	text := fmt.Sprintf("Unknown: the check was not exhaustive, because of the %s.\n", r.Rows[i].Cut)
 	text += r.unfinished()
+	if r.outOfTime && r.Rows[i].Cut != search.TimeLimit {
+		text += "The time ran out too. --max-time gives it more.\n"
+	}
 	if r.Rows[i].Schedules > 0 {
 		text += fmt.Sprintf("Random schedules (--seed %d) proved no failure, which does not show that there is none.\n", r.Seed)
 	}

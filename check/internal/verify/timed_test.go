@@ -152,7 +152,11 @@ func TestWithoutStateAMistakeThatNeedsTwoCrashesIsFoundFromEachSeed(t *testing.T
 		rules := broken.InTime(m.Rules, m.Config.Algorithm == "ring")
 		options := at100ms(m.Config)
 		options.States, options.Config.Timing.Within, options.Require = 100, time.Minute, []spec.Property{spec.Converges}
-		for options.Seed = range uint64(4) {
+		seeds := uint64(1)
+		if testenv.Long() {
+			seeds = 4
+		}
+		for options.Seed = range seeds {
 			t.Run(fmt.Sprint(m.Name, ", seed ", options.Seed), func(t *testing.T) {
 				expect(t, spec.Fails, "schedule")(check.VerifyTimed(t.Context(), func() spec.Process { return withState(rules.Process(), "") }, options))
 			})

@@ -22,6 +22,7 @@ const (
 	limitStates   = 400_000          // for each search at another latency
 	limitRequests = 10_000           // for all of them, at least
 	limitTime     = 10 * time.Second // for all of them, if the check has a time limit
+	leastWithin   = time.Minute
 	noTimers      = 100 * time.Millisecond
 )
 
@@ -64,19 +65,25 @@ func (ticks) reference(*verifier, spec.Config) (*explore.Report, error) {
 func (ticks) world(c *cache, config spec.Config) (world, error) {
 	config.Timing.Exact = true
 	w, err := c.around(config)
-	horizon := c.horizon(config)
-	return world{w, func(s model.State, trace *spec.Trace) error { return watch(w.World, s, trace, horizon) }}, err
+	horizon, enough := c.horizon(config), c.enough(config)
+	return world{w, func(s model.State, trace *spec.Trace) error { return watch(w.World, s, trace, horizon, enough) }}, err
 }
 
 // watch lets a cut last as long as a pause may and heals it, and runs on until the horizon after the last fault. A run
-// that has not agreed for the last third of that time gives model.ErrStepLimit.
-func watch(w model.World, s model.State, trace *spec.Trace, horizon time.Duration) (err error) {
+// that has not agreed for the last third of that time gives model.ErrStepLimit. One that has
+// agreed for long enough ends there.
+func watch(w model.World, s model.State, trace *spec.Trace, horizon, enough time.Duration) (err error) {
 	end, agreed := int(horizon/timedmodel.Tick(w.Config.Timing)), true
 	cut := int(w.Config.Timing.Pause / timedmodel.Tick(w.Config.Timing))
+	calm, disagreed := int(enough/timedmodel.Tick(w.Config.Timing)), s.Now
 	for {
-		s, err = timedmodel.Settle(w, s, trace, 4000, func(s model.State) bool {
+		s, err = timedmodel.Settle(w, s, trace, 8000, func(s model.State) bool {
+			if !timedmodel.Agreed(&w, s) {
+				disagreed = s.Now
+			}
+			over := s.Since >= end || min(s.Since, s.Now-disagreed) >= calm
 			agreed = agreed && (3*s.Since < 2*end || timedmodel.Agreed(&w, s))
-			return !timedmodel.Urgent(s) && (s.Severed != 0 && s.Since >= cut || s.Severed == 0 && s.Since >= end || timedmodel.Late(&w, s))
+			return !timedmodel.Urgent(s) && (s.Severed != 0 && s.Since >= cut || s.Severed == 0 && over || timedmodel.Late(&w, s))
 		})
 		if err != nil || trace.Fails != "" || s.Severed == 0 {
 			break
@@ -159,6 +166,27 @@ func (c *cache) horizon(config spec.Config) time.Duration {
 	return horizon
 }
 
+// enough returns how long all must agree before a run is left. The states of a subject
+// that reads the clock never repeat, so each of its runs would go on to the horizon.
+func (c *cache) enough(config spec.Config) time.Duration {
+	_, longest, _ := c.durations()
+	if config.Timing.Clock && c.failover > 0 {
+		return max(4*longest, 2*c.failover) + config.Timing.Pause
+	}
+	return c.horizon(config)
+}
+
+// deadline gives a configuration the time by which a subject whose states never repeat must agree.
+// With no such bound, a run that never converges would be no failure.
+func (ticks) deadline(v *verifier, config spec.Config) (spec.Config, bool) {
+	if v.endless() == "" || config.Timing.Within > 0 {
+		return config, false
+	}
+	_, longest, _ := v.cache.durations()
+	config.Timing.Within = max(leastWithin, 12*longest, 12*v.cache.failover)
+	return config, true
+}
+
 // withTiming fills in the latency and the length of a pause, if they are not given.
 // It learns the subject's timers from one run, in which the leader crashes.
 func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
@@ -175,7 +203,6 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 		return c, err
 	}
 	v.cache.allow(runRequests)
-	var failover time.Duration
 	s, trace, err := w.Boot()
 	if err == nil && trace.Fails == "" { // it may have stopped at a choice
 		s, err = timedmodel.Settle(w.World, s, &trace, 1000, func(s model.State) bool { return timedmodel.Rests(w.World, s) })
@@ -183,8 +210,8 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 	if leader, named := w.Winner(s).ID(); err == nil && trace.Fails == "" && named {
 		s, _, _ = w.Apply(s, spec.Event{Kind: spec.Crash, P: leader})
 		_, err = timedmodel.Settle(w.World, s, &trace, 500, func(s model.State) bool {
-			if failover == 0 && timedmodel.Agreed(&w.World, s) {
-				failover = time.Duration(s.Since) * trial.Timing.Latency
+			if v.cache.failover == 0 && timedmodel.Agreed(&w.World, s) {
+				v.cache.failover = time.Duration(s.Since) * trial.Timing.Latency
 			}
 			return false
 		})
@@ -201,7 +228,7 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 		c.Timing.Tick = cmp.Or(c.Timing.Tick, latency/2) // or what is sent between two ticks could have only one delay
 	}
 	if c.Timing.Pauses+c.Timing.Cuts > 0 || v.climbs() { // long enough for the others to elect another
-		c.Timing.Pause = cmp.Or(c.Timing.Pause, max(2*longest, (failover*3/2).Round(c.Timing.Latency)), 4*c.Timing.Latency)
+		c.Timing.Pause = cmp.Or(c.Timing.Pause, max(2*longest, (v.cache.failover*3/2).Round(c.Timing.Latency)), 4*c.Timing.Latency)
 	}
 	return c, nil
 }

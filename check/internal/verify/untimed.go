@@ -68,6 +68,8 @@ func (untimed) schedules(r runner) []func(*rand.Rand) (run, error) {
 	return []func(*rand.Rand) (run, error){r.random}
 }
 
+func (untimed) deadline(_ *verifier, config spec.Config) (spec.Config, bool) { return config, false }
+
 func (untimed) provide(c *cache, config *spec.Config, _ error) bool {
 	before := *config
 	config.Refusals = config.Refusals || c.refusals

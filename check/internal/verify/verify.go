@@ -59,7 +59,7 @@ type verifier struct {
 	report *Report
 	effort effort // of this round
 
-	began, searchEnd, end time.Time // the last two are zero if there is no limit
+	began, turnEnd, searchEnd, end time.Time // all but the first are zero if there is no limit
 }
 
 // Search judges a subject by the properties. It ends at the first configuration that fails.
@@ -155,7 +155,10 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 	}
 
 	v.cache.allow(cmp.Or(v.effort.requests, v.allowance(reference)))
-	if err := v.search(row, reference); err != nil || row.failure() != nil {
+	v.cache.deadline = v.turnEnd
+	err = v.search(row, reference)
+	v.cache.deadline = v.searchEnd
+	if err != nil || row.failure() != nil {
 		return row, err
 	} else if v.refine(row) {
 		return v.check(row.Config)
@@ -206,8 +209,8 @@ func (v *verifier) explore(config spec.Config, states int64, stopAt []spec.Prope
 }
 
 func (v *verifier) search(row *Row, reference *explore.Report) error {
-	if v.cache.stateless && v.cache.policy.traits().needsState {
-		row.Cut = noState
+	if v.cache.stateless && v.cache.policy.traits().needsState || v.endless() != "" && v.effort.onlySchedules {
+		row.Cut = v.endless()
 		return nil
 	}
 	limit := cmp.Or(v.States, max(searchStates, searchFactor*reference.States))

@@ -48,18 +48,57 @@ func polling(w model.World, before model.State, steps []spec.Step) (n int, claus
 	return n, fmt.Sprintf("Timers fire %d times, and only start again: %s.", polls, strings.Join(slices.Compact(timers), ", "))
 }
 
+// leastRepeats is how many steps in a row must be like earlier ones before they share a line.
+const leastRepeats = 12
+
+// likeness is the same for two steps that a reader need not tell apart.
+func likeness(step spec.Step) string {
+	return fmt.Sprint(step.Event, step.Input.Message, step.Output.Send, step.Output.Leader, step.Output.Timed.Set, step.Output.Timed.Error)
+}
+
+// repeating returns how many of some steps only let time pass, or are like one that has been
+// told and change no leader. If few do, or no time passes, it returns 0.
+func (n *Narrator) repeating(steps []spec.Step) (length int) {
+	repeats := 0
+	for length < len(steps) {
+		step, more := act(steps[length:])
+		if step.Event.Kind != spec.Tick {
+			p, acted := step.Process.ID()
+			if !acted || !n.told[likeness(step)] || step.Output.Leader != n.world.Local(n.state, p).Leader {
+				break
+			}
+			repeats++
+		}
+		length += more
+	}
+	if repeats < leastRepeats || elapsed(steps[:length]).Event.N == 0 {
+		return 0
+	}
+	return length
+}
+
+// elapsed returns one step for all the time that passes in some.
+func elapsed(steps []spec.Step) spec.Step {
+	tick := spec.Step{Event: spec.Event{Kind: spec.Tick}}
+	for _, step := range steps {
+		if step.Event.Kind == spec.Tick {
+			tick.Event.N += step.Event.N
+		}
+	}
+	return tick
+}
+
 // line tells as many of some steps as share a line, and returns how many that is.
 func (n *Narrator) line(steps []spec.Step) (text string, length int) {
-	if length, clause := polling(n.world.World, n.state, steps); length > 0 {
-		tick := spec.Step{Event: spec.Event{Kind: spec.Tick}}
-		for _, step := range steps[:length] {
-			if step.Event.Kind == spec.Tick {
-				tick.Event.N += step.Event.N
-			}
-		}
-		return n.world.Tell(n.state, tick) + " " + clause, length
+	length, clause := polling(n.world.World, n.state, steps)
+	if repeats := n.repeating(steps); repeats > length {
+		length, clause = repeats, "Steps like those above repeat, and no process names another leader."
+	}
+	if length > 0 {
+		return n.world.Tell(n.state, elapsed(steps[:length])) + " " + clause, length
 	}
 	step, length := act(steps)
+	n.told[likeness(step)] = true
 	text = n.world.Tell(n.state, step)
 	if step.Rule != "" {
 		text += " [" + step.Rule + "]"

@@ -38,14 +38,15 @@ type Narrator struct {
 	safety   []spec.Property
 	out      io.Writer
 	state    model.State
-	written  int      // how many steps
-	breaches []string // the first of each safety property
+	written  int             // how many steps
+	told     map[string]bool // the likeness of each step that has had a line
+	breaches []string        // the first of each safety property
 }
 
 // NewNarrator returns a narrator at the cold start.
 func NewNarrator(w explore.World, out io.Writer) *Narrator {
 	safety := w.About().Safety
-	return &Narrator{world: w, safety: safety, out: out, state: w.Cold(), breaches: make([]string, len(safety))}
+	return &Narrator{world: w, safety: safety, out: out, state: w.Cold(), told: map[string]bool{}, breaches: make([]string, len(safety))}
 }
 
 // CatchUp writes the steps that it has not seen.
@@ -55,6 +56,7 @@ func (n *Narrator) CatchUp(trace spec.Trace) error {
 	for ; n.Next < len(trace.Steps); n.Next++ {
 		if n.Next == loopStart {
 			fmt.Fprintln(n.out, "  From here on, the same steps repeat for ever:")
+			clear(n.told) // so that the loop is shown
 		}
 		if n.Next >= loopStart {
 			loop = append(loop, n.state)
