@@ -172,10 +172,14 @@ func TestEachFaultFindsAMistake(t *testing.T) {
 	}
 }
 
-func TestTheProgramsWithoutTheMistakesPassEveryFault(t *testing.T) {
+func TestTheProgramsWithoutTheMistakesPass(t *testing.T) {
 	t.Parallel()
 	expect(t, planted(t, "udp", "", ""), ladder("all"), spec.Holds, "1 duplicate", "1 reordering", "1 stall", "1 drop", "1 pause", "elect chaos")
-	expect(t, planted(t, "tcp", "", ""), ladder("all"), spec.Holds, "1 join or split", "1 cut")
+	expect(t, planted(t, "tcp", "", ""), ladder("restart,framing,stall,cut"), spec.Holds, "1 join or split", "1 cut")
+}
+
+func TestAProgramThatNeverReplacesAFrozenLeaderDoesNotPass(t *testing.T) {
+	expect(t, planted(t, "tcp", "", ""), ladder("pause"), spec.Unknown, "no process took over")
 }
 
 func ladder(faults string) check.VerifyOptions {

@@ -177,6 +177,10 @@ func (r *Report) whyUnknown() string {
 	} else if i < 0 {
 		return "Unknown: nothing can be required here. Choose fewer faults.\n"
 	}
+	if j := slices.IndexFunc(r.Rows, func(row *Row) bool { return row.Cut == unnoticed }); j >= 0 {
+		return fmt.Sprintf("Unknown: no process took over while the leader was paused for %s, so a frozen leader may never be replaced.\n"+
+			"Does some wait lack a timeout? If the program only needs longer, raise --pause.\n", narrate.Duration(r.Rows[j].Timing.Pause)) + r.unfinished()
+	}
 	text := fmt.Sprintf("Unknown: the check was not exhaustive, because of the %s.\n", r.Rows[i].Cut)
 	text += r.unfinished()
 	if r.outOfTime && r.Rows[i].Cut != search.TimeLimit {

@@ -127,6 +127,9 @@ func (ticks) words(r *Report) words {
 	if r.Rows[0].Timing.Punctual {
 		w.assumption = fmt.Sprintf("Each message arrives within %s, and no timer fires early or late, but for rounding up to a tick.", ms(r.LatencyMS))
 	}
+	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Timing.Pauses+row.Timing.Cuts > 0 }) {
+		w.assumption += "\n- Nothing is asked while a process is paused or a link is cut, only afterwards."
+	}
 	if r.Rows[0].Timing.Within == 0 {
 		w.unsettled = "To make a run that takes too long a failure, say how long it may take, as in --within 10s.\n"
 	}
@@ -170,7 +173,7 @@ func (c *cache) horizon(config spec.Config) time.Duration {
 // that reads the clock never repeat, so each of its runs would go on to the horizon.
 func (c *cache) enough(config spec.Config) time.Duration {
 	_, longest, _ := c.durations()
-	if config.Timing.Clock && c.failover > 0 {
+	if config.Timing.Clock && (c.failover > 0 || model.Faultless(config)) {
 		return max(4*longest, 2*c.failover) + config.Timing.Pause
 	}
 	return c.horizon(config)

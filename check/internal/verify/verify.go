@@ -36,6 +36,7 @@ const (
 
 const (
 	noState    search.Cut = `lack of "state"`
+	unnoticed  search.Cut = "pause that no process noticed" // a pass would hide that a frozen leader is never replaced
 	readsClock search.Cut = "clock, which the program reads"
 )
 
@@ -99,6 +100,11 @@ func (v *verifier) checkAll() error {
 	}
 	if last := v.report.Rows[len(v.report.Rows)-1]; len(configs) == 1 && last.Cut == "" && !last.elects {
 		last.giveUp("")
+	}
+	for _, row := range v.report.Rows {
+		if v.climbs() && row.Timing.Pauses > 0 && row.Cut == "" && !row.elects && len(row.IDs) > 1 && !v.SafetyOnly {
+			row.giveUp(unnoticed)
+		}
 	}
 	if !v.report.proved(v.Require) {
 		return nil

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import hashlib
 import inspect
 import json
 import os
@@ -104,7 +105,7 @@ class Player:
         self.introduced = False
         # Most steps are replays, whose state is known. Histories have numbers, and each leads on by a request.
         self.histories: dict[tuple[int, bytes], int] = {}
-        self.history = 0
+        self.history, self.digest = 0, hashlib.blake2b()
         self.states: dict[int, tuple[dict[str, str] | str, list[str]]] = {}
 
         advise_chaos("PROGRAM.py")
@@ -138,7 +139,7 @@ class Player:
         if len(self.histories) > MOST_HISTORIES:
             self.histories.clear()
             self.states.clear()
-        self.history = 0
+        self.history, self.digest = 0, hashlib.blake2b(digest_size=12)
 
         Kit.process = process = Process(
             request["id"], request["ids"], request.get("life", 0), request.get("faults", ())
@@ -179,6 +180,7 @@ class Player:
             part = process.part(Calls if message.keys() & {"call", "answers", "awaits", "awaited"} else Network)
             part.receive(request["from"], message) if op == "receive" else part.refused(request["to"], message)
         self.history = self.histories.setdefault((self.history, line), len(self.histories) + 1)
+        self.digest.update(line)
         process.run()
         return process.question or self.finish(process)
 
@@ -227,6 +229,8 @@ class Player:
 
     def state(self, process: Process) -> dict[str, str] | str:
         """Returns the state, or why there is none."""
+        if process.reads_clock:  # then states seldom repeat, and a history is much cheaper to tell apart
+            return {"history": self.digest.hexdigest()}
         try:
             return state_of(process, self.raw_environment)
         except Hidden as hidden:

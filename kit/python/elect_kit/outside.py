@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .process import Kit, in_library_import, never, place, quoted, refuse, user_frame, wait
+from .process import HELD, Kit, in_library_import, never, place, quoted, refuse, user_frame, wait
 from .threads import Thread, replace
 
 EPOCH = 1_700_000_000  # programs take a time of 0 for "long ago"
@@ -30,7 +30,7 @@ def sleep(seconds: float) -> None:
         wait(never, seconds, "sleep")
     else:
         turns = iter([False])  # the other threads go first
-        wait(lambda: next(turns, True), what="held")
+        wait(lambda: next(turns, True), what=HELD)
 
 
 def clock() -> float:
@@ -38,6 +38,7 @@ def clock() -> float:
     if Kit.options.frozen_clock or in_library_import():
         return EPOCH
     if process.now is None:
+        process.reads_clock = True
         process.now = EPOCH + process.ask({"ask": "time"}) / 1000
     process.assume(f"{place()} reads the clock. If that is only for a log, say frozen_clock=True.")
     return process.now

@@ -18,6 +18,7 @@ from types import FrameType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 BUSY_SECONDS = 2  # of CPU in one step
+HELD = "hold of up to one latency"
 MOST_FUTILE = 1000  # in one step
 STUCK_SECONDS = 5  # without using any
 START_RETURNED = (
@@ -180,6 +181,7 @@ class Process:
         self.timers: dict[str, Callable[[], object]] = {}
         self.parts: dict[type, Any] = {}
         self.later: list[Callable[[], object]] = []  # each runs within this step, once all threads wait
+        self.reads_clock = False
         self.answers_calls = False  # through the kit's proxies, for which it needs no thread
         self.main_ended = self.ended = False
         self.status, self.last_line = 0, ""  # of the main thread
@@ -376,7 +378,7 @@ def wait(until: Callable[[], object], seconds: float | None = None, what: str = 
     timer = None
     if seconds is not None and seconds < 1e7:  # a longer one stands for "never"
         timer = process.set_timer(what if " at " in what else f"{what} at {place()}", seconds, task)
-    if not (task.thread or task.outermost or what == "held"):
+    if not (task.thread or task.outermost or what == HELD):
         task.outermost = outermost(sys._getframe(1))
     task.until, task.frame = until, sys._getframe(1)
     task.handling, task.context = sys.exc_info()[1], contextvars.copy_context()
@@ -404,7 +406,7 @@ def futile(what: str) -> None:
 def after_send() -> None:
     """The system may run another thread as soon as one has sent, and the reply may come meanwhile."""
     if Kit.process.offer("stall"):
-        wait(never, sys.float_info.min, "held")
+        wait(never, sys.float_info.min, HELD)
 
 
 def outermost(frame: FrameType | None) -> FrameType | None:
@@ -427,5 +429,6 @@ def stack_of(error: BaseException) -> str:
         if frame.filename in Kit.sources:
             name = os.path.basename(frame.filename)
             lines.append(f'  File "{name}", line {frame.lineno}, in {frame.name}\n    {frame.line}\n')
-    before = stack_of(error.__cause__) + "\nThat led to:\n" if error.__cause__ else ""
+    cause = error.__cause__  # asyncio's timeouts have a cancellation for theirs, which says nothing
+    before = stack_of(cause) + "\nThat led to:\n" if isinstance(cause, Exception) else ""
     return before + "".join(lines + traceback.format_exception_only(error)).rstrip()
