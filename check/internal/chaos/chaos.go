@@ -275,6 +275,7 @@ func (r *run) conclude(ctx context.Context, o Outcome, j job, seen observation) 
 		return err
 	}
 	r.report.count(seen)
+	r.report.HoldMillis, r.report.DeadlineMillis = j.Hold.Milliseconds(), j.Deadline.Milliseconds() // which its schedule may have set
 	r.judge(ctx, &o, j, seen)
 	r.add(o)
 	return err

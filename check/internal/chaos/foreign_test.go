@@ -205,6 +205,13 @@ func TestWaysToSpeakOfTheLeader(t *testing.T) {
 	}
 }
 
+func TestAnyIDsGetTheVirtualClock(t *testing.T) {
+	virtual(t)
+	o := script(namesThree)
+	o.IDs, o.Clock = []spec.ID{0, 3, 2}, "virtual"
+	must(t, passes(run(t, o)))
+}
+
 func TestAHintNeedsItsCause(t *testing.T) {
 	virtual(t)
 	for says, hint := range map[string]string{"1": "--winner lowest", "2": "add --winner any", "boss": "--name", "$1": ""} {
@@ -258,7 +265,9 @@ func TestAFailureIsSavedAndPlaysAgain(t *testing.T) {
 		t.Fatal(first)
 	}
 	o.Repeat, o.Hold, o.Deadline = 1, 0, 0 // the schedule has them
-	again := run(t, own(o, read(t, first.Saved.Schedule))).Scenarios[0]
+	report := run(t, own(o, read(t, first.Saved.Schedule)))
+	again := report.Scenarios[0]
+	must(t, lacks(report.Summary(), "The hold was 30ms and the deadline 7s."))
 	must(t, lacks(again.Reason, "no lasting agreement on 2 within 7s", first.Reason),
 		lacks(read(t, first.Saved.Text), "== kill 3", "2 names 3", "1 | <b>1 wakes"),
 		lacks(read(t, first.Saved.Page), "&lt;b&gt;1 wakes"))

@@ -40,7 +40,7 @@ func (r *run) chooseSetting(ctx context.Context) error {
 
 func (r *run) tryNamespaces(ctx context.Context) {
 	try := func() (obstacle string) {
-		trial := Options{Command: []string{"/bin/sh", "-c", "echo 1"}, Pattern: "(1)", OneShot: true, IDs: r.IDs[:1], Network: r.Network, Clock: r.Clock,
+		trial := Options{Command: []string{"/bin/sh", "-c", "echo {id}"}, Pattern: `(\d+)`, OneShot: true, IDs: r.IDs[:1], Network: r.Network, Clock: r.Clock,
 			Hold: time.Millisecond, Deadline: time.Millisecond}
 		return r.playOne(ctx, job{Options: trial, Name: "trial", Text: "start all\nsettle"}).Error
 	}

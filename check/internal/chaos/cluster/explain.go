@@ -91,7 +91,7 @@ func (c *Cluster) hint(g group, last []sample) string {
 func (c *Cluster) hintAtStart(g group, last []sample, all func(func(sample) bool) bool) string {
 	i := slices.IndexFunc(last, func(s sample) bool { return s.leads })
 	onAnother := i > 0 && g.winner != spec.Name{} && all(func(s sample) bool { return s.named == last[i].named || s.RoleOnly && !s.leads })
-	first, second := c.members[0].own, c.members[1].own
+	first, second := c.members[0].own, c.members[len(c.members)-1].own
 	first.Status, first.Ask = second.Status, second.Ask
 	switch {
 	case reflect.DeepEqual(first, second):

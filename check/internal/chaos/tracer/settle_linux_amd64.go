@@ -31,7 +31,7 @@ func (t *Tracer) Settle() {
 			t.throttle()
 			examine = time.Now().Add(t.examinationInterval())
 		}
-		giveWay(idle)
+		t.giveWay(idle)
 	}
 	for _, g := range t.groups {
 		if g.active {
@@ -46,13 +46,14 @@ func (t *Tracer) Settle() {
 }
 
 // giveWay lets the others have the CPU. No signal tells of a thread that blocks, so
-// to yield is quickest. But a scheduler that is fair to the tracer would let it spin.
-func giveWay(idle int) {
-	if idle < 3 {
+// to yield is quickest. But a scheduler that is fair to the tracer would let it spin,
+// and a thread that spins would keep the CPU for milliseconds.
+func (t *Tracer) giveWay(idle int) {
+	if idle < 3 && !t.spins {
 		unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 		return
 	}
-	pause := unix.NsecToTimespec(int64(min(slice, time.Duration(idle)*10*time.Microsecond)))
+	pause := unix.NsecToTimespec(int64(min(slice, time.Duration(idle+1)*10*time.Microsecond)))
 	unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0) // a stop ends it early, by SIGCHLD
 }
 

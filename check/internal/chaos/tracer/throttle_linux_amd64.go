@@ -19,9 +19,9 @@ const (
 	patience       = 20 * time.Millisecond // with no page fault: a runtime that starts, or compiles, has many
 	patienceAtWork = 3 * time.Second
 
-	// For each time so long that a thread has spun, its hold grows by a slice.
-	growth, growthWhilePolling = 10 * time.Millisecond, time.Millisecond
-	polls                      = 4 // in one slice, which a computation does not make
+	// For each time so long that a thread has polled, its hold grows by a slice.
+	growth = time.Millisecond
+	polls  = 4 // in one slice, which a computation does not make
 
 	// A loop that watches the clock is late by at most longestHold, or by this share of the silence that it is timing.
 	longestHold, shareOfSilence = 20 * time.Millisecond, 20
@@ -71,11 +71,13 @@ func (th *thread) nextHold(polling bool, silence time.Duration) time.Duration {
 	th.spun += ran
 	th.group.spun += ran
 	th.polls = 0
-	factor := 1 + th.spun/growth
+	ran = max(ran, slice)
 	if polling {
-		factor = 1 + th.spun/growthWhilePolling
+		return min((1+th.spun/growth)*ran, max(longestHold, silence/shareOfSilence))
 	}
-	return min(factor*max(ran, slice), max(longestHold, silence/shareOfSilence))
+	// It cannot tell the time, and it goes on whenever another of its threads does.
+	turns := min(th.spun/patience, 1000)
+	return (1 + turns*turns) * ran
 }
 
 func (th *thread) hasSpun(step int) bool {

@@ -55,10 +55,14 @@ func New(ctx context.Context, cpu int, epoch time.Time) (*Tracer, error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("cannot use seccomp: %w", err)
 	}
-	// These two only make runs more alike, and faster.
+	// These only make runs more alike, and faster.
 	const addrNoRandomize = 0x40000
 	unix.RawSyscall(unix.SYS_PERSONALITY, addrNoRandomize, 0, 0)
 	unix.Prctl(unix.PR_SET_TIMERSLACK, 1, 0, 0, 0)
+	if attributes, err := unix.SchedGetAttr(0, 0); err == nil { // with a short slice, the tracer takes the CPU as soon as it wakes
+		attributes.Flags, attributes.Runtime = unix.SCHED_FLAG_RESET_ON_FORK, uint64(slice/2)
+		unix.SchedSetAttr(0, attributes, 0)
+	}
 
 	page, err := newPage(epoch)
 	return &Tracer{ctx: ctx, page: page, threads: map[int]*thread{}, early: map[int]unix.WaitStatus{}}, err
