@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/elect/elect/check/internal/testkit/tlc"
+	"github.com/elect/elect/internal/testenv"
 	model "github.com/elect/elect/model/lease/members"
 	"github.com/elect/elect/spec"
 )
@@ -21,6 +22,9 @@ func specOf(config string) tlc.Model {
 func TestSameGraphAsTLC(t *testing.T) {
 	for config, w := range configurations {
 		t.Run(config, func(t *testing.T) {
+			if config == "members-again" && !tlc.Available() {
+				testenv.NeedsDeep(t)
+			}
 			m := specOf(config)
 			g, outcomes := graph(t, m, w)
 			m.Listed(t, m.Verify(t, g, outcomes), "OneList", "KnowsNewest", "Completes")
