@@ -176,12 +176,15 @@ func TestClustersThatShareAFileRunOneAtATime(t *testing.T) {
 	}
 }
 
-func TestAProgramThatPollsForALongTimeoutIsNotFailedForIt(t *testing.T) {
+func TestAProgramThatPollsForALongTimeoutIsNeitherFailedNorPassedUnasked(t *testing.T) {
 	virtual(t)
 	o := own(script(""), "start all; settle")
 	o.Command = []string{python(t), "-uc", "import time\nfor _ in range(200): time.sleep(1)\nprint('leader 3')\ninput()"}
 	o.Hold, o.Deadline = time.Second, 0
-	must(t, passes(run(t, o)))
+	must(t, lacks(run(t, o).Scenarios[0].String(), "own: skipped", "agreed only in 3m20s", "--deadline"))
+	o.Deadline = 4 * time.Minute
+	report := run(t, o)
+	must(t, passes(report), lacks(report.Summary(), "The slowest agreement took 3m20"))
 	o.Deadline = time.Minute
 	if report, _ := chaos.Run(t.Context(), o, chaos.Hooks{}); passes(report) == nil {
 		t.Error("a deadline that was given has been extended")

@@ -36,6 +36,7 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 		o.skip(cluster.NoEffect(seen.Idle[0]).Error())
 	}
 	o.skip(j.doubtOfOverlaps(seen))
+	o.skip(seen.Late)
 	if o.Result == Failed {
 		o.overlapped = seen.Failure == nil && seen.BadToken == "" || seen.Failure != nil && (seen.Failure.Symptom == cluster.Race || seen.Failure.Symptom == cluster.TwoLeaders)
 		o.command = shellescape.QuoteCommand(j.Command)

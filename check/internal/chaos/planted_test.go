@@ -85,3 +85,11 @@ func TestQuickHandoversAreNoOverlap(t *testing.T) {
 		})
 	})
 }
+
+func TestTwoLeadersWithNoFaultFail(t *testing.T) {
+	virtual(t)
+	o := script(`while echo leader 3; do sleep 9; [ $1 = 2 ] || read -r _; echo leader 2; sleep 0.05; done`)
+	o.Scenarios, o.Hold = []string{"cold-start", "steady"}, time.Second
+	report := run(t, o)
+	must(t, lacks(fmt.Sprint(report.Scenarios), "cold-start: passed", "steady: failed", "2 and 3 led at once for 50 ms, though all had agreed"))
+}

@@ -19,7 +19,11 @@ func perform(c *cluster.Cluster, step schedule.Step) error {
 	case "recover":
 		return c.Recover()
 	case "sleep":
+		began := c.Elapsed()
 		c.Sleep(step.Time)
+		if step.Alone {
+			c.ForbidOverlapSince(began)
+		}
 		return nil
 	case "stall":
 		return c.Stall(step.Time, step.Alone)

@@ -47,9 +47,10 @@ type Report struct {
 
 // Coverage counts what has been played.
 type Coverage struct {
-	Runs    int     `json:"runs"`
-	Faults  int     `json:"faults"`
-	Seconds float64 `json:"seconds"` // on the processes' clock
+	Runs          int     `json:"runs"`
+	Faults        int     `json:"faults"`
+	Seconds       float64 `json:"seconds"`    // on the processes' clock
+	SlowestMillis int64   `json:"slowest_ms"` // of the agreements
 }
 
 // add leaves out a run that was cut short, whose last faults have not been judged.
@@ -57,6 +58,7 @@ func (c *Coverage) add(seen observation) {
 	if !seen.Interrupted {
 		c.Runs++
 		c.Faults += seen.Faults
+		c.SlowestMillis = max(c.SlowestMillis, seen.Slowest.Milliseconds())
 		c.Seconds += seen.Elapsed.Seconds()
 	}
 }
@@ -171,6 +173,7 @@ func (r Report) Summary() string {
 	text := fmt.Sprintf("%d passed, %d failed, %d skipped. The seed was %d.\n", r.number(Passed), r.number(Failed), r.number(Skipped), r.Seed)
 	if r.Verdict == spec.Holds {
 		text += fmt.Sprintf("No failure in %s. That is evidence, and no proof.\n", r.Covered.describe(r.Clock))
+		text += fmt.Sprintf("The slowest agreement took %v.\n", time.Duration(r.Covered.SlowestMillis)*time.Millisecond)
 	}
 	text += r.describeClock()
 	if !r.Faults.Has(schedule.AllKinds...) {
@@ -249,7 +252,7 @@ func (o Outcome) findings() (lines []string) {
 		if o.Replays.Failed == 0 {
 			lines = append(lines, "So it may need more than these steps: an order of threads, or something that an earlier run left behind.")
 		}
-	} else if o.Covered != nil && o.Covered.Runs > 0 && o.Result != Failed {
+	} else if o.Covered != nil && o.Result == Passed {
 		lines = append(lines, "No failure in "+o.Covered.describe(virtualClock)+".")
 	}
 	for _, phase := range o.Phases {

@@ -25,6 +25,7 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{name: "cold-start", write: func(w *writer) { w.step("start all; settle") }},
+	{name: "steady", steps: "sleep 20 holds without overlap; settle"},
 	{name: "kill-leader", steps: "kill leader; settle"},
 	{name: "kill-leader-twice", steps: "kill leader; settle; start down; settle; kill leader; settle"},
 	{name: "quick-restart", steps: "restart leader; settle"},

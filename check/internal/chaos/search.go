@@ -105,6 +105,7 @@ func (r *run) find(ctx context.Context, planner *search.Planner, o *Outcome) (fo
 		o.Covered.add(seen)
 		r.report.count(seen)
 		o.skip(j.doubtOfOverlaps(seen))
+		o.skip(seen.Late)
 		excused := seen.Failure != nil && seen.Failure.Symptom == cluster.Race && planner.ExcuseOverlaps
 		if seen.Failure != nil && !excused {
 			found = &finding{run, j, seen}

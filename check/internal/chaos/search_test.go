@@ -106,7 +106,7 @@ func TestFaultsLimitsTheScenariosToo(t *testing.T) {
 	o := planted(t, "udp", "never-forgives", 3)
 	o.Faults, o.Scenarios, o.Runs = []string{"Crash"}, nil, 3
 	report := run(t, o)
-	if report.Verdict != spec.Holds || len(report.Scenarios) != 3 || !slices.Contains(report.LeftOut, "pause-leader") {
+	if report.Verdict != spec.Holds || len(report.Scenarios) != 4 || !slices.Contains(report.LeftOut, "pause-leader") {
 		t.Error(report.Scenarios, report.Summary())
 	}
 	o.Scenarios = []string{"pause-leader"}

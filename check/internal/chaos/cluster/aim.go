@@ -73,18 +73,25 @@ func (c *Cluster) Stall(d time.Duration, alone bool) error {
 	return nil
 }
 
-// An overlap that is shorter may be no more than the delay itself.
-const longestExcused = 100 * time.Millisecond
+// An overlap that is shorter may be no more than a stall itself, or than the message of a handover.
+const longestAfterStall, longestInCalm = 100 * time.Millisecond, 10 * time.Millisecond
 
 func (c *Cluster) forbidRace() {
-	if c.stalled.IsZero() {
-		return
+	if !c.stalled.IsZero() {
+		c.forbidOverlap(c.stalled, longestAfterStall, Race, "because one thread was held for a moment just after it had sent")
 	}
+}
+
+// ForbidOverlapSince is for a time in which there has been no fault.
+func (c *Cluster) ForbidOverlapSince(elapsed time.Duration) {
+	c.forbidOverlap(c.history.began.Add(elapsed), longestInCalm, TwoLeaders, "though all had agreed and nothing had gone wrong")
+}
+
+func (c *Cluster) forbidOverlap(since time.Time, longest time.Duration, symptom Symptom, why string) {
 	overlaps, _ := c.history.overlaps(c.PrintsChanges)
 	for _, o := range overlaps {
-		if !o.began.Before(c.stalled) && o.Millis > millis(longestExcused) {
-			c.abort(&Failure{Symptom: Race, Reason: fmt.Sprintf("%d and %d led at once for %.0f ms, because one thread was held for a moment just after it had sent",
-				o.Leaders[0], o.Leaders[1], o.Millis)})
+		if !o.began.Before(since) && o.Millis > millis(longest) {
+			c.abort(&Failure{Symptom: symptom, Reason: fmt.Sprintf("%d and %d led at once for %.0f ms, %s", o.Leaders[0], o.Leaders[1], o.Millis, why)})
 		}
 	}
 }

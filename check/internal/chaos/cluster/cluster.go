@@ -146,7 +146,8 @@ type Findings struct {
 	BadToken           string        // says how the tokens first failed to rise, if they did
 	Lag                time.Duration // for which the harness itself was held up, at least
 	Faults             int
-	Elapsed            time.Duration
+	Elapsed, Slowest   time.Duration // in all, and for one agreement
+	Late               string        // tells of the first agreement that needed an extension of the deadline
 	Deadline           time.Duration // as it had grown by the end
 
 	// Only the virtual clock knows these.

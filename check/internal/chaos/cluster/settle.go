@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/elect/elect/check/internal/chaos/timeline"
@@ -109,17 +110,21 @@ func (c *Cluster) nudgeIfCold() {
 	c.coldStart = false
 }
 
-// deadline leaves a program the time to sit out its longest timer, and to try twice more.
 func (c *Cluster) deadline() time.Duration {
+	return max(c.expected(), c.extended)
+}
+
+// expected leaves a program the time to sit out its longest timer, and to try twice more.
+func (c *Cluster) expected() time.Duration {
 	if !c.Stretch || c.virtual == nil {
 		return c.Deadline
 	}
 	longest, _ := c.virtual.Timers()
-	return max(c.Deadline, c.extended, (3*longest + c.Hold).Round(time.Second))
+	return max(c.Deadline, (3*longest + c.Hold).Round(time.Second))
 }
 
 // extend doubles a deadline that has passed, for as long as that is cheap. A program that
-// polls the clock sets no timer for a long timeout, and must not fail for being slow.
+// polls the clock sets no timer for a long timeout, and a late agreement is then a doubt, and no failure.
 func (c *Cluster) extend(work int) {
 	const longest, mostWork = 10 * time.Minute, 3000
 	if work <= mostWork {
@@ -148,6 +153,7 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 			if id, named := leader.ID(); named {
 				phase.Token = g.runs[id].token
 			}
+			c.noteTimeTaken(from.Sub(began))
 			return
 		case waited <= deadline, inTime && waited < 2*deadline+hold: // it may yet last
 		case h.heard:
@@ -155,6 +161,14 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 		default:
 			c.abort(&Failure{Symptom: Broken, Reason: c.silence(c.member(g.groups[0].ids[0]))})
 		}
+	}
+}
+
+func (c *Cluster) noteTimeTaken(took time.Duration) {
+	c.found.Slowest = max(c.found.Slowest, took)
+	if expected := c.expected() + c.backoff; took > expected && c.found.Late == "" {
+		c.found.Late = fmt.Sprintf("after %s they agreed only in %v, where their timers suggest at most %v: say with --deadline whether that is in time",
+			strings.Join(c.faults, ", "), took.Round(time.Second), expected.Round(time.Second))
 	}
 }
 

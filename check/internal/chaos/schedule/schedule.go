@@ -30,7 +30,7 @@ type Step struct {
 	Fault     network.Fault // without its processes; its Kind is "" unless the verb is one
 	Time      time.Duration // that it takes, or may take
 	Words     []string      // of the message that is awaited
-	Alone     bool          // the stall must not lead to two leaders
+	Alone     bool          // the sleep or the stall must not see two leaders
 }
 
 // Settings are what a saved schedule needs to play as it did. A zero is not set.
@@ -121,9 +121,9 @@ func (s *Step) parse(words []string, hold time.Duration) (err error) {
 		if len(words) > 0 {
 			s.Time, err = onlyDuration(words, hold)
 		}
-	case "sleep", "overtake":
+	case "overtake":
 		s.Time, err = onlyDuration(words, hold)
-	case "stall":
+	case "sleep", "stall":
 		var text string
 		text, s.Alone = strings.CutSuffix(strings.Join(words, " "), " without overlap")
 		s.Time, err = onlyDuration(strings.Fields(text), hold)
