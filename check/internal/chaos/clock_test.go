@@ -178,8 +178,7 @@ func TestClustersThatShareAFileRunOneAtATime(t *testing.T) {
 
 func TestAProgramThatPollsForALongTimeoutIsNeitherFailedNorPassedUnasked(t *testing.T) {
 	virtual(t)
-	o := own(script(""), "start all; settle")
-	o.Command = []string{python(t), "-uc", "import time\nfor _ in range(200): time.sleep(1)\nprint('leader 3')\ninput()"}
+	o := own(script(`mkdir "$2/once" || for _ in $(seq 20); do sleep 10; done; `+namesThree), "start all; settle; restart 3; settle")
 	o.Hold, o.Deadline = time.Second, 0
 	must(t, lacks(run(t, o).Scenarios[0].String(), "own: skipped", "agreed only in 3m20s", "--deadline"))
 	o.Deadline = 4 * time.Minute
