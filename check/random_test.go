@@ -85,7 +85,8 @@ func (w *walk) wander(t *rapid.T) {
 func (w *walk) calm() {
 	for range 3 {
 		var err error
-		if w.state, err = w.world.Settle(w.state, &w.trace, 1_000_000); err != nil || w.trace.Fails != "" {
+		w.state, err = w.world.Settle(w.state, &w.trace, 1_000_000)
+		if err != nil || w.trace.Fails != "" {
 			w.fail(err)
 		}
 		for _, e := range w.world.Enabled(w.state) {

@@ -27,7 +27,8 @@ func TestBullysCostCanDoubleWithEachProcess(t *testing.T) {
 		sent := 0
 		apply := func(e spec.Event) {
 			var step spec.Step
-			if s, step, err = w.Apply(s, e); err != nil {
+			s, step, err = w.Apply(s, e)
+			if err != nil {
 				t.Fatal(err)
 			}
 			sent += len(step.Output.Send)

@@ -40,7 +40,8 @@ check, run, verify and audit draw their run directly with --show FILE.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		options.Format = strings.ToLower(strings.TrimSpace(options.Format))
 		if *output != "" && *output != "-" && options.Format == "" {
-			if options.Format, err = formatOf(*output); err != nil {
+			options.Format, err = formatOf(*output)
+			if err != nil {
 				return fmt.Errorf("--output: %w, or give --format", err)
 			}
 		}

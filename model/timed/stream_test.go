@@ -33,7 +33,8 @@ func talking(t *testing.T) (model.World, model.State) {
 func after(t *testing.T, w model.World, s model.State, events ...spec.Event) model.State {
 	for _, e := range events {
 		var err error
-		if s, _, err = w.Apply(s, e); err != nil {
+		s, _, err = w.Apply(s, e)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

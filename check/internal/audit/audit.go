@@ -76,7 +76,8 @@ func Run(ctx context.Context, memory int64, algorithm string, logs ...Log) (*Rep
 	watch := search.NewWatch(ctx, search.Limits{Memory: memory}, nil)
 	if algorithm != "" {
 		var err error
-		if h.algorithm, err = model.Lookup(algorithm); err != nil {
+		h.algorithm, err = model.Lookup(algorithm)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -61,7 +61,8 @@ func (p *parser) parse(line []byte) (e *entry, err error) {
 	key := bytes.Join([][]byte{r.Process, r.Input, r.Output.Send, r.Output.Leader, r.Output.Timers}, []byte{0})
 	e = p.records.entries[string(key)]
 	if e == nil {
-		if e, err = p.decode(line); err != nil {
+		e, err = p.decode(line)
+		if err != nil {
 			return nil, err
 		}
 		p.records.put(key, e)

@@ -29,7 +29,8 @@ func (h *history) readResume(f *file, number int, line []byte) error {
 	recent := make([]*entry, len(r.Recent))
 	for i, step := range r.Recent {
 		var err error
-		if recent[i], err = h.decode(step); err != nil {
+		recent[i], err = h.decode(step)
+		if err != nil {
 			return fmt.Errorf(`in "resume": %w`, err)
 		} else if recent[i].Process != recent[0].Process || len(recent) > r.Steps {
 			return errors.New(`"resume" must list steps of one process, and no more than it counts`)

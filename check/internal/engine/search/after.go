@@ -30,7 +30,8 @@ func (a *after) Expander(layout *Layout) Expander {
 
 func (x *afterExpander) Expand(row []uint64, batch *Batch) (marks Marks, err error) {
 	if x.origin == nil {
-		if x.origin, err = x.walk(len(row)); err != nil {
+		x.origin, err = x.walk(len(row))
+		if err != nil {
 			return 0, err
 		}
 	}

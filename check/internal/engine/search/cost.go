@@ -150,7 +150,8 @@ func (s *searcher) cheapest(entries []hop, settled stateSet) ([]uint32, error) {
 				continue
 			}
 			_, edges, targets, err := s.expand(state)
-			if err = cmp.Or(err, sp.tick()); err != nil {
+			err = cmp.Or(err, sp.tick())
+			if err != nil {
 				return nil, err
 			}
 			for j, edge := range edges {

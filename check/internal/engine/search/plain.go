@@ -71,7 +71,8 @@ func (x *plainExpander[S, P]) Expand(row []uint64, batch *Batch) (Marks, error) 
 		code, known := x.codes[field][part]
 		if !known {
 			var err error
-			if code, err = x.layout.Encode(field, x.number(field, part)); err != nil {
+			code, err = x.layout.Encode(field, x.number(field, part))
+			if err != nil {
 				failed = err
 				return
 			}

@@ -186,7 +186,8 @@ func (s *searcher) analyse(result *Result) (err error) {
 		if result.Cut == TimeLimit || result.Cut == Interrupted {
 			s.keepFirstLevels()
 		}
-		if result.Lasso, err = s.findLasso(); err != nil {
+		result.Lasso, err = s.findLasso()
+		if err != nil {
 			return err
 		}
 	}
@@ -194,7 +195,8 @@ func (s *searcher) analyse(result *Result) (err error) {
 		return nil
 	}
 	if s.Duration != nil && s.Liveness && result.Lasso == nil {
-		if result.Longest, err = s.findLongest(); err != nil {
+		result.Longest, err = s.findLongest()
+		if err != nil {
 			return err
 		}
 	}

@@ -109,7 +109,8 @@ func (b *bounds) close(watch *search.Watch) error {
 		}
 		q := b.pending[i]
 		r, err := b.ask(q)
-		if err = cmp.Or(err, watch.Check(search.Progress{}, 0)); err != nil {
+		err = cmp.Or(err, watch.Check(search.Progress{}, 0))
+		if err != nil {
 			return err
 		}
 		b.replies[q.local][q.input] = r

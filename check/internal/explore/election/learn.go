@@ -10,7 +10,8 @@ func (x *expander) learnEffect(key uint64, l *local, c cause, m *message) *effec
 		return &effect{}
 	}
 	e, err := x.effect(l, c, m)
-	if x.err = err; err != nil {
+	x.err = err
+	if err != nil {
 		return &effect{}
 	}
 	x.effects.put(key, e)
@@ -20,7 +21,8 @@ func (x *expander) learnEffect(key uint64, l *local, c cause, m *message) *effec
 func (x *expander) learnPush(key uint64, q, messages *queue) *memoEntry[search.Code] {
 	if x.err == nil {
 		var change search.Code
-		if change, x.err = x.push(q, messages); x.err == nil {
+		change, x.err = x.push(q, messages)
+		if x.err == nil {
 			x.pushes.put(key, change)
 		}
 	}
@@ -32,7 +34,8 @@ func (x *expander) toggle(next []uint64, field int, value uint32) {
 	key := uint64(field)<<32 | uint64(value)
 	if x.toggles.entry(key).key == 0 && x.err == nil {
 		var change search.Code
-		if change, x.err = x.layout.Encode(field, value); x.err == nil {
+		change, x.err = x.layout.Encode(field, value)
+		if x.err == nil {
 			x.toggles.put(key, change)
 		}
 	}

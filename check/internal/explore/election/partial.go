@@ -28,7 +28,8 @@ func byPartialOrder(ctx context.Context, w model.World, initial model.State, opt
 		limits.States = 0
 	}
 	o := search.Options{Limits: limits, Liveness: !options.SafetyOnly, Progress: options.Progress}
-	if err = coverInOrder(ctx, newTables(w, initial), o, &cover); errors.As(err, &cover.Cut) {
+	err = coverInOrder(ctx, newTables(w, initial), o, &cover)
+	if errors.As(err, &cover.Cut) {
 		return cover, nil
 	}
 	cover.Complete = err == nil
@@ -75,7 +76,8 @@ func coverInOrder(ctx context.Context, t *tables, o search.Options, cover *explo
 	for _, up := range slices.Sorted(maps.Keys(parts)) {
 		o.StopAt = selfLoop
 		if converges {
-			if result, err = search.Run(ctx, parts[up].system(), o); err != nil {
+			result, err = search.Run(ctx, parts[up].system(), o)
+			if err != nil {
 				return err
 			}
 			cover.Reduced += max(result.States-1, 0)

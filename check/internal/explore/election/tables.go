@@ -187,7 +187,8 @@ func (t *tables) prepend(head *message, rest *queue) (*queue, error) {
 		q.holds |= 1 << q.to
 	}
 	var err error
-	if q.pop, err = t.encode(t.linkField(head.link), q.value, rest.value); err != nil {
+	q.pop, err = t.encode(t.linkField(head.link), q.value, rest.value)
+	if err != nil {
 		return nil, err
 	}
 	t.queueOf[queueKey{head, rest}], t.queues[head.link] = q, append(t.queues[head.link], q)
@@ -231,17 +232,20 @@ func (t *tables) effect(l *local, c cause, m *message) (*effect, error) {
 		if err != nil {
 			return nil, err
 		}
-		if e.rule, err = t.rule(rule); err != nil {
+		e.rule, err = t.rule(rule)
+		if err != nil {
 			return nil, err
 		}
-		if e.sends, err = t.sends(l.process, out.Send); err != nil {
+		e.sends, err = t.sends(l.process, out.Send)
+		if err != nil {
 			return nil, err
 		}
 		after, e.sent = model.After(out), uint16(len(out.Send))
 	}
 	e.after = t.local(l.process, after)
 	var err error
-	if e.change, err = t.encode(l.process, l.value, e.after.value); err != nil {
+	e.change, err = t.encode(l.process, l.value, e.after.value)
+	if err != nil {
 		return nil, err
 	}
 	t.effectOf[key] = e
@@ -267,7 +271,8 @@ func (t *tables) sends(p int, all []spec.Send) (sends []send, err error) {
 		q := t.queues[link][0]
 		for _, s := range slices.Backward(all) {
 			if s.To == id {
-				if q, err = t.prepend(t.message(link, s.Message), q); err != nil {
+				q, err = t.prepend(t.message(link, s.Message), q)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -53,7 +53,8 @@ func spawn(ctx context.Context, command []string, stderr io.Writer) (*instance, 
 	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = childIn, childOut, grace
 	cmd.Stderr = io.MultiWriter(&c.stderr, cmp.Or(stderr, io.Discard))
 	c.cmd = cmd
-	if c.Child, err = child.Start(alive, cmd); err != nil {
+	c.Child, err = child.Start(alive, cmd)
+	if err != nil {
 		kill()
 		return nil, errors.Join(fmt.Errorf("cannot start the program: %w", err), stdin.Close(), stdout.Close())
 	}

@@ -34,7 +34,8 @@ type Program struct {
 func Start(ctx context.Context, command []string, timeout time.Duration, stderr io.Writer) (p *Program, err error) {
 	p = &Program{ctx: ctx, timeout: timeout, parsed: map[string]spec.Output{}}
 	p.respawn = func() (*instance, error) { return spawn(ctx, command, stderr) }
-	if p.instance, err = p.respawn(); err != nil {
+	p.instance, err = p.respawn()
+	if err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -92,7 +93,8 @@ func (p *Program) accept(line string) (spec.Output, error) {
 	out, known := p.parsed[line]
 	if !known {
 		var err error
-		if out, err = parse(line, p.Timed); err != nil {
+		out, err = parse(line, p.Timed)
+		if err != nil {
 			hint := "docs/reference/protocol.md gives the form of a reply."
 			if line[0] != '{' || !json.Valid([]byte(line)) {
 				hint = "Standard output is for replies alone, each one JSON object on one line. Debugging text goes to standard error."
@@ -157,11 +159,13 @@ func (p *Program) fault(what, reply, hint string) error {
 
 // Restart closes the program and runs its command anew.
 func (p *Program) Restart() error {
-	if p.err = cmp.Or(p.err, p.close()); p.err != nil {
+	p.err = cmp.Or(p.err, p.close())
+	if p.err != nil {
 		return p.err
 	}
 	fresh, err := p.respawn()
-	if p.err = err; err == nil {
+	p.err = err
+	if err == nil {
 		p.instance, p.life = fresh, nil
 	}
 	return err
@@ -170,7 +174,8 @@ func (p *Program) Restart() error {
 // Fork runs the command once more, beside this one, until this one is closed.
 func (p *Program) Fork() (fork *Program, err error) {
 	fork = &Program{Timed: p.Timed, respawn: p.respawn, ctx: p.ctx, timeout: p.timeout, parsed: map[string]spec.Output{}}
-	if fork.instance, err = p.respawn(); err == nil {
+	fork.instance, err = p.respawn()
+	if err == nil {
 		p.forks = append(p.forks, fork)
 	}
 	return fork, err

@@ -126,7 +126,8 @@ func TestRepliesMayBeWrittenInManyWays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := shell(t, t.Context(), script, time.Minute)
 			outputs, err := p.Play(requests(t))
-			if err = errors.Join(err, p.Close()); err != nil || len(outputs) != 2 {
+			err = errors.Join(err, p.Close())
+			if err != nil || len(outputs) != 2 {
 				t.Fatal(outputs, err)
 			}
 			want := spec.Output{Send: []spec.Send{{To: 3, Message: spec.Message{Kind: spec.Election}}}, Timers: spec.Armed(spec.Answer)}

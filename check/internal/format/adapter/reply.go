@@ -22,7 +22,8 @@ func parse(line string, timed bool) (out spec.Output, err error) {
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(line), &fields) // DecodeOutput says what is wrong
-	if out, err = tracefile.DecodeOutput([]byte(line), timed); err != nil {
+	out, err = tracefile.DecodeOutput([]byte(line), timed)
+	if err != nil {
 		if !timed && (fields["set"] != nil || fields["timers"] == nil && fields["leader"] != nil || strings.Contains(err.Error(), "unknown timer")) {
 			err = fmt.Errorf("%w; for timers with any names and real durations, use --timed", err)
 		}

@@ -90,7 +90,8 @@ func (s *Script) parseSetting(word string, args []string) (err error) {
 			return err
 		}
 	case word == "ids":
-		if c.IDs, err = spec.ParseIDs(args...); err != nil {
+		c.IDs, err = spec.ParseIDs(args...)
+		if err != nil {
 			return err
 		}
 	case word == "heartbeats" && value != "":

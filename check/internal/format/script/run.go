@@ -45,7 +45,8 @@ func (s *Script) play(w model.World, visit func(*spec.Trace) error) (spec.Trace,
 	}
 	for _, c := range s.commands {
 		state, err = c.run(w, state, &trace)
-		if err = cmp.Or(visit(&trace), err); err != nil {
+		err = cmp.Or(visit(&trace), err)
+		if err != nil {
 			return trace, &lines.Error{File: s.name, Line: c.line, Err: err}
 		}
 	}

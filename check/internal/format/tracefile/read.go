@@ -114,7 +114,8 @@ func (f *file) readStep(line []byte) error {
 		return fmt.Errorf("%.40q is not the name of a rule", s.Rule)
 	case acted:
 		parsed.Process, parsed.Rule = s.Process, s.Rule
-		if parsed.Output, err = DecodeOutput(s.Output, about.Durations); err != nil {
+		parsed.Output, err = DecodeOutput(s.Output, about.Durations)
+		if err != nil {
 			return err
 		}
 		parsed.Output.State = ""
@@ -122,7 +123,8 @@ func (f *file) readStep(line []byte) error {
 	if f.awaited == trace.Loop {
 		f.player.loopStart = f.player.state.Key()
 	}
-	if parsed, err = f.player.play(parsed, s.Input); err != nil {
+	parsed, err = f.player.play(parsed, s.Input)
+	if err != nil {
 		return err
 	}
 	trace.Steps = append(trace.Steps, parsed)

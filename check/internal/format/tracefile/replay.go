@@ -18,7 +18,8 @@ func Replay(trace spec.Trace, own ...model.Algorithm) (verdict spec.Verdict, tex
 	if err != nil {
 		return spec.Unknown, "", err
 	}
-	if text, err = narrate.Run(w, trace); err != nil {
+	text, err = narrate.Run(w, trace)
+	if err != nil {
 		return spec.Unknown, "", err
 	}
 	if w.Rules == nil {

@@ -37,7 +37,8 @@ func InTime(rules model.Rules, ring bool) model.Rules {
 		case kind == "ping" || kind == "pong":
 		default:
 			in.Timer = untimed[in.TimerName]
-			if out, rule, err = rules(self, ids, inner, in); err != nil {
+			out, rule, err = rules(self, ids, inner, in)
+			if err != nil {
 				return out, rule, err
 			}
 			if in.Op == spec.OpTimeout || out.Timers != inner.Timers || out.Leader != from.Leader {
