@@ -47,6 +47,9 @@ func order(d *model.Draft, p int, out *lease.Output) {
 	}
 	for q, process := range d.Processes {
 		was := &NodeOf(process).Ahead
+		if q != p && (was.Rounds|was.Leases)&bit == 0 { // most often
+			continue
+		}
 		a := Ahead{Rounds: was.Rounds &^ lostRound, Leases: was.Leases&^lostLease | was.Rounds&extended}
 		if q == p && out.Started.Has(lease.GrantTimer) {
 			a.Rounds, a.Leases = running(d, lease.RoundTimer), running(d, lease.LeaseTimer)

@@ -95,19 +95,19 @@ func TestTheWinnerIsAChoice(t *testing.T) {
 	options.Config.Winner = spec.Lowest
 	expect(t, spec.Fails, "lowest that is up")(check.Verify(t.Context(), "bully", named("bully"), options))
 	options.Config.Winner = spec.Any
-	expect(t, spec.Fails, "breaks converges")(check.Verify(t.Context(), "bully", mistake(1), options))
+	expect(t, spec.Fails, "breaks converges")(check.Verify(t.Context(), "bully", mistake("no result timer"), options))
 }
 
 func TestEachPropertyGetsAVerdictAndAnyCanBeRequired(t *testing.T) {
 	options := one(3, 1, 0)
-	found := expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake(6), options)).Data.(*verify.Report).Rows[0].Properties
+	found := expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake("a follower names itself on suspicion"), options)).Data.(*verify.Report).Rows[0].Properties
 	if found[spec.SingleCoordinator].Verdict != spec.Fails || found[spec.Converges].Verdict != spec.Holds {
 		t.Error(found)
 	}
 	options.Require = []spec.Property{spec.Converges}
-	expect(t, spec.Holds, "Not required: single-coordinator", "never fired: heartbeat", "which a ping cannot")(check.Verify(t.Context(), "bully", mistake(6), options))
+	expect(t, spec.Holds, "Not required: single-coordinator", "never fired: heartbeat", "which a ping cannot")(check.Verify(t.Context(), "bully", mistake("a follower names itself on suspicion"), options))
 	options.Require = []spec.Property{"fairness"}
-	refuse(t, "cannot be required")(check.Verify(t.Context(), "bully", mistake(6), options))
+	refuse(t, "cannot be required")(check.Verify(t.Context(), "bully", mistake("a follower names itself on suspicion"), options))
 	options = one(3, 1, 1)
 	options.Require = []spec.Property{spec.SingleCoordinator}
 	expect(t, spec.Fails)(check.Verify(t.Context(), "bully", named("bully"), options))

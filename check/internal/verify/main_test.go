@@ -40,7 +40,7 @@ func named(name string) spec.Process {
 	}
 	switch name {
 	case "hidden flag":
-		return withState(mistake(5), "{}")
+		return withState(mistake("an OK is remembered in the next election"), "{}")
 	case "leaky":
 		return leaky()
 	}
@@ -69,14 +69,7 @@ func withState(p spec.Process, state string) spec.Process {
 	return altered(p, func(_ spec.Input, out *spec.Output) { out.State = state })
 }
 
-func mistake(number int) spec.Process {
-	for _, m := range broken.All() {
-		if m.Number == number {
-			return m.Rules.Process()
-		}
-	}
-	panic("no such mistake")
-}
+func mistake(name string) spec.Process { return broken.Named(name).Rules.Process() }
 
 func reference(algorithm string) model.Rules {
 	a, err := model.Lookup(algorithm)

@@ -195,18 +195,22 @@ func TestAColdStartThatNeverEndsIsShown(t *testing.T) {
 // Without state, no run can be shown to repeat itself, so a process that never
 // rests is only suspected. Number 3 rests unless the schedule is hostile for ever.
 func TestRandomSchedulesFindTheMistakes(t *testing.T) {
-	for _, m := range broken.All() {
-		t.Run(fmt.Sprint(m.Number, " ", m.Name), func(t *testing.T) {
-			if !testenv.Deep() && m.Number > 2 {
+	for i, m := range broken.All() {
+		t.Run(m.Name, func(t *testing.T) {
+			if !testenv.Deep() && i > 1 {
 				t.Skip("set ELECT_DEEP=1")
 			}
 			options := check.VerifyOptions{Seed: 1, Config: m.Config}
 			result, err := check.Verify(t.Context(), m.Config.Algorithm, withState(m.Rules.Process(), ""), options)
-			switch m.Number {
-			case 3:
+			switch m.Name {
+			case "a late OK unsettles a follower":
 				expect(t, spec.Unknown)(result, err)
 				return
-			case 4, 5, 10, 15, 16:
+			case "the coordinator answers with OK alone",
+				"an OK is remembered in the next election",
+				"only the initiator removes its message",
+				"a dead successor is not skipped",
+				"a dead process's candidacy is forwarded":
 				expect(t, spec.Unknown, "had not settled")(result, err)
 				return
 			}
@@ -224,7 +228,7 @@ func TestARandomFailureIsShrunkAndRepeatable(t *testing.T) {
 	options := one(4, 2, 0)
 	for options.Seed = range 5 {
 		run := func() check.Result {
-			return expect(t, spec.Fails, "schedule")(check.Verify(t.Context(), "bully", withState(mistake(6), ""), options))
+			return expect(t, spec.Fails, "schedule")(check.Verify(t.Context(), "bully", withState(mistake("a follower names itself on suspicion"), ""), options))
 		}
 		// The shortest is a crash, and one follower that notices.
 		if first, second := run(), run(); first.Text != second.Text || len(first.Trace.Steps)-first.Trace.Boot != 2 {

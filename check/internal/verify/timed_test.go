@@ -32,8 +32,8 @@ func probeRules() model.Rules { return timed.BullyProbe().Rules }
 
 func TestEachMistakeIsCaughtInRealTime(t *testing.T) {
 	for _, m := range slices.Concat(broken.All(), broken.Timed()) {
-		t.Run(fmt.Sprint(m.Number, " ", m.Name), func(t *testing.T) {
-			if !testenv.Deep() && len(m.Config.IDs)+m.Config.Recoveries > 3 && m.Number != 26 {
+		t.Run(m.Name, func(t *testing.T) {
+			if !testenv.Deep() && len(m.Config.IDs)+m.Config.Recoveries > 3 && m.Name != "any process answers a ping" {
 				t.Skip("set ELECT_DEEP=1")
 			}
 			rules, control := m.Rules, probeRules()
@@ -146,7 +146,7 @@ func TestWithoutStateATimedProgramNeverHolds(t *testing.T) {
 func TestWithoutStateAMistakeThatNeedsTwoCrashesIsFoundFromEachSeed(t *testing.T) {
 	testenv.NeedsDeep(t)
 	for _, m := range broken.All() {
-		if m.Number != 1 && m.Number != 11 {
+		if m.Name != "no result timer" && m.Name != "no timeout on an election" {
 			continue
 		}
 		rules := broken.InTime(m.Rules, m.Config.Algorithm == "ring")

@@ -20,10 +20,10 @@ import (
 )
 
 func TestEachMistakeIsCaughtThroughAPipeAndReplays(t *testing.T) {
-	for _, m := range broken.All() {
+	for i, m := range broken.All() {
 		for _, strict := range []bool{false, true} {
-			t.Run(fmt.Sprint(m.Number, " ", m.Name, " strict=", strict), func(t *testing.T) {
-				if !testenv.Deep() && m.Number%5 != 1 {
+			t.Run(fmt.Sprint(m.Name, " strict=", strict), func(t *testing.T) {
+				if !testenv.Deep() && i%5 != 0 {
 					t.Skip("set ELECT_DEEP=1")
 				}
 				program, options := piped(m.Name), check.VerifyOptions{Strict: strict}
@@ -181,17 +181,17 @@ func TestAProgramCannotPassByRepeatingItsOwnFailure(t *testing.T) {
 
 	idle := spec.Trace{Config: spec.Config{Algorithm: "bully", IDs: []spec.ID{1}, Budget: spec.Budget{Crashes: 1}}}
 	idle.Steps = []spec.Step{{Event: spec.Event{Kind: spec.Crash, P: 1}}}
-	if _, err := verify.Strict(t.Context(), verify.InProcess(t.Context(), func() spec.Process { return mistake(2) }), model.Algorithms()[0], []spec.Trace{idle}); err == nil {
+	if _, err := verify.Strict(t.Context(), verify.InProcess(t.Context(), func() spec.Process { return mistake("a candidate sends no OK") }), model.Algorithms()[0], []spec.Trace{idle}); err == nil {
 		t.Error("a trace that asks nothing was accepted")
 	}
 }
 
 func TestTheNeedForHeartbeatsIsNamed(t *testing.T) {
-	expect(t, spec.Fails, "check it with --heartbeats")(check.Verify(t.Context(), "bully", mistake(8), one(3, 1, 1)))
+	expect(t, spec.Fails, "check it with --heartbeats")(check.Verify(t.Context(), "bully", mistake("a restarted process assumes that the highest id leads"), one(3, 1, 1)))
 	options := one(3, 1, 1)
 	options.Config.Heartbeats = true
-	expect(t, spec.Holds)(check.Verify(t.Context(), "bully", mistake(8), options))
-	if result := expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake(1), one(3, 2, 0))); strings.Contains(result.Text, "heartbeats") {
+	expect(t, spec.Holds)(check.Verify(t.Context(), "bully", mistake("a restarted process assumes that the highest id leads"), options))
+	if result := expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake("no result timer"), one(3, 2, 0))); strings.Contains(result.Text, "heartbeats") {
 		t.Errorf("heartbeats cannot repair this:\n%s", result.Text)
 	}
 }
@@ -213,13 +213,13 @@ func TestDoingNothingIsNoPass(t *testing.T) {
 	}
 	options := one(3, 1, 1)
 	options.SafetyOnly = true
-	expect(t, spec.Unknown, "nothing can be required")(check.Verify(t.Context(), "bully", mistake(6), options))
+	expect(t, spec.Unknown, "nothing can be required")(check.Verify(t.Context(), "bully", mistake("a follower names itself on suspicion"), options))
 }
 
 func TestSafetyOnlySaysWhatItLeftOut(t *testing.T) {
 	options := check.VerifyOptions{Options: check.Options{SafetyOnly: true}}
-	expect(t, spec.Holds, "not checked")(check.Verify(t.Context(), "bully", mistake(1), options))
-	expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake(6), options))
+	expect(t, spec.Holds, "not checked")(check.Verify(t.Context(), "bully", mistake("no result timer"), options))
+	expect(t, spec.Fails)(check.Verify(t.Context(), "bully", mistake("a follower names itself on suspicion"), options))
 }
 
 // Wherever the interrupt comes, even at the last request, there is no verdict.

@@ -14,6 +14,7 @@ import (
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
+	contract "github.com/elect/elect/spec/lease"
 )
 
 var safety = []spec.Property{lease.SingleHolder, lease.NewestToken, lease.RisingTokens}
@@ -51,7 +52,34 @@ func (checker) About(w model.World) explore.About {
 }
 
 func (checker) Pack(w explore.World, initial model.State) explore.Packed {
-	return pack.New(w.World, initial, newJudge)
+	return pack.New(remembering(w.World), initial, newJudge)
+}
+
+// remembering returns w with rules that answer each question once. The packer asks again for each
+// process whose timers are in another order, which the rules do not see.
+func remembering(w model.World) model.World {
+	type question struct {
+		id spec.ID
+		lease.Local
+		input string
+	}
+	type answer struct {
+		out  contract.Output
+		rule string
+	}
+	policy, answers := w.Time.(lease.Order), map[question]answer{}
+	rules := policy.Rules
+	policy.Rules = func(id spec.ID, ids []spec.ID, from lease.Local, in contract.Input) (contract.Output, string) {
+		q := question{id, from, fmt.Sprint(in)}
+		a, known := answers[q]
+		if !known {
+			a.out, a.rule = rules(id, ids, from, in)
+			answers[q] = a
+		}
+		return a.out, a.rule
+	}
+	w.Time = policy
+	return w
 }
 
 func newJudge() pack.Judge { return judge }

@@ -1,7 +1,6 @@
 package broken_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/elect/elect/check/internal/engine/search"
@@ -14,10 +13,8 @@ import (
 )
 
 func TestEachMistakeFailsWhatTheReferenceHolds(t *testing.T) {
-	numbers := map[int]bool{}
 	for _, m := range broken.All() {
-		numbers[m.Number] = true
-		t.Run(fmt.Sprint(m.Number, " ", m.Name), func(t *testing.T) {
+		t.Run(m.Name, func(t *testing.T) {
 			w := fixture.World(t, m.Config)
 			for _, want := range []spec.Verdict{spec.Holds, spec.Fails} {
 				report, err := explore.Run(t.Context(), election.Of(w), explore.Options{Limits: search.Limits{States: 100_000}})
@@ -32,8 +29,5 @@ func TestEachMistakeFailsWhatTheReferenceHolds(t *testing.T) {
 				w.Rules = m.Rules
 			}
 		})
-	}
-	if len(numbers) != 16 {
-		t.Errorf("there are %d kinds of mistake, want 16", len(numbers))
 	}
 }

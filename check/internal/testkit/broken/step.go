@@ -19,7 +19,7 @@ type step struct {
 	err       error
 }
 
-func mistake(number int, name, algorithm string, ids []spec.ID, faults spec.Budget, property spec.Property, spoil func(*step)) Mistake {
+func mistake(name, algorithm string, ids []spec.ID, faults spec.Budget, property spec.Property, spoil func(*step)) Mistake {
 	a, _ := model.Lookup(algorithm) // a test runs each, so none is misspelt
 	if algorithm == probe.Name {
 		a.Rules = probe.Rules
@@ -32,7 +32,7 @@ func mistake(number int, name, algorithm string, ids []spec.ID, faults spec.Budg
 		}
 		return s.out, s.rule, s.err
 	}
-	return Mistake{number, name, spec.Config{Algorithm: algorithm, IDs: ids, Budget: faults}, property, rules}
+	return Mistake{name, spec.Config{Algorithm: algorithm, IDs: ids, Budget: faults}, property, rules}
 }
 
 // follow does what the reference would.

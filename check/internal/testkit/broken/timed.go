@@ -63,31 +63,31 @@ func Timed() []Mistake {
 	three, four := []spec.ID{1, 2, 3}, []spec.ID{1, 2, 3, 4}
 	oneCrash := spec.Budget{Crashes: 1}
 	return []Mistake{
-		mistake(26, "any process answers a ping", "bully-probe", three, spec.Budget{Crashes: 1, Recoveries: 1}, spec.Converges, func(s *step) {
+		mistake("any process answers a ping", "bully-probe", three, spec.Budget{Crashes: 1, Recoveries: 1}, spec.Converges, func(s *step) {
 			if s.in.Message.Is("ping") {
 				s.out.Send = []spec.Send{{To: s.in.From, Message: spec.Message{Kind: "pong"}}}
 			}
 		}),
-		mistake(27, "the wait is just one round trip", "bully-probe", three, spec.Budget{}, spec.SingleCoordinator, func(s *step) {
+		mistake("the wait is just one round trip", "bully-probe", three, spec.Budget{}, spec.SingleCoordinator, func(s *step) {
 			if s.out.Timed.Set["answer"]+s.out.Timed.Set["pong"] > 0 {
 				s.out.Timed.Set[s.out.State] = 2 * Latency
 			}
 		}),
-		mistake(28, "timeouts are looked at only when a message arrives", "bully-probe", three, oneCrash, spec.Converges, func(s *step) {
+		mistake("timeouts are looked at only when a message arrives", "bully-probe", three, oneCrash, spec.Converges, func(s *step) {
 			if s.rule == "Probe" { // the deadline is only noted
 				s.out.Timed.Set = nil
 			} else if s.from.State == "pong" && s.in.Op == spec.OpReceive && s.rule == "Ignore" {
 				s.follow(s.self, s.ids, spec.Input{Op: spec.OpTimeout, TimerName: "pong"})
 			}
 		}),
-		{29, "a timer of an earlier election is never cancelled", spec.Config{Algorithm: "bully-probe", IDs: four, Budget: oneCrash}, spec.SingleCoordinator, staleTimer},
-		mistake(30, "each sign of life starts an election", "bully-probe", three, spec.Budget{}, spec.Converges, func(s *step) {
+		{"a timer of an earlier election is never cancelled", spec.Config{Algorithm: "bully-probe", IDs: four, Budget: oneCrash}, spec.SingleCoordinator, staleTimer},
+		mistake("each sign of life starts an election", "bully-probe", three, spec.Budget{}, spec.Converges, func(s *step) {
 			if s.rule == "Rest" {
 				s.follow(s.self, s.ids, spec.Input{Op: spec.OpTimeout, TimerName: "pong"})
 				s.out.Timed.Cancel = []string{"pong"}
 			}
 		}),
-		{31, "the detector stops after its first alarm", spec.Config{Algorithm: "bully-probe", IDs: three, Budget: spec.Budget{Crashes: 2}}, spec.Converges, oneAlarm},
+		{"the detector stops after its first alarm", spec.Config{Algorithm: "bully-probe", IDs: three, Budget: spec.Budget{Crashes: 2}}, spec.Converges, oneAlarm},
 	}
 }
 

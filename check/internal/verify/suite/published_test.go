@@ -182,7 +182,7 @@ func TestTheCoresAgreeAndEveryMistakeIsCaughtWithoutHeartbeats(t *testing.T) {
 	}
 	for _, m := range broken.All() {
 		if agrees(plain[m.Config.Algorithm], m.Rules.Process) {
-			t.Errorf("mistake %d is not caught: %s", m.Number, m.Name)
+			t.Errorf("it is not caught that %s", m.Name)
 		}
 	}
 }
