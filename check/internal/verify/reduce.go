@@ -15,7 +15,7 @@ import (
 // in any way, or die. So it has a copy of the subject and a cache of its own,
 // and whatever goes wrong there only leaves the row as it was.
 func (v *verifier) reduce(row *Row, states int64, requests int) {
-	if row.Cut != search.StateLimit || !v.cache.policy.traits().reduces || v.endless() != "" || row.failure() != nil {
+	if !v.mayReduce(row) {
 		return
 	}
 	subject, err := v.cache.subject.Fork()
@@ -49,8 +49,20 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	if found.Cover.States != nil && found.Cover.States.IsInt64() {
 		reduced.States = found.Cover.States.Int64()
 	}
+	if found.WorstMS != nil {
+		_, boot, _ := w.Boot() // as it did for the search
+		boot.Title = "The cold start. Diagrams gave the worst time, and only --tell worst finds a run that takes it"
+		reduced.WorstMS, reduced.worst = found.WorstMS, &boot
+	}
 	*row = reduced
 	v.cache.allow(runRequests) // the random runs that follow go beyond what the plain search has learnt
+}
+
+// mayReduce reports whether a reduction is worth trying. None has a run to tell. Around a kit it asks far more
+// than a search does, and would take the time that the rest of the ladder needs to find failures.
+func (v *verifier) mayReduce(row *Row) bool {
+	kitsLadder := v.Config.IDs == nil && v.cache.kit != nil
+	return row.Cut == search.StateLimit && row.failure() == nil && v.endless() == "" && v.Tell != "worst" && !kitsLadder
 }
 
 // withPasses returns a row in which each undecided property holds if it was found to.

@@ -9,9 +9,11 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/testkit/broken"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/model"
+	timedmodel "github.com/elect/elect/model/timed"
 	"github.com/elect/elect/spec"
 )
 
@@ -56,5 +58,20 @@ func TestAQuestionThatNoRunAsksMayGoUnanswered(t *testing.T) {
 	})
 	if row.Cut != search.StateLimit || row.States != 1 || row.Properties.Verdict() != spec.Unknown {
 		t.Errorf("got %+v", row)
+	}
+}
+
+func TestDiagramsFinishALargeTimedRow(t *testing.T) {
+	probe := timedmodel.BullyProbe()
+	c := spec.Config{Algorithm: timed.Name, IDs: fixture.Ascending(3), Budget: spec.Budget{Crashes: 2}, Timing: spec.Timing{Latency: broken.Latency}}
+	for rules, holds := range map[*model.Rules]bool{&probe.Rules: true, new(broken.Named("the detector stops after its first alarm").Rules): false} {
+		cache, _ := newCache(InProcess(t.Context(), rules.Process), timed.Program())
+		v := &verifier{ctx: t.Context(), cache: cache, random: rand.New(rand.NewPCG(1, 0))}
+		row := &Row{Config: c, Required: []spec.Property{spec.Converges}, Cut: search.StateLimit}
+		row.Properties = explore.Findings{spec.Converges: {Verdict: spec.Unknown}}
+		v.reduce(row, 100_000, searchRequests)
+		if row.holds() != holds || holds && (*row.WorstMS != 1500 || row.Method != explore.Diagrams) {
+			t.Errorf("got %+v", row)
+		}
 	}
 }

@@ -186,7 +186,7 @@ func (p *Program) Fork() (fork *Program, err error) {
 func (p *Program) Close() error {
 	err := p.close()
 	for _, fork := range p.forks {
-		err = cmp.Or(err, fork.close())
+		err = cmp.Or(err, fork.Close())
 	}
 	return err
 }
