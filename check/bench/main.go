@@ -84,7 +84,8 @@ func (b bench) compare() {
 	b.elect("ring -n 5", "", "--method partial-order")
 	for _, work := range []string{
 		"bully -n 8", "bully -n 6 --crashes 2", "bully -n 5 --heartbeats", "ring -n 8", "ring -n 12",
-		"lease --recoveries 1", "lease -n 4 --recoveries 1", "bully-probe -n 4 --recoveries 1",
+		"lease --recoveries 1", "lease -n 4 --recoveries 1", "bully-probe -n 4 --recoveries 1 --method plain",
+		"bully-probe -n 5", "bully-probe -n 4 --recoveries 1", "bully-probe -n 6",
 	} {
 		b.elect(work, "")
 	}
@@ -92,7 +93,7 @@ func (b bench) compare() {
 
 func (b bench) elect(work string, variants ...string) (last time.Duration) {
 	for _, flags := range variants {
-		last = b.measure(work, strings.TrimSpace("elect "+flags), `(?:all|stored) ([\d,]+) states`, strings.Fields("./elect check "+work+" "+flags)...)
+		last = b.measure(work, strings.TrimSpace("elect "+flags), `(?:all|stored|hold) ([\d,]+|every) state`, strings.Fields("./elect check "+work+" "+flags)...)
 	}
 	return last
 }
