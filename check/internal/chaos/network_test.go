@@ -125,7 +125,7 @@ func TestNamespacesAndTheVirtualClockNeedNoRoot(t *testing.T) {
 	virtual(t)
 	asUser := []string{"unshare", "--map-user=1000", "--map-group=1000"}
 	if output, err := exec.Command(asUser[0], append(asUser[1:], "true")...).CombinedOutput(); err != nil {
-		testenv.Missing(t, "it needs user namespaces: %v %s", err, output)
+		testenv.Missing(t, "user namespaces: %v %s", err, output)
 	}
 	output, err := exec.Command(asUser[0], append(asUser[1:], elect(), "chaos", "--clock", "virtual", "--scenario", "split-and-heal",
 		"--deadline", "1m", "--pattern", `leader (\d+)`, "--peer", "{addr}", "--",
