@@ -61,7 +61,8 @@ func TestNoHiddenFlagTurnsAFailureIntoAPass(t *testing.T) {
 		for _, setter := range a.RuleNames[1:] {
 			for _, reader := range a.RuleNames[1:] {
 				for times := 1; times <= 2; times++ {
-					if options.Seed++; random.IntN(oneIn) > 0 {
+					options.Seed++
+					if random.IntN(oneIn) > 0 {
 						continue
 					}
 					shown, err := check.Verify(t.Context(), a.Name, flagged(a.Name, setter, times, reader, true), options)
@@ -79,7 +80,8 @@ func TestNoHiddenFlagTurnsAFailureIntoAPass(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(failures, "hidden failures"); failures == 0 {
+	t.Log(failures, "hidden failures")
+	if failures == 0 {
 		t.Error("no flag broke anything")
 	}
 }
@@ -89,7 +91,8 @@ func TestNoHiddenFlagTurnsAFailureIntoAPass(t *testing.T) {
 func leaky() spec.Process {
 	followed := false
 	return variant(func(_ spec.ID, rule string, out *spec.Output) {
-		if followed = followed || rule == "Follow"; rule == "Claim" && !followed {
+		followed = followed || rule == "Follow"
+		if rule == "Claim" && !followed {
 			out.Send = nil
 		}
 	})

@@ -229,7 +229,8 @@ func TestAnInterruptIsNoPass(t *testing.T) {
 		for _, left := range []int{1, 60, all / 2, all} {
 			ctx, cancel := context.WithCancel(t.Context())
 			p := altered(named("bully"), func(spec.Input, *spec.Output) {
-				if left--; left == 0 {
+				left--
+				if left == 0 {
 					cancel()
 				}
 			})

@@ -24,7 +24,8 @@ func TestCoreAnswersEveryInputAsTheModelDoes(t *testing.T) {
 		n, maxTerm = 5, 3
 	}
 	transitions, err := tryEveryInput(core.NewLease, n, maxTerm)
-	if t.Logf("%d transitions", transitions); err != nil || transitions == 0 {
+	t.Logf("%d transitions", transitions)
+	if err != nil || transitions == 0 {
 		t.Fatal(err)
 	}
 }

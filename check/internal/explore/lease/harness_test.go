@@ -77,7 +77,8 @@ func beside(newProcess func() lease.Process, difference *error) func() lease.Pro
 			history = append(history, in)
 			want, got := reference.Step(in), other.Step(in)
 			theirs := got.State
-			if got.State = want.State; len(got.Send) == 0 {
+			got.State = want.State
+			if len(got.Send) == 0 {
 				got.Send = nil
 			}
 			if *difference == nil && !reflect.DeepEqual(got, want) {
