@@ -215,15 +215,22 @@ func links(kind network.Kind, bothWays bool) func(*cluster, *machine) bool {
 	}
 }
 
-// loseFolders loses one folder, or else those of a majority, whose nodes are all
-// stopped first, as the manual asks. It also forbids this during a change.
+// loseFolders loses one folder, or else those of a majority. Then all nodes stop
+// first, as the manual asks, and those that still know the last token return late.
+// The manual forbids both during a change.
 func (c *cluster) loseFolders(m *machine) bool {
 	if !c.settled || !slices.Contains(c.members, m.id) {
 		return false
 	}
 	lost := []spec.ID{m.id}
 	if c.random.IntN(2) == 0 {
-		lost = shuffled(c.random, c.members)[:len(c.members)/2+1]
+		members, majority := shuffled(c.random, c.members), len(c.members)/2+1
+		lost = members[:majority]
+		for _, id := range members[majority:] {
+			kept := c.machine(id)
+			c.powerOff(kept)
+			kept.repairs = []repair{{c.clock.Now().Add(6 * timeout), func() { c.boot(kept) }}}
+		}
 	}
 	for _, id := range lost {
 		c.powerOff(c.machine(id))
@@ -302,6 +309,9 @@ func (c *cluster) chooseMembers() {
 		if c.machine(id).peers != nil || slices.Contains(c.members, id) {
 			c.pending = append(c.pending, id)
 		}
+	}
+	if c.random.IntN(3) > 0 { // the manual advises that those that join go first
+		slices.SortStableFunc(c.pending, func(a, b spec.ID) int { return len(c.machine(a).peers) - len(c.machine(b).peers) })
 	}
 	c.settled = false
 	c.lists++
