@@ -92,7 +92,8 @@ one configuration instead.`,
 		} else if cmd.Flags().Changed("faults") && len(options.Faults) == 0 {
 			return errors.New("--faults is empty: for no faults, say --faults none")
 		}
-		if options.Options, err = search.options(); err != nil {
+		options.Options, err = search.options()
+		if err != nil {
 			return err
 		}
 		program.Command = args

@@ -42,7 +42,8 @@ func (r runner) aimed(random *rand.Rand) (run, error) {
 			fault = crash
 		}
 		var step spec.Step
-		if s, step, err = r.Apply(states[at], fault); err != nil {
+		s, step, err = r.Apply(states[at], fault)
+		if err != nil {
 			return result, err
 		}
 		result.Steps = append(append(result.Steps, steps[:at]...), step)
@@ -76,7 +77,8 @@ func (r runner) untilAgreed(s model.State, random *rand.Rand) (states []model.St
 			break
 		}
 		var step spec.Step
-		if s, step, err = r.Apply(s, events[random.IntN(len(events))]); err != nil {
+		s, step, err = r.Apply(s, events[random.IntN(len(events))])
+		if err != nil {
 			return nil, nil, err
 		}
 		states, steps = append(states, s), append(steps, step)

@@ -166,7 +166,8 @@ func (c *cache) learn(m *machine, e *edge) (err error) {
 	f := &fork{Subject: c.subject}
 	if place := slices.Index(m.ids, m.self); e.from.depth >= c.policy.traits().forkFrom {
 		if c.forks[place] == nil {
-			if f.Subject, err = c.subject.Fork(); err != nil {
+			f.Subject, err = c.subject.Fork()
+			if err != nil {
 				return err
 			}
 			c.forks[place] = f

@@ -15,7 +15,8 @@ func (c *cache) confirm(trace spec.Trace) error {
 	var forever []spec.Step
 	if trace.Fails == spec.Converges {
 		var err error
-		if forever, err = c.fairTurn(trace); err != nil {
+		forever, err = c.fairTurn(trace)
+		if err != nil {
 			return err
 		}
 	}

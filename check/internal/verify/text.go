@@ -204,7 +204,10 @@ func (r *Report) whyUnknown() string {
 	case noState:
 		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
 	case explore.EndlessStart:
-		text += "Does each reply send only the messages of its own step? Does every message end somewhere?\n"
+		text += "The processes never came to agree, even with no fault. Does every message end somewhere?\n"
+		if r.Kit == nil {
+			text += "Does each reply send only the messages of its own step?\n"
+		}
 	case search.StateLimit, search.TimeLimit, tooManyRequests, tooLongHistory, pack.TooManyMessages:
 		text += words.tooLarge
 	}
