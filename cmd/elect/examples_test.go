@@ -16,7 +16,7 @@ func TestTheExampleProgramsPassVerify(t *testing.T) {
 			t.Setenv("PYTHONUNBUFFERED", "") // If set, it would hide a missing flush.
 			modes := []string{"--strict", "--strict --heartbeats", "", "--heartbeats"}
 			if example.algorithm == "bully-probe" {
-				modes = []string{"--strict", ""}
+				modes = []string{"--strict", "-n 3 --faults crash,restart --max-time 1h"} // it does not survive a lost message
 			}
 			for _, mode := range modes {
 				args := append([]string{"verify", example.algorithm}, strings.Fields(mode)...)

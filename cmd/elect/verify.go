@@ -29,8 +29,8 @@ wherever the reference does. Either way, every run of a ladder of configurations
 searched. The timed ladder has up to five processes and every kind of fault; --faults
 crash,restart is the textbook's world. The flags for ids and for numbers of faults pick
 one configuration instead.`,
-		Example: `  elect verify --timed -- python3 docs/examples/bully_probe.py
-  elect verify --timed --faults crash,restart -- ./mine
+		Example: `  elect verify --timed -- ./mine
+  elect verify --timed --faults crash,restart -- python3 docs/examples/bully_probe.py
   elect verify --timed -n 3 --recoveries 1 --latency 50ms -- ./mine
   elect verify bully -- python3 docs/examples/bully.py
   elect verify ring --strict -- node docs/examples/ring.js

@@ -1,4 +1,4 @@
-"""Bully that finds a dead leader by pinging it.  elect verify --timed -- python3 bully_probe.py"""
+"""Bully that finds a dead leader by pinging it.  elect verify --timed --faults restart -- python3 bully_probe.py"""
 
 from __future__ import annotations
 

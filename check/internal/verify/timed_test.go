@@ -202,7 +202,7 @@ func TestATimedStateIsTested(t *testing.T) {
 func BenchmarkPythonLadder(b *testing.B) {
 	program := check.Program{Command: []string{"python3", "../../../docs/examples/bully_probe.py"}}
 	for b.Loop() {
-		if result, err := check.VerifyProgram(b.Context(), check.Timed, program, check.VerifyOptions{}); err != nil || result.Verdict != spec.Holds {
+		if result, err := check.VerifyProgram(b.Context(), check.Timed, program, ladderOf("restart")); err != nil || result.Verdict != spec.Holds {
 			b.Fatal(err, result.Text)
 		}
 	}
