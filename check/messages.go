@@ -65,7 +65,7 @@ func costText(w model.World, cost *election.Cost) (string, error) {
 		fmt.Fprintf(&text, ", in all %s orders of the ring", humanize.Comma(int64(cost.Orders)))
 	}
 	if cost.Trace == nil {
-		return text.String() + ".\nNo run holds an election.\n", nil
+		return text.String() + ".\nNo run calls an election.\n", nil
 	}
 	figure := func(n *int, otherwise string) string {
 		if n == nil {

@@ -58,7 +58,7 @@ func TestCostsAreThoseOfTheManual(t *testing.T) {
 func TestCostsThatAreNoNumber(t *testing.T) {
 	three := fixture.Ascending(3)
 	for want, c := range map[string]spec.Config{
-		"No run holds an election":                {Algorithm: "bully", IDs: three},
+		"No run calls an election":                {Algorithm: "bully", IDs: three},
 		"most   no bound\nSome elections never e": {Algorithm: "chang-roberts", IDs: three, Budget: spec.Budget{Crashes: 1}},
 		"so the cost is unknown":                  {Algorithm: "bully", IDs: fixture.Ascending(5), Budget: spec.Budget{Crashes: 1}},
 	} {

@@ -1,9 +1,3 @@
-// Package model says what the election algorithms do and what the world can do
-// to them. It does no I/O, and is written to be read beside the TLA+ specs and the
-// tables in the docs.
-//
-// There is one world. Its kernel, in kernel.go, has the links, the crashes and the
-// budgets. A TimePolicy adds the timers: [Oracle], timed.Ticks or lease.Order.
 package model
 
 import (

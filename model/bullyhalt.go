@@ -10,6 +10,15 @@ import (
 // with `result` armed, who has halted it.
 type bullyHalt struct{ process }
 
+// bullyHaltRules follows Garcia-Molina's paper, whose AreYouThere is ELECTION here, and
+// whose return of a call is OK. The rules depart from the paper in three ways:
+//
+//   - It makes its calls one after another. Here those of a phase go out together.
+//   - It hands out work between NewCoordinator and Ready. With no work to hand out, the
+//     two are one COORDINATOR.
+//   - Its coordinator polls the others, and calls a new election if one has no leader.
+//     Here Remind and Reassert tell them, so Follow also takes a COORDINATOR that no HALT
+//     preceded.
 func bullyHaltRules(self spec.ID, ids []spec.ID, from Local, in spec.Input) (spec.Output, string, error) {
 	p := bullyHalt{resume(self, ids, from)}
 	if err := p.recall(from); err != nil {

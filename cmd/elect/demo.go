@@ -158,7 +158,7 @@ func (d *demo) narrate(ctx context.Context, leader spec.ID) error {
 			if status.Leading {
 				news = "leads"
 			} else if status.Leader == (spec.Name{}) {
-				news = "holds an election"
+				news = "calls an election"
 			}
 			fmt.Fprintf(d.out, "  %6.1f ms  node %d %s\n", time.Since(began).Seconds()*1000, status.ID, news)
 		case <-limit:

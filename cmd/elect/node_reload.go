@@ -90,7 +90,7 @@ func (t *tlsFiles) load() (*tls.Config, error) {
 	}
 	authority := x509.NewCertPool()
 	if !authority.AppendCertsFromPEM(ca) {
-		return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", t.ca)
+		return nil, fmt.Errorf("--tls-ca: %s has no PEM certificate", t.ca)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: authority}, nil
 }

@@ -35,7 +35,7 @@ check, run, verify and audit draw their run directly with --show FILE.`,
 	output := flags.StringP("output", "o", "", "write to this `FILE`, in the format of its extension: .html, .svg, .mmd or .md")
 	flags.StringVar(&options.Format, "format", "", "write this `FORMAT`: html (the default), svg, mermaid or markdown")
 	flags.IntVar(&options.From, "from", 0, "begin at this `STEP` (default: the last 300 are drawn)")
-	nth := flags.Int("trace", 1, "draw the `N`th trace of a file that holds several")
+	nth := flags.Int("trace", 1, "draw the `N`th trace of a file that has several")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		options.Format = strings.ToLower(strings.TrimSpace(options.Format))

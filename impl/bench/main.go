@@ -1,7 +1,5 @@
 //go:build unix
 
-// Command bench measures failover of real processes, beside hashicorp/raft.
-// It is a module of its own, so that users of elect do not depend on raft.
 package main
 
 import (

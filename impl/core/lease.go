@@ -8,7 +8,7 @@ import (
 	"github.com/elect/elect/spec/lease"
 )
 
-// NewLease returns a process of the lease protocol in docs/internals/lease.md. Its first
+// NewLease returns a process of the lease protocol in spec/lease/doc.go. Its first
 // input must be lease.OpStart. A process is not safe for concurrent use.
 func NewLease() lease.Process { return new(leaser) }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/elect/elect/spec/lease"
 )
 
-// A LeaseDriver does "What a driver must do" in docs/internals/lease.md. The
+// A LeaseDriver does "What a driver must do" in spec/lease/doc.go. The
 // node gives it a real clock, disk and network, and the tests simulated ones.
 type LeaseDriver struct {
 	Process lease.Process

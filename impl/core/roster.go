@@ -9,7 +9,7 @@ import (
 )
 
 // A Roster is what a data folder says of the members, and what its node reports
-// to its peers. docs/internals/lease.md has the rules by which it changes.
+// to its peers. model/lease/members/doc.go has the rules by which it changes.
 type Roster struct {
 	Members []spec.ID  `json:"members"` // sorted
 	Term    lease.Term `json:"term"`

@@ -6,7 +6,7 @@
 // one leader, and it has a fencing token: see docs/guide/fencing.md.
 //
 // All of a node's election logic is one step function, which NewProcess gives to
-// the checker: see docs/internals/node.md.
+// the checker: see docs/internals/failover.md.
 package node
 
 import (

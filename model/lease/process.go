@@ -27,7 +27,7 @@ func (l Local) Memory() (m Memory) {
 // the rule taken if they know it.
 type Rules func(id spec.ID, ids []spec.ID, from Local, in lease.Input) (out lease.Output, rule string)
 
-// Reference is the rules of docs/internals/lease.md.
+// Reference is the rules of spec/lease/doc.go.
 func Reference(id spec.ID, ids []spec.ID, from Local, in lease.Input) (lease.Output, string) {
 	p := process{Memory: from.Memory(), id: id, ids: ids}
 	return p.answer(in)

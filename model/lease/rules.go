@@ -1,6 +1,6 @@
 // Package lease is the model of fenced leadership: the rules of one process,
 // and a world of links, timers, faults and an arbitrary nominator around them.
-// docs/internals/lease.md and tla/Lease.tla give the same rules under the same names.
+// spec/lease/doc.go and tla/Lease.tla give the same rules under the same names.
 package lease
 
 import (

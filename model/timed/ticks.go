@@ -1,5 +1,3 @@
-// Package timed is the policy of the world with a clock. It assumes one thing, a latency,
-// and knows no timer's name and no message's kind. docs/reference/timed.md has its rules.
 package timed
 
 import (

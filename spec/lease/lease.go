@@ -1,6 +1,3 @@
-// Package lease is the contract of fenced leadership: the messages, inputs,
-// outputs and timers of a process that turns a nomination into a lease with a
-// token. docs/internals/lease.md gives the rules, and what a driver owes the process.
 package lease
 
 import (

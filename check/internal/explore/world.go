@@ -1,6 +1,3 @@
-// Package explore is the one route from a world to its report: it has package search
-// visit the world's states, and confirms each counterexample in the plain model. What
-// it needs to know of each policy of time is in the folders below.
 package explore
 
 import (

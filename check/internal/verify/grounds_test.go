@@ -54,7 +54,7 @@ func TestConvergesReadsNoMessageName(t *testing.T) {
 		})
 		options := one(2, 1, 0)
 		options.Config.Heartbeats = true
-		expect(t, spec.Fails, "holds an election")(check.Verify(t.Context(), "bully", storm, options))
+		expect(t, spec.Fails, "calls an election")(check.Verify(t.Context(), "bully", storm, options))
 	}
 }
 

@@ -1,9 +1,3 @@
-// Package register is an example of what a leader is for: one replicated string
-// that only the leader may write. It uses nothing but package node's public API.
-//
-// With fencing it is linearizable, and an acknowledged write survives any change
-// of leader and the restart of every node. Without, it is a primary with
-// backups, which split brain breaks. docs/guide/register.md has the reasoning.
 package register
 
 import (

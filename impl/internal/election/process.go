@@ -1,6 +1,3 @@
-// Package election is all of a node's election logic, as one step function with
-// named timers and no clock: a core, the schedule of its timers and, in a fenced
-// cluster, fitness. docs/internals/node.md gives the rules.
 package election
 
 import (

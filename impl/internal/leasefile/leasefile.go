@@ -1,5 +1,3 @@
-// Package leasefile keeps a fenced node's term on disk. docs/guide/fencing.md gives
-// the format.
 package leasefile
 
 import (

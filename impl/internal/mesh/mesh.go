@@ -1,9 +1,3 @@
-// Package mesh keeps a FIFO link from one member to each of the others, and
-// carries opaque payloads on it. A payload arrives at most once. One that is
-// not acknowledged comes back to its sender, though it may have arrived too.
-//
-// Each directed link is a connection of its own, dialled by the sender and
-// served by goroutines of its own, so that a frozen peer delays no other.
 package mesh
 
 import (

@@ -1,6 +1,3 @@
-// Package members is the model of how a fenced cluster changes its members while
-// it runs. tla/LeaseMembers.tla gives the same rules under the same names, and
-// says how they rest on the lease's.
 package members
 
 import "math/bits"
@@ -62,7 +59,7 @@ type Rules struct {
 	TakesTerms bool // it takes the terms of the reports by which it settles
 }
 
-// Reference returns the rules of docs/internals/lease.md.
+// Reference returns the rules of doc.go.
 func Reference() Rules {
 	return Rules{
 		Take:     take,

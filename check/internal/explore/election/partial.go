@@ -18,7 +18,7 @@ const orderStates = 1_000_000
 
 // byPartialOrder searches plainly up to the last fault. From there on, bounds
 // judge safety, and a reduced search judges converges. Why that is sound is in
-// docs/internals/reductions.md.
+// doc.go.
 func byPartialOrder(ctx context.Context, w model.World, initial model.State, options explore.Options) (cover explore.Cover, err error) {
 	limits := options.Limits
 	limits.Workers = 1

@@ -1,5 +1,3 @@
-// Package election is what package explore needs to know of the untimed world. It has the one
-// fast path beside package pack, whose tables also serve the decision diagrams and partial order.
 package election
 
 import (
@@ -93,7 +91,7 @@ func (checker) Endless(w model.World, loop []model.State) string {
 	unsettled := slices.ContainsFunc(loop, func(s model.State) bool { return !w.Settled(s) })
 	switch leader := w.Winner(loop[0]); {
 	case unsettled && w.Config.Heartbeats:
-		return fmt.Sprintf("It never settles: all name %v, but again and again a process holds an election.", leader)
+		return fmt.Sprintf("It never settles: all name %v, but again and again a process calls an election.", leader)
 	case unsettled:
 		return fmt.Sprintf("It never settles: all name %v, but the messages never end.", leader)
 	case w.Config.Heartbeats && !slices.ContainsFunc(loop, model.State.Quiet):

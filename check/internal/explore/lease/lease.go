@@ -1,4 +1,3 @@
-// Package lease is what package explore needs to know of fenced leadership.
 package lease
 
 import (

@@ -13,7 +13,7 @@ import (
 	"github.com/elect/elect/spec/lease"
 )
 
-// The table of docs/internals/lease-check.md gives these results.
+// The table of doc.go gives these results.
 func TestResults(t *testing.T) {
 	const drifted = "single-holder fails in 7, newest-token fails in 7"
 	for _, c := range []struct {

@@ -14,7 +14,7 @@ import (
 )
 
 // bySymmetry needs rules that keep a lease.Memory and treat all members alike,
-// as the reference does. Why it is sound is in docs/internals/reductions.md.
+// as the reference does. Why it is sound is in doc.go.
 func bySymmetry(ctx context.Context, w model.World, options explore.Options) (explore.Cover, error) {
 	o := search.Options{Limits: options.Limits, Liveness: !options.SafetyOnly, Progress: options.Progress}
 	// Which renaming is stored depends on the workers' timing, and so does the number of

@@ -8,7 +8,7 @@ import (
 )
 
 // Symmetry says how to rename the processes of a world whose rules treat all members
-// alike. No message may name a member. Why it is sound is in docs/internals/reductions.md.
+// alike. No message may name a member. Why it is sound is in ../lease/doc.go.
 //
 // Fairness is about each process, which a state that stands for all its renamings has lost
 // track of. So for liveness, each quiet state that is Obliged has an edge to a copy with no

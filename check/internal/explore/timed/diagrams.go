@@ -19,7 +19,7 @@ import (
 )
 
 // diagrams hold every state of a world in decision diagrams, one for each phase. Time passes
-// a tick at a time, with no idle time skipped. Why that is sound is in docs/internals/reductions.md.
+// a tick at a time, with no idle time skipped. Why that is sound is in doc.go.
 type diagrams struct {
 	pack.Values
 	forest  *mdd.Forest

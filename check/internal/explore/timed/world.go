@@ -1,4 +1,3 @@
-// Package timed is what package explore needs to know of the world with a clock.
 package timed
 
 import (

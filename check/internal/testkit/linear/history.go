@@ -1,6 +1,3 @@
-// Package linear records what concurrent clients see of a cluster, and has
-// Porcupine judge it: the register, and leadership as a lock with rising tokens.
-// Its tests run the example register in virtual time and as real processes.
 package linear
 
 import (

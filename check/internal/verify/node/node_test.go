@@ -38,7 +38,7 @@ var (
 	both = []spec.ID{1, 2}
 )
 
-// These are the results in docs/internals/node.md.
+// These are the results in doc.go.
 func TestTheNode(t *testing.T) {
 	for _, c := range []struct {
 		depth

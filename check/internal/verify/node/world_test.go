@@ -1,4 +1,3 @@
-// Package node searches the step function that a node runs, in the timed world.
 package node
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/elect/elect/spec/lease"
 )
 
-// These are the rows of docs/internals/lease-check.md.
+// These are the rows of model/lease/members/doc.go.
 func TestEveryOrderOfChangesIsSafe(t *testing.T) {
 	for _, row := range []struct {
 		lists            string
