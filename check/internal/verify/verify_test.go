@@ -57,7 +57,7 @@ func TestTheCoresPassThroughAPipe(t *testing.T) {
 			strict := check.VerifyOptions{Strict: true, Config: spec.Config{Heartbeats: a.Heartbeats}}
 			expect(t, spec.Holds, "are as expected")(check.VerifyProgram(t.Context(), a.Name, piped(a.Name), strict))
 			if !testenv.Deep() {
-				options := one(3, 1, 1)
+				options := one(3, 1, 0)
 				if a.Leaderless { // it promises nothing after a fault
 					options = one(3, 0, 0)
 				}
