@@ -22,4 +22,11 @@
 // fifth or sixth if that divides every duration. For a program without `state` it is half
 // of that, so that a wait covers two round trips. A large L is quick to search, and covers
 // the smaller ones; `--latency` sets another.
+//
+// The only fairness is that a tick which is allowed comes at last. With Timing.Punctual,
+// what a timer sends before its tick arrives in that tick.
+//
+// The limit of the latency is found by searching one configuration again at other
+// latencies, until the gap between a pass and a failure is a tenth, or for as long as that
+// stays cheap.
 package timed
