@@ -14,9 +14,27 @@ import (
 
 type object = map[string]any
 
+// The types, in Apalache's syntax. None holds the empty tuple, as in Quint. That
+// syntax cannot spell its type, so the type variable a stands for it.
+const (
+	nameType    = "None(a) | Some(Int)"
+	messageType = "{ candidate: " + nameType + ", kind: Str, list: Seq(Int), winner: " + nameType + " }"
+	sendType    = "{ message: " + messageType + ", to: Int }"
+	inputType   = "Receive({ from: Int, message: " + messageType + " }) | Start({ id: Int, ids: Seq(Int) })" +
+		" | Timeout({ timer: Str }) | Undeliverable(" + sendType + ")"
+)
+
+var varTypes = map[string]string{
+	"event":    "Str",
+	"step":     "None(a) | Some({ input: " + inputType + ", process: Int, rule: Str, send: Seq(" + sendType + ") })",
+	"up":       "Set(Int)",
+	"leader":   "Int -> (" + nameType + ")",
+	"timers":   "Int -> Set(Str)",
+	"inFlight": "<<Int, Int>> -> Seq(" + messageType + ")",
+}
+
 // WriteITF writes a trace of the reference in the Informal Trace Format of
 // Apalache and Quint. State 0 is the cold one, and state i is the one after step i.
-// Each variable keeps one type throughout, as those tools' readers expect.
 func WriteITF(w io.Writer, trace spec.Trace) error {
 	world, states, err := worlds.Playback(trace)
 	if err != nil {
@@ -35,9 +53,9 @@ func WriteITF(w io.Writer, trace spec.Trace) error {
 	if err != nil {
 		return err
 	}
-	// Readers take each value of this #meta for a string, and a state's index for a number.
+	// Readers take each value of this #meta but varTypes for a string, and a state's index for a number.
 	file := object{
-		"#meta":  map[string]string{"format": "ITF", "description": trace.Title, "elect": string(header)},
+		"#meta":  object{"format": "ITF", "description": trace.Title, "elect": string(header), "varTypes": varTypes},
 		"vars":   []string{"event", "step", "up", "leader", "timers", "inFlight"},
 		"states": list,
 	}
