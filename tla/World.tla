@@ -13,7 +13,7 @@ ASSUME Budgets  == {Crashes, Recoveries, Early, Drops} \subseteq Nat
 ASSUME Switches == {Heartbeats, OnRing} \subseteq BOOLEAN
 
 VARIABLES
-  up,             \* the processes that are running
+  up,             \* the processes that have not crashed, or have recovered
   leader,         \* leader[p] is the process that p names, or Nobody
   timer,          \* timer[p] is the one timer that p has armed: its phase
   memory,         \* memory[p] is a set of ids, for an algorithm that needs one
@@ -36,23 +36,35 @@ WorldOK(Message) ==
 \* The timer that p keeps while it names w.
 TimerFor(p, w) == IF w = p THEN "heartbeat" ELSE "silence"
 
-Init ==
+\* All are up, nothing is in flight, and no fault has happened.
+Outset ==
   /\ up = Proc
-  /\ leader = [p \in Proc |-> Max(Proc)]
-  /\ timer  = [p \in Proc |-> TimerFor(p, Max(Proc))]
   /\ memory = [p \in Proc |-> {}]
   /\ link   = [l \in Link |-> <<>>]
   /\ left   = [crashes |-> Crashes, recoveries |-> Recoveries,
                early |-> Early, drops |-> Drops]
+
+\* All have started, and name the highest.
+Init == /\ Outset
+        /\ leader = [p \in Proc |-> Max(Proc)]
+        /\ timer  = [p \in Proc |-> TimerFor(p, Max(Proc))]
+
+\* None has started. Each counts as up, so what is sent to it waits for it.
+Cold == /\ Outset
+        /\ leader = [p \in Proc |-> Nobody]
+        /\ timer  = [p \in Proc |-> "none"]
+
+Started(p) == timer[p] # "none"
 -----------------------------------------------------------------------------
 (* What a process does to its own variables.                               *)
 
+\* Process p names w, arms t in place of its timer, and remembers ids.
 Become(p, w, t, ids) == /\ leader' = [leader EXCEPT ![p] = w]
                         /\ timer'  = [timer  EXCEPT ![p] = t]
                         /\ memory' = [memory EXCEPT ![p] = ids]
 
-Adopt(p, w) == Become(p, w, TimerFor(p, w), {})
-Await(p, t) == Become(p, Nobody, t, {})
+Adopt(p, w) == Become(p, w, TimerFor(p, w), {})   \* p takes w for its leader
+Await(p, t) == Become(p, Nobody, t, {})           \* p has no leader, and waits
 -----------------------------------------------------------------------------
 (* Links. One step may take a message and send others, so these operators  *)
 (* go from one value of `link`, called ls, to the next.                    *)
@@ -61,8 +73,14 @@ Busy(p, q)          == link[p, q] # <<>>
 Oldest(p, q)        == Head(link[p, q])
 Carries(p, q, kind) == \E i \in DOMAIN link[p, q] : link[p, q][i].kind = kind
 
+\* The messages from p to q in the links ls, as a set.
+InFlight(ls, p, q) == {ls[p, q][i] : i \in DOMAIN ls[p, q]}
+
+\* The links without the oldest message from p to q.
 Popped(p, q) == [link EXCEPT ![p, q] = Tail(@)]
 
+\* The links ls once p has sent m to each process in `to`. Except on a ring,
+\* a message to a process that is down is gone at once.
 Send(ls, p, to, m) ==
   [l \in Link |-> IF l[1] = p /\ l[2] \in to /\ (OnRing \/ l[2] \in up)
                   THEN Append(ls[l], m) ELSE ls[l]]
@@ -91,14 +109,17 @@ CanFire(t) == (t = "heartbeat" => Heartbeats) /\ (t = "answer" => ~OnRing)
 
 Spend(fault) == left[fault] > 0 /\ left' = [left EXCEPT ![fault] = @ - 1]
 
-Starts(p) == p \notin up /\ Spend("recoveries") /\ up' = up \cup {p}
+\* Process p recovers, or starts for the first time after Cold.
+Starts(p) == /\ ~Started(p) /\ up' = up \cup {p}
+             /\ IF p \in up THEN UNCHANGED left ELSE Spend("recoveries")
 
+\* The timer t of p runs out, which is a fault unless it is due.
 Fires(p, t) == /\ timer[p] = t /\ CanFire(t)
                /\ IF Due(p) THEN UNCHANGED left ELSE Spend("early")
                /\ UNCHANGED up
 
 \* The oldest message from q reaches p. The links are then Popped(q, p).
-Gets(p, q, kind) == /\ Busy(q, p) /\ p \in up /\ Oldest(q, p).kind = kind
+Gets(p, q, kind) == /\ Busy(q, p) /\ p \in up /\ Started(p) /\ Oldest(q, p).kind = kind
                     /\ UNCHANGED <<up, left>>
 
 \* The oldest message to q comes back to p. The links are then Returned(p, q):
@@ -155,7 +176,7 @@ Settled == /\ Election!Agreed
 
 Converges == <>[]Settled /\ []<>Quiet
 
-\* Seen through `up` and `leader`, each run is a run of Election. TLC checks
-\* this of Bully and Ring when crashes are the only faults.
+\* Seen through `up` and `leader`, each run is a run of Election. This is
+\* proved of Bully and Ring when crashes are the only faults.
 Refines == Election!Spec
 =============================================================================

@@ -4,8 +4,10 @@
 (***************************************************************************)
 EXTENDS Bully, CrashesAlone
 
-\* A process that is down has no timer, so it never acts.
-Stopped == \A p \in Proc \ up : timer[p] = "none"
+\* An ELECTION goes up and an OK goes down, and nothing goes to a process that
+\* is down. Only convergence needs this.
+Directed(ls) == \A p, q \in Proc : p # q => \A m \in InFlight(ls, p, q) :
+                  q \in up /\ (m = ELECTION => p < q) /\ (m = OK => p > q)
 
 \* A process that has announced itself has nobody above it that is up.
 Announced == \A p, q \in Proc : p # q /\ COORDINATOR \in InFlight(link, p, q) => Top(p)
@@ -15,5 +17,5 @@ Announced == \A p, q \in Proc : p # q /\ COORDINATOR \in InFlight(link, p, q) =>
 Asked == \A p \in Proc, q \in up :
            timer[p] = "answer" /\ q > p => ELECTION \in InFlight(link, p, q) \/ OK \in InFlight(link, q, p)
 
-Inv == TypeOK /\ NamesTop /\ Stopped /\ Announced /\ Asked
+Inv == TypeOK /\ NamesTop /\ Phases /\ Directed(link) /\ Announced /\ Asked
 =============================================================================

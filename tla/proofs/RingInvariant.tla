@@ -18,5 +18,5 @@ Sound(m, p, q) == IF m.kind = "election" THEN Seen(p, m) /\ Complete(m.list, q) 
 
 AllSound == \A p, q \in Proc : p # q => \A m \in InFlight(link, p, q) : Sound(m, p, q)
 
-Inv == TypeOK /\ NamesTop /\ AllSound
+Inv == TypeOK /\ NamesTop /\ Phases /\ AllSound
 =============================================================================

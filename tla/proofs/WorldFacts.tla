@@ -1,9 +1,9 @@
 ----------------------------- MODULE WorldFacts -----------------------------
 (***************************************************************************)
-(* Lemmas about World that the proofs of Bully and Ring share. M is the    *)
+(* Lemmas about World that the proofs of the elections share. M is the     *)
 (* algorithm's set of messages.                                            *)
 (***************************************************************************)
-EXTENDS CrashesAlone, Facts
+EXTENDS World, Facts
 
 LEMMA Members == Proc \subseteq Nat /\ Proc # {} /\ IsFiniteSet(Proc) /\ Nobody \notin Proc
 <1>1. Proc \subseteq Nat /\ Ids[1] \in Proc BY DistinctIds DEF Proc
@@ -14,13 +14,6 @@ LEMMA MaxOf == ASSUME NEW S \in SUBSET Proc, S # {}
                PROVE  Max(S) \in S /\ \A y \in S : Max(S) >= y
 <1>1. S \in SUBSET Nat /\ IsFiniteSet(S) BY Members, FS_Subset
 <1> QED BY <1>1, HasMax, Zenon DEF Max
-
-LEMMA NamesTopIsEnough == ASSUME NEW M, WorldOK(M), NamesTop PROVE SingleCoordinator /\ HighestWins
-<1>1. up \subseteq Proc BY DEF WorldOK
-<1>2. up # {} => Election!Max(up) \in up /\ \A y \in up : Election!Max(up) >= y
-  BY <1>1, MaxOf, Zenon DEF Max, Election!Max
-<1> QED BY <1>1, <1>2, Members
-        DEF NamesTop, Top, SingleCoordinator, HighestWins, Election!SingleCoordinator, Election!HighestWins
 -----------------------------------------------------------------------------
 (* The links, as sets of messages.                                         *)
 
@@ -65,39 +58,38 @@ LEMMA Popping ==
 -----------------------------------------------------------------------------
 (* The steps that do not depend on the algorithm.                          *)
 
-LEMMA Initially == ASSUME NEW M, Init
-                   PROVE  /\ WorldOK(M) /\ NamesTop
-                          /\ \A a, b \in Proc : a # b => InFlight(link, a, b) = {}
-<1>1. Max(Proc) \in Proc /\ \A y \in Proc : Max(Proc) >= y BY MaxOf, Members
-<1>2. WorldOK(M) BY <1>1, Budgets DEF Init, WorldOK, TimerFor, Timer
-<1>3. NamesTop BY <1>1, Members DEF Init, NamesTop, Top, TimerFor
-<1> QED BY <1>2, <1>3, InLink DEF Init, InFlight
+LEMMA Initially == ASSUME NEW M, Init \/ Cold
+                   PROVE  WorldOK(M) /\ \A a, b \in Proc : a # b => InFlight(link, a, b) = {}
+<1>1. Max(Proc) \in Proc BY MaxOf, Members
+<1>2. WorldOK(M) BY <1>1, Budgets DEF Init, Cold, Outset, WorldOK, TimerFor, Timer
+<1> QED BY <1>2, InLink DEF Init, Cold, Outset, InFlight
 
-LEMMA NoOtherFault ==
-  ASSUME NEW M, WorldOK(M), NEW p
-  PROVE  /\ ~Starts(p) /\ \A q : ~Drop(p, q)
-         /\ \A t : Fires(p, t) => timer[p] = t /\ Due(p) /\ UNCHANGED <<up, left>>
-         /\ \A q : GetsBack(p, q) => Busy(p, q) /\ p \in up /\ q \notin up /\ UNCHANGED <<up, left>>
-<1>1. ~Spend("recoveries") /\ ~Spend("early") /\ ~Spend("drops") BY OnlyCrashes DEF WorldOK, Spend
-<1> QED BY <1>1, Zenon DEF Starts, Drop, Fires, GetsBack
+LEMMA Becoming ==
+  ASSUME NEW M, WorldOK(M), NEW p \in Proc, NEW w, NEW t, NEW ids, Become(p, w, t, ids)
+  PROVE  \A a \in Proc : /\ leader'[a] = IF a = p THEN w ELSE leader[a]
+                         /\ timer'[a]  = IF a = p THEN t ELSE timer[a]
+                         /\ memory'[a] = IF a = p THEN ids ELSE memory[a]
+  BY DEF WorldOK, Become
 
-\* The environment may crash a process, and removes only messages from or to
-\* one that is down.
+\* Without drops, the environment may crash a process, and removes only messages
+\* from or to one that is down.
 Removes ==
   /\ up' \subseteq up
-  /\ \A p \in Proc : timer'[p] = IF p \in up \ up' THEN "none" ELSE timer[p]
+  /\ \A p \in Proc : IF p \in up \ up' THEN timer'[p] = "none" /\ leader'[p] = Nobody
+                     ELSE timer'[p] = timer[p] /\ leader'[p] = leader[p] /\ memory'[p] = memory[p]
   /\ \A a, b \in Proc : a # b => /\ InFlight(link', a, b) \subseteq InFlight(link, a, b)
                                  /\ a \in up /\ b \in up' => InFlight(link', a, b) = InFlight(link, a, b)
+                                 /\ b \in up \ up' /\ ~OnRing => InFlight(link', a, b) = {}
 
-LEMMA Environments == ASSUME NEW M, WorldOK(M), NamesTop, Environment
-                      PROVE  WorldOK(M)' /\ NamesTop' /\ Removes
+LEMMA Environments == ASSUME NEW M, WorldOK(M), Drops = 0, Environment
+                      PROVE  WorldOK(M)' /\ Removes
 <1>0. link \in Links(M) BY DEF WorldOK, Links
 <1>1. CASE \E p \in Proc : Crash(p)
   <2>1. PICK p \in Proc : Crash(p) BY <1>1
   <2>2. \A a, b \in Proc : a # b => InFlight(link', a, b) = IF b = p /\ ~OnRing THEN {} ELSE InFlight(link, a, b)
     BY <2>1, InLink, InFlightItems, ItemsEmpty DEF Crash
   <2>3. WorldOK(M)' BY <2>1, Budgets DEF WorldOK, Crash, Become, Spend
-  <2> QED BY <2>1, <2>2, <2>3 DEF WorldOK, Crash, Become, NamesTop, Top, Removes
+  <2> QED BY <2>1, <2>2, <2>3 DEF WorldOK, Crash, Become, Removes
 <1>2. CASE \E p, q \in Proc : p # q /\ (Lose(p, q) \/ Vanish(p, q))
   <2>1. PICK p, q \in Proc : p # q /\ (Lose(p, q) \/ Vanish(p, q)) BY <1>2
   <2>2. UNCHANGED <<up, leader, timer, memory, left>> /\ p \notin up BY <2>1 DEF Lose, Vanish, local
@@ -111,22 +103,9 @@ LEMMA Environments == ASSUME NEW M, WorldOK(M), NamesTop, Environment
             /\ \A a, b \in Proc : a # b => \A x :
                  x \in InFlight(link, a, b) <=> x \in InFlight(Popped(p, q), a, b) \/ (x = Oldest(p, q) /\ a = p /\ b = q)
         BY <4>1, <1>0, Popping
-      <4> QED BY <4>1, <4>2, Zenon
+      <4> QED BY <4>1, <4>2
     <3> QED BY <2>1, <3>1, <3>2
-  <2> QED BY <2>2, <2>3 DEF WorldOK, Links, NamesTop, Top, Removes
-<1> QED BY <1>1, <1>2, NoOtherFault DEF Environment, Peers
-
-\* A step of p keeps NamesTop if p adopts a process that is Top, waits, or
-\* stays as it is.
-Careful(p) == \/ \E w \in Proc : Top(w) /\ Adopt(p, w)
-              \/ Await(p, "answer") \/ Await(p, "result")
-              \/ UNCHANGED local
-
-LEMMA CarefulStep == ASSUME NEW M, WorldOK(M), NamesTop, NEW p \in Proc, Careful(p),
-                            link' \in Links(M), UNCHANGED <<up, left>>
-                     PROVE  WorldOK(M)' /\ NamesTop'
-<1> USE DEF Careful, Adopt, Await, Become, TimerFor, local, WorldOK
-<1>1. WorldOK(M)' BY DEF Links, Timer
-<1>2. NamesTop' BY DEF NamesTop, Top
-<1> QED BY <1>1, <1>2
+  <2> QED BY <2>2, <2>3 DEF WorldOK, Links, Removes
+<1>3. \A p, q : ~Drop(p, q) BY DEF WorldOK, Drop, Spend
+<1> QED BY <1>1, <1>2, <1>3 DEF Environment, Peers
 =============================================================================

@@ -171,26 +171,31 @@ func TestProofRecord(t *testing.T) {
 	}
 	wantError(t, m.Edited(t, m.recordFile(), `"version": 1`, `"version": 2`).checkProof(), "version 2")
 	wantError(t, m.Edited(t, m.recordFile(), `"sources"`, `"nothing"`).checkProof(), "has changed")
-	wantError(t, m.Edited(t, "proofs/BullyProof.tla", "BY Sending DEF Sound, Inv, WorldOK", "OMITTED").checkProof(), "has an OMITTED")
-	wantError(t, m.Edited(t, "proofs/BullyProof.tla", "\nUSE", "\nASSUME FALSE\nUSE").checkProof(), "has an ASSUME")
+	wantError(t, m.Edited(t, "proofs/BullyProof.tla", "BY <1>1 DEF Message", "OMITTED").checkProof(), "has an OMITTED")
+	wantError(t, m.Edited(t, "proofs/BullyProof.tla", "\nLEMMA Kinds", "\nASSUME FALSE\nLEMMA Kinds").checkProof(), "has an ASSUME")
 }
 
 // invariant names a configuration in which TLC checks the invariant of a proof.
 func invariant(config string) Model {
-	name := strings.Split(config, "-")[1]
+	name := strings.Split(strings.Replace(config, "-halt", "Halt", 1), "-")[1]
 	return Model{specs, strings.ToUpper(name[:1]) + name[1:] + "Invariant", config}
 }
 
 // TLC also evaluates the assumptions, and so shows that they can be met.
 func TestInvariantsOnSmallModels(t *testing.T) {
-	for _, config := range []string{"proof-bully", "proof-ring", "proof-lease", "proof-lease-pair", "proof-lease-drift"} {
+	files, err := filepath.Glob(specs + "/configs/proof-*.cfg")
+	must(t, err)
+	for _, file := range files {
+		config := strings.TrimSuffix(filepath.Base(file), ".cfg")
 		t.Run(config, func(t *testing.T) {
 			t.Parallel()
 			m := invariant(config)
 			check := func(r Record, err error) {
 				must(t, err)
-				if r.Outcomes["Inv"].Verdict != spec.Holds {
-					t.Fatalf("TLC finds %v", r.Outcomes)
+				for claim, outcome := range r.Outcomes {
+					if outcome.Verdict != spec.Holds {
+						t.Fatalf("TLC finds that %s %v", claim, outcome)
+					}
 				}
 			}
 			if Available() {
@@ -214,6 +219,18 @@ var mistakes = []struct{ name, file, old, new, config, property, module, lemma s
 		"proof-bully", "SingleCoordinator", "BullyProof", "Deliveries"},
 	{"the initiator wins", "Ring.tla", "Max(From(m.list, Place(m.list, p)))", "p",
 		"proof-ring", "HighestWins", "RingProof", "Announces"},
+	{"no COORDINATOR for a late ELECTION", "Bully.tla", "Send(Answered(p, q), p, {q}, COORDINATOR)", "Answered(p, q)",
+		"proof-bully-cold", "Converges", "BullyProgress", "DeliveriesServe"},
+	{"the initiator does not adopt the winner", "Ring.tla", `IN  Adopt(p, w)`, `IN  Await(p, "result")`,
+		"proof-ring", "Converges", "RingProgress", "Outcomes"},
+	{"messages do not wait for a process to start", "World.tla", `l[2] \in up)`, "Started(l[2]))",
+		"proof-bully-cold", "SingleCoordinator", "WorldFacts", "Sending"},
+	{"no wait for a HALT", "BullyHalt.tla", `~Carries(p, q, "halt")`, "TRUE",
+		"proof-bully-halt", "SingleCoordinator", "BullyHaltProof", "Timeouts"},
+	{"no stale news", "Election.tla", "w >= Max(up)", "w = Max(up)",
+		"proof-ring", "Refines", "CrashFacts", "Abstractly"},
+	{"clocks within 15 percent", "proofs/DriftInvariant.tla", "== 10 ", "== 15 ",
+		"proof-drift", "InOrder", "DriftProof", "Lengths"},
 	{"no wait after a restart", "Lease.tla", `Term(p), !.running = @ \cup {"grant"}], {"grant"})`, "Term(p)], {})",
 		"proof-lease", "SingleHolder", "LeaseSteps", "Alone"},
 	{"a second vote in one term", "Lease.tla", "IF (m.term > s.term", "IF (m.term >= s.term",
@@ -238,7 +255,11 @@ func TestPlantedMistakesBreakTheProofs(t *testing.T) {
 				small := invariant(c.config).Edited(t, c.file, c.old, c.new)
 				config, err := small.read(small.configFile())
 				must(t, err)
-				if p, err := small.runOnce(t.Context(), claimLine.ReplaceAllString(config, "INVARIANT "+c.property)); !p.violated {
+				claim := "INVARIANT " + c.property
+				if c.property == "Converges" || c.property == "Refines" {
+					claim = "PROPERTY " + c.property
+				}
+				if p, err := small.runOnce(t.Context(), claimLine.ReplaceAllString(config, "")+claim); !p.violated {
 					t.Errorf("TLC should find that %s fails (%v)", c.property, err)
 				}
 			}
