@@ -116,6 +116,7 @@ var optionNames = strings.NewReplacer(
 	"with --winner any", "with Winner: spec.Any",
 	"as in --within 10s", "as in Within: 10 * time.Second",
 	"with --max-time", "with MaxTime",
+	"--max-time gives", "MaxTime gives",
 	"(--seed ", "(seed ",
 )
 

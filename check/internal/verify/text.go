@@ -198,20 +198,26 @@ func (r *Report) whyUnknown() string {
 	if cut := r.Rows[i].Cut; (cut == noState || cut == readsClock) && r.Assumes != nil {
 		return text + "\nThe program says:\n- " + strings.Join(r.assumptions(), "\n- ") + "\n" // a kit gives its reason there
 	}
-	switch r.Rows[i].Cut {
+	return text + r.advice(r.Rows[i].Cut)
+}
+
+// advice says what may get a search past what cut it off.
+func (r *Report) advice(cut search.Cut) string {
+	switch cut {
 	case timed.Rounded:
-		text += "A --latency that divides every timer's duration needs no rounding.\n"
+		return "A --latency that divides every timer's duration needs no rounding.\n"
 	case noState:
-		text += "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
+		return "For a verdict, put in each reply a \"state\" with all that the process remembers.\n"
 	case explore.EndlessStart:
-		text += "The processes never came to agree, even with no fault. Does every message end somewhere?\n"
+		text := "The processes never came to agree, even with no fault. Does every message end somewhere?\n"
 		if r.Kit == nil {
 			text += "Does each reply send only the messages of its own step?\n"
 		}
+		return text
 	case search.StateLimit, search.TimeLimit, tooManyRequests, tooLongHistory, pack.TooManyMessages:
-		text += words.tooLarge
+		return r.policy.words(r).tooLarge
 	}
-	return text
+	return ""
 }
 
 // unfinished lists the configurations of a ladder in which some runs were not searched.
