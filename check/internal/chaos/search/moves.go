@@ -19,7 +19,7 @@ type action struct {
 }
 
 func (a action) canBeAimed(at Point) bool {
-	if at.Unheard && (a.fits != nil && a.kind != schedule.Stall || strings.Contains(a.steps, "receiver")) {
+	if at.Unheard && (a.fits != nil || strings.Contains(a.steps, "receiver")) {
 		return false
 	}
 	return a.fits == nil || a.fits(at)
