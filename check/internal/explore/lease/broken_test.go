@@ -134,6 +134,7 @@ func TestMistakesAreCaught(t *testing.T) {
 }
 
 func TestEachMistakeFailsAHeadlineThatHolds(t *testing.T) {
+	testenv.NeedsDeep(t)
 	for _, c := range mistakes {
 		config := Headlines()[0]
 		if c.budgets == "n=4" {

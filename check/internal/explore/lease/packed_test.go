@@ -60,6 +60,7 @@ func TestPackedEventsAreTheModels(t *testing.T) {
 }
 
 func TestSymmetryGivesThePlainVerdicts(t *testing.T) {
+	testenv.NeedsDeep(t)
 	verdicts := map[string]int{}
 	testenv.Rapid(t, 150, func(t *rapid.T) {
 		w, small := anyWorld(t), explore.Options{Limits: search.Limits{States: 4000}}
@@ -99,6 +100,7 @@ func renamed(ids members, order []spec.ID, s kernel.State) kernel.State {
 // If the rules favoured a member, or two renamings of a state had different
 // canonical forms, the counts would differ.
 func TestSymmetryHasOneStateForAllItsRenamings(t *testing.T) {
+	testenv.NeedsDeep(t)
 	for _, budgets := range []string{"crashes=1", "n=4 nominations=1 crashes=1 recoveries=1", "n=5 nominations=1"} {
 		w := world(t, budgets)
 		anonymous := w.world()
