@@ -31,5 +31,5 @@ type Verdict string
 const (
 	Holds   Verdict = "holds"   // in every run, and every state was visited
 	Fails   Verdict = "fails"   // there is a counterexample
-	Unknown Verdict = "unknown" // the search was cut off first
+	Unknown Verdict = "unknown" // a limit stopped the search first
 )

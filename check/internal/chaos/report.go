@@ -270,7 +270,7 @@ func (o Outcome) findings() (lines []string) {
 		lines = append(lines, reason...)
 	}
 	if o.Lag >= 100 {
-		lines = append(lines, fmt.Sprintf("The machine was busy: elect itself was held up for %d ms, so the processes and their packets may have been too.", o.Lag))
+		lines = append(lines, fmt.Sprintf("The machine was busy: elect itself was delayed by %d ms, so the processes and their packets may have been too.", o.Lag))
 	}
 	return lines
 }

@@ -42,7 +42,7 @@ func Graph(ctx context.Context, w World, limits search.Limits) (nodes []Node, er
 	}
 	result, err := search.Run(ctx, packed, search.Options{Limits: limits, Visit: visit})
 	if err == nil && !result.Complete {
-		return nil, fmt.Errorf("the search was cut off after %d states: %w", result.States, result.Cut)
+		return nil, fmt.Errorf("the search stopped after %d states: %w", result.States, result.Cut)
 	}
 	return nodes, err
 }

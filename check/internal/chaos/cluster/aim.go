@@ -78,7 +78,7 @@ const longestAfterStall, longestInCalm = 100 * time.Millisecond, 10 * time.Milli
 
 func (c *Cluster) forbidRace() {
 	if !c.stalled.IsZero() {
-		c.forbidOverlap(c.stalled, longestAfterStall, Race, "because one thread was held for a moment just after it had sent")
+		c.forbidOverlap(c.stalled, longestAfterStall, Race, "because one thread was stalled for a moment just after it had sent")
 	}
 }
 

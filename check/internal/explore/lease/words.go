@@ -82,7 +82,7 @@ func (checker) Tell(w model.World, before model.State, step spec.Step) string {
 		lease.Nominate: fmt.Sprintf("%d is nominated", e.P),
 		lease.Resign:   fmt.Sprintf("%d resigns", e.P),
 		spec.Timeout:   timeout,
-		lease.Stall:    timeout + " while messages are held up",
+		lease.Stall:    timeout + " while messages are held back",
 		spec.Early:     timeout + " sooner than the drift bound allows",
 	}[e.Kind] + "."
 	_, effect, err := w.Effect(before, e)

@@ -57,7 +57,7 @@ func Generate(ctx context.Context, a model.Algorithm, config spec.Config, proper
 	if err != nil {
 		return nil, err
 	} else if report.Cut != "" {
-		return nil, fmt.Errorf("the search for counterexamples was cut off: %w", report.Cut)
+		return nil, fmt.Errorf("the search for counterexamples stopped early: %w", report.Cut)
 	}
 	for _, property := range properties {
 		if trace := report.Properties[property].Trace; trace != nil {
