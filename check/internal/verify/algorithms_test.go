@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheClassroomBullyIsNoBullyHalt(t *testing.T) {
+	testenv.NeedsDeep(t)
 	bully, _ := model.Lookup("bully")
 	if halt, _ := model.Lookup("bully-halt"); testenv.Deep() {
 		expect(t, spec.Holds)(check.Verify(t.Context(), halt.Name, halt.Rules.Process(), check.VerifyOptions{}))

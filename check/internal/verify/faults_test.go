@@ -72,6 +72,7 @@ func TestTheDefaultLadderGoesBeyondTheTextbook(t *testing.T) {
 }
 
 func TestFaultsChooseAmongTheRungs(t *testing.T) {
+	testenv.NeedsDeep(t)
 	expect(t, spec.Fails, "needs a pause")(check.VerifyTimed(t.Context(), heartbeats("never forgives"), onIDs(2, ladderOf(" Pause"))))
 	for faults, want := range map[string]string{
 		"none":        "no faults",

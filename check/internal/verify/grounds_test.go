@@ -84,6 +84,7 @@ func mirrored(p spec.Process) spec.Process {
 }
 
 func TestTheWinnerIsAChoice(t *testing.T) {
+	testenv.NeedsDeep(t)
 	lowest := func() spec.Process { return mirrored(probeRules().Process()) }
 	for winner, verdict := range map[spec.Winner]spec.Verdict{spec.Highest: spec.Fails, spec.Lowest: spec.Holds, spec.Any: spec.Holds} {
 		options, phrase := one(3, 2, 0), map[spec.Verdict]string{spec.Fails: "--winner lowest"}[verdict]

@@ -57,7 +57,6 @@ type traits struct {
 
 	inRounds      bool // the ladder is climbed several times, with growing effort, and has a time limit
 	needsState    bool // without "state", a search finds no more than random runs do
-	reduces       bool // a configuration that is too large may go to a reduction
 	searchesStart bool // a world with no faults has every schedule of the cold start
 	savesPasses   bool // a saved run may be the slowest of a pass, and is replayed as it is
 }

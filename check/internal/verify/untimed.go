@@ -15,7 +15,7 @@ import (
 type untimed struct{}
 
 func (untimed) traits() traits {
-	return traits{maxHistory: 200, forkFrom: math.MaxInt, maxDepth: 500, probeShare: 1, needsState: true, reduces: true}
+	return traits{maxHistory: 200, forkFrom: math.MaxInt, maxDepth: 500, probeShare: 1, needsState: true}
 }
 
 func (untimed) ladder(v *verifier) (spec.Config, []spec.Config, error) {

@@ -52,6 +52,7 @@ func TestEachMistakeIsCaughtThroughAPipeAndReplays(t *testing.T) {
 }
 
 func TestTheCoresPassThroughAPipe(t *testing.T) {
+	testenv.NeedsDeep(t)
 	for _, a := range model.Algorithms() {
 		t.Run(a.Name, func(t *testing.T) {
 			strict := check.VerifyOptions{Strict: true, Config: spec.Config{Heartbeats: a.Heartbeats}}
@@ -113,6 +114,7 @@ func rename(out *spec.Output, kind func(string) string) {
 }
 
 func TestCorrectVariantsPassUnlessStrict(t *testing.T) {
+	testenv.NeedsDeep(t)
 	for name, change := range map[string]func(spec.ID, string, *spec.Output){
 		"COORDINATOR alone answers ELECTION": func(_ spec.ID, rule string, out *spec.Output) {
 			if rule == "Remind" {
