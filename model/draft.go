@@ -146,7 +146,7 @@ type Effect struct {
 	After *Process
 	Sends []*Flight
 	Wait  int // the Latest of a stream's message that is sent into a link that is cut
-	Own   any // for the policy's Follow: a pointer to a struct with no pointers in it
+	Own   any // for the policy's Follow: a pointer to a comparable struct with no pointers in it
 
 	// For the trace. With no Input.Op, the process took no step.
 	Input  spec.Input

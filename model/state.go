@@ -30,7 +30,7 @@ type Process struct {
 	Running []Timer // those with durations, by name
 	Paused  int     // if it is paused, one more than the ticks for which it may stay so
 	Error   string  // what it threw
-	Own     any     // the policy's own: a pointer to a struct with no pointers in it
+	Own     any     // the policy's own: a pointer to a comparable struct with no pointers in it
 
 	OnCrash  []spec.Send // sent for it if it crashes
 	Survives string      // kept while it is down

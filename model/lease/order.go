@@ -116,15 +116,22 @@ var (
 // maxToken lets a set of tokens be the bits of a word, as a set of processes is.
 const maxToken = 63
 
-// React gives an effect whose Own is a *lease.Output.
+// An Outcome is the part of a lease.Output that reaches beyond its process and its messages.
+type Outcome struct {
+	Running, Started lease.Timers
+	Extend           bool
+	Token            lease.Term
+}
+
+// React gives an effect whose Own is an *Outcome.
 func (o Order) React(w *model.World, p int, before *model.Process, c model.Cause) (*model.Effect, error) {
 	id, ids, n := w.Config.IDs[p], w.Config.IDs, *NodeOf(before)
 	switch c.By {
 	case byFirstStart:
-		return &model.Effect{After: up(id, Node{Local: o.initial(id, ids)}), Own: &lease.Output{}}, nil
+		return &model.Effect{After: up(id, Node{Local: o.initial(id, ids)}), Own: &Outcome{}}, nil
 	case model.ByCrash:
 		onDisk := &Node{Local: Local{Term: n.Term}, HasLed: n.HasLed}
-		return &model.Effect{After: &model.Process{Own: onDisk}, Own: &lease.Output{}}, nil
+		return &model.Effect{After: &model.Process{Own: onDisk}, Own: &Outcome{}}, nil
 	case byNomination, byResignation:
 		n.Nominated = c.By == byNomination
 	}
@@ -140,9 +147,10 @@ func (o Order) React(w *model.World, p int, before *model.Process, c model.Cause
 		n.Floor = 0
 	}
 	n.HasLed = n.HasLed || out.Token != 0 && !o.Anonymous
-	n.Local, n.Ahead = After(out), n.Ahead.afterOwn(out)
+	outcome := &Outcome{out.Running, out.Started, out.Extend, out.Token}
+	n.Local, n.Ahead = After(out), n.Ahead.afterOwn(outcome)
 
-	e := &model.Effect{After: up(id, n), Own: &out, Rule: rule}
+	e := &model.Effect{After: up(id, n), Own: outcome, Rule: rule}
 	e.Input = spec.Input{Op: spec.Op(in.Op), ID: id, IDs: ids, From: in.From, TimerName: in.Timer.String()}
 	e.Output.Leader = e.After.Leader
 	for _, send := range out.Send {
@@ -188,7 +196,7 @@ func up(id spec.ID, n Node) *model.Process {
 }
 
 func (Order) Follow(d *model.Draft, p int, before *model.Process, e *model.Effect) {
-	from, out := NodeOf(before), e.Own.(*lease.Output)
+	from, out := NodeOf(before), e.Own.(*Outcome)
 	if e.After.Up && from.Running.Has(lease.RoundTimer) && gone(out).Has(lease.RoundTimer) {
 		outdate(d, p)
 	}
@@ -203,7 +211,7 @@ func (Order) Retell(d *model.Draft, p int, c model.Cause, e *model.Effect) {
 	if d.Told != nil {
 		copy(rounds, d.Told.([]uint64))
 	}
-	if e.Own.(*lease.Output).Started.Has(lease.RoundTimer) {
+	if e.Own.(*Outcome).Started.Has(lease.RoundTimer) {
 		rounds[p]++
 	}
 	d.Told = rounds

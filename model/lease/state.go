@@ -123,7 +123,7 @@ func (c *Census) Contended() bool { return c.nominees > 1 }
 func (c *Census) HandedOver() bool { return c.holders > 0 && c.led > 1 }
 
 // witness records what the properties need of a step of the process at place p.
-func witness(d *model.Draft, p int, before *Node, out *lease.Output) {
+func witness(d *model.Draft, p int, before *Node, out *Outcome) {
 	floor := before.Floor
 	if out.Started.Has(lease.RoundTimer) {
 		floor = PastOf(d.Shared).Newest()

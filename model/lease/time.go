@@ -20,46 +20,53 @@ func (a Ahead) ripe(t lease.Timers) bool {
 }
 
 // gone returns the timers that no longer count from where they did.
-func gone(out *lease.Output) lease.Timers { return out.Started | ^out.Running }
+func gone(out *Outcome) lease.Timers { return out.Started | ^out.Running }
 
 // afterOwn returns a process's Ahead after a step of its own, as far as that depends on no other process.
-func (a Ahead) afterOwn(out lease.Output) Ahead {
+func (a Ahead) afterOwn(out *Outcome) Ahead {
 	both := out.Running.Has(lease.RoundTimer) && out.Running.Has(lease.LeaseTimer)
-	a.OwnRound = both && (out.Extend || out.Started.Has(lease.LeaseTimer) || a.OwnRound && !gone(&out).Has(lease.RoundTimer))
-	if gone(&out).Has(lease.GrantTimer) {
+	a.OwnRound = both && (out.Extend || out.Started.Has(lease.LeaseTimer) || a.OwnRound && !gone(out).Has(lease.RoundTimer))
+	if gone(out).Has(lease.GrantTimer) {
 		a.Rounds, a.Leases = 0, 0
 	}
 	return a
 }
 
 // order brings every Ahead up to date with a step of the process at place p.
-func order(d *model.Draft, p int, out *lease.Output) {
+func order(d *model.Draft, p int, out *Outcome) {
 	bit := uint64(1) << p
-	var lostLease, extended, lostRound uint64 // each is bit, or 0
+	for q, process := range d.Processes {
+		if a := &NodeOf(process).Ahead; (a.Rounds|a.Leases)&bit != 0 {
+			setAhead(d, q, a.afterOther(bit, out))
+		}
+	}
+	if out.Started.Has(lease.GrantTimer) {
+		setAhead(d, p, Ahead{Rounds: running(d, lease.RoundTimer), Leases: running(d, lease.LeaseTimer)})
+	}
+}
+
+// afterOther returns an Ahead after a step of the process with the given bit.
+func (a Ahead) afterOther(bit uint64, out *Outcome) Ahead {
 	if gone(out).Has(lease.LeaseTimer) || out.Extend {
-		lostLease = bit
+		a.Leases &^= bit
 	}
 	if out.Extend && out.Running.Has(lease.LeaseTimer) && !out.Started.Has(lease.RoundTimer) {
-		extended = bit
+		a.Leases |= a.Rounds & bit
 	}
 	if gone(out).Has(lease.RoundTimer) {
-		lostRound = bit
+		a.Rounds &^= bit
 	}
-	for q, process := range d.Processes {
-		was := &NodeOf(process).Ahead
-		if q != p && (was.Rounds|was.Leases)&bit == 0 { // most often
-			continue
-		}
-		a := Ahead{Rounds: was.Rounds &^ lostRound, Leases: was.Leases&^lostLease | was.Rounds&extended}
-		if q == p && out.Started.Has(lease.GrantTimer) {
-			a.Rounds, a.Leases = running(d, lease.RoundTimer), running(d, lease.LeaseTimer)
-		}
-		if a.Rounds != was.Rounds {
-			d.ChangeProcess(q, setRounds, a.Rounds)
-		}
-		if a.Leases != was.Leases {
-			d.ChangeProcess(q, setLeases, a.Leases)
-		}
+	return a
+}
+
+// setAhead gives the process at place p the Rounds and Leases of a.
+func setAhead(d *model.Draft, p int, a Ahead) {
+	was := &NodeOf(d.Processes[p]).Ahead
+	if a.Rounds != was.Rounds {
+		d.ChangeProcess(p, setRounds, a.Rounds)
+	}
+	if a.Leases != was.Leases {
+		d.ChangeProcess(p, setLeases, a.Leases)
 	}
 }
 

@@ -24,7 +24,7 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	}
 	c, _ := newCache(subject, v.cache.algorithm) // as for the first
 	c.allow(requests)
-	c.deadline = v.cache.deadline
+	c.deadline, c.oneShot = v.cache.deadline, v.cache.oneShot
 	defer func() {
 		v.cache.requests += c.requests
 		v.cache.allowance += c.requests

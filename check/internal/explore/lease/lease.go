@@ -60,7 +60,9 @@ func remembering(w model.World) model.World {
 	type question struct {
 		id spec.ID
 		lease.Local
-		input string
+		from    spec.ID
+		message contract.Message
+		other   string // any input but a message
 	}
 	type answer struct {
 		out  contract.Output
@@ -69,7 +71,10 @@ func remembering(w model.World) model.World {
 	policy, answers := w.Time.(lease.Order), map[question]answer{}
 	rules := policy.Rules
 	policy.Rules = func(id spec.ID, ids []spec.ID, from lease.Local, in contract.Input) (contract.Output, string) {
-		q := question{id, from, fmt.Sprint(in)}
+		q := question{id: id, Local: from, from: in.From, message: in.Message}
+		if in.Op != contract.OpReceive {
+			q.other = fmt.Sprint(in)
+		}
 		a, known := answers[q]
 		if !known {
 			a.out, a.rule = rules(id, ids, from, in)

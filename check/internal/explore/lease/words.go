@@ -11,7 +11,6 @@ import (
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/model/lease"
 	"github.com/elect/elect/spec"
-	contract "github.com/elect/elect/spec/lease"
 )
 
 func label(m spec.Message) string { return lease.Told(m).String() }
@@ -91,7 +90,7 @@ func (checker) Tell(w model.World, before model.State, step spec.Step) string {
 		return text
 	}
 	var effects []string
-	was, out := node(p).Token, effect.Own.(*contract.Output)
+	was, out := node(p).Token, effect.Own.(*lease.Outcome)
 	if was != 0 && out.Token != was {
 		effects = append(effects, "stops leading")
 	}

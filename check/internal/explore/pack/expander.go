@@ -61,20 +61,24 @@ func (x *expander) load(row []uint64, batch *search.Batch) {
 	x.row, x.batch, x.err = row, batch, nil
 	x.layout.Decode(row, x.fields)
 	d := &x.draft
+	loaded := x.loaded[:len(x.fields)]
 	for field, value := range x.fields {
-		if value != x.loaded[field] { // states that follow each other differ in few
+		if value != loaded[field] { // states that follow each other differ in few
 			x.loadField(field, value)
 		}
 	}
-	d.Flights, d.KnownHeads = d.Flights[:0], d.KnownHeads[:0]
+	flights, heads := d.Flights[:0], d.KnownHeads[:0]
 	for _, link := range x.now[x.n:x.sharedField()] {
-		for i, f := range link.flights {
-			if i == 0 {
-				d.KnownHeads = append(d.KnownHeads, f)
-			}
-			d.Flights = append(d.Flights, f)
+		if len(link.flights) == 0 {
+			continue
+		}
+		heads = append(heads, link.flights[0])
+		//lint:ignore S1011 for a few messages, a loop is faster than a copy
+		for _, f := range link.flights {
+			flights = append(flights, f)
 		}
 	}
+	d.Flights, d.KnownHeads = flights, heads
 	shared := x.now[x.sharedField()]
 	d.Shared, d.Spent = shared.shared, shared.spent
 	d.Now, d.Since, d.Restless, d.Urgent = 0, 0, false, false
@@ -138,9 +142,11 @@ func (x *expander) emit(edge search.Edge) (row []uint64) {
 		x.next[field] = was
 		if field < x.n {
 			x.draft.Processes[field] = was.process
+		} else if was.shared != nil {
+			x.draft.Shared = was.shared
 		}
 	}
-	x.changed, x.draft.Shared = x.changed[:0], x.now[x.sharedField()].shared
+	x.changed = x.changed[:0]
 	return row
 }
 

@@ -156,11 +156,7 @@ func pointee(own any) any {
 	if own == nil {
 		return nil
 	}
-	value := reflect.ValueOf(own).Elem()
-	if !value.Type().Comparable() {
-		return fmt.Sprintf("%#v", own)
-	}
-	return value.Interface()
+	return reflect.ValueOf(own).Elem().Interface()
 }
 
 func (t *Tables) process(place int, p *model.Process) (*part, error) {
