@@ -106,7 +106,7 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 }
 
 var (
-	errOutOfTime  = errors.New("--max-time has passed")
+	errOutOfTime  = errors.New("--max-time has passed: give more time, or fewer scenarios")
 	errTooSlow    = fmt.Errorf("%v have passed: give more time with --max-time", longestDefault)
 	errBeginAgain = errors.New("the program needs another setting")
 )
