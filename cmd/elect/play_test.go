@@ -91,3 +91,11 @@ func TestPlaySavesWhatRunAccepts(t *testing.T) {
 		t.Errorf("status %d\n%s", status, stderr)
 	}
 }
+
+func TestPlayServesItsAlgorithmAtTheBareAddressToo(t *testing.T) {
+	address, _ := playing(t, "ring")
+	bare, _, _ := strings.Cut(address, "?")
+	if fetched(t, bare) != fetched(t, address) {
+		t.Error("the two pages differ")
+	}
+}

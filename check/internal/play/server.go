@@ -5,6 +5,7 @@ package play
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,9 +32,14 @@ func Serve(ctx context.Context, menu Menu, algorithm string, port int, ready fun
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: menu.handler(), ReadHeaderTimeout: 10 * time.Second}
+	first, pages := "algorithm="+url.QueryEscape(s.Name), menu.handler()
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.RawQuery = cmp.Or(r.URL.RawQuery, first)
+		pages.ServeHTTP(w, r)
+	})
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
-	ready(fmt.Sprintf("http://%v/?algorithm=%s", listener.Addr(), url.QueryEscape(s.Name)))
+	ready(fmt.Sprintf("http://%v/?%s", listener.Addr(), first))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
