@@ -77,6 +77,7 @@ type Timing struct {
 	// The checker sets the rest. Time passes in steps of Tick, which divides Latency
 	// and by default equals it. A duration between two ticks is rounded outward,
 	// which only adds runs; or with Exact inward, which leaves only real ones.
+	// Exact is for traces. A check that is given it still passes only what holds rounded outward.
 	Tick  time.Duration
 	Exact bool
 	Clock bool // a process asks for the time, so it is part of the state

@@ -343,10 +343,10 @@ func (v *verifier) tell() {
 	case v.Tell == "limit":
 		r.Trace, r.told = r.breaking, v.Tell
 	case r.slowest.worst == nil && r.WorstMS != nil && *r.WorstMS > 0: // only rounding gave that time
-		c := r.slowest.Config
-		c.Timing.Exact = true
-		if found, err := v.explore(c, r.slowest.States, nil); err == nil {
-			r.Trace, r.ReachedMS = found.Worst, found.WorstMS
+		o := v.limits()
+		o.States, o.StopAt = r.slowest.States, nil
+		if w, err := v.cache.around(r.slowest.Config); err == nil {
+			r.Trace, r.ReachedMS, _ = timed.Slowest(v.ctx, w, o) // the verdict stands without them
 		}
 		r.told = v.Tell
 	default:

@@ -23,7 +23,9 @@ const (
 
 // Check rounds durations outward, so a pass covers the exact ones. A failure that
 // needs the rounding is looked for again without it, and then with finer ticks.
+// It does so even if w is Exact, as that of a trace is: rounding inward leaves out real runs.
 func (checker) Check(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
+	w.Config.Timing.Exact = false
 	report, err := once(ctx, w, options)
 	if err != nil {
 		return nil, err
@@ -80,6 +82,17 @@ func refine(ctx context.Context, report *explore.Report, doubtful []spec.Propert
 		report.Cut, report.Cover.Cut = Rounded, Rounded
 	}
 	return report, nil
+}
+
+// Slowest returns the slowest way to agreement that is left when durations are rounded
+// inward, and how long it takes. So it is a real run, and no bound.
+func Slowest(ctx context.Context, w explore.World, options explore.Options) (run *spec.Trace, ms *float64, err error) {
+	w.Config.Timing.Exact, options.Method = true, explore.Plain
+	r, err := once(ctx, w, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.Worst, r.WorstMS, nil
 }
 
 // duration is for explore.Options.

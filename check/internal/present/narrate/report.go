@@ -98,11 +98,12 @@ func Report(r *explore.Report) (string, error) {
 		if f.Trace == nil {
 			continue
 		}
+		w.Config.Timing = f.Trace.Config.Timing // it may have finer ticks than the first search
 		story, err := Trace(w, *f.Trace)
 		if err != nil {
 			return "", err
 		}
-		if f.Loop == 0 && slices.Equal(f.Events, previous.Events) {
+		if f.Loop == 0 && previous.Trace != nil && previous.Trace.Config.Timing == w.Config.Timing && slices.Equal(f.Events, previous.Events) {
 			ending := story[strings.LastIndex(strings.TrimSuffix(story, "\n"), "\n")+1:]
 			fmt.Fprintf(&failures, "\nThe same run breaks %s:\n%s", property, ending)
 		} else {
