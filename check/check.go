@@ -4,10 +4,12 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/present/picture"
@@ -87,6 +89,31 @@ func (c Checker) world(config spec.Config) (explore.World, error) {
 	return worlds.New(c.algorithm, config)
 }
 
+var errNoPause = errors.New("a pause has a length, but none is allowed: add --pauses 1")
+
+// worldWithPause is world for a search: a pause gets its default length, and a length that
+// nothing uses is refused. The world itself cannot refuse that, since stored traces have one.
+func (c Checker) worldWithPause(config spec.Config) (explore.World, error) {
+	t := &config.Timing
+	switch {
+	case !c.durations():
+	case t.Pause != 0 && t.Pauses == 0 && t.Cuts == 0:
+		return explore.World{}, errNoPause
+	case t.Pause == 0 && t.Pauses > 0:
+		unpaused := config
+		unpaused.Timing.Pauses = 0
+		w, err := c.world(unpaused)
+		if err != nil {
+			return w, err
+		}
+		t.Pause, err = timed.PauseFor(w.World)
+		if err != nil {
+			return w, err
+		}
+	}
+	return c.world(config)
+}
+
 // Explore is Checker.Explore for the reference algorithm that the configuration names.
 func Explore(ctx context.Context, config spec.Config, options Options) (Result, error) {
 	return named(config.Algorithm, func(c Checker) (Result, error) { return c.Explore(ctx, config, options) })
@@ -95,13 +122,16 @@ func Explore(ctx context.Context, config spec.Config, options Options) (Result, 
 // Explore covers every run of one configuration. A setting that the search would not heed is
 // an error. A limit or the end of ctx is none: what is still undecided is Unknown.
 func (c Checker) Explore(ctx context.Context, config spec.Config, options Options) (Result, error) {
-	w, err := c.world(config)
+	w, err := c.worldWithPause(config)
 	if err != nil {
 		return Result{}, err
 	}
 	report, err := w.Check(ctx, options.forSearch())
 	if err != nil {
 		return Result{}, err
+	}
+	if pause := w.Config.Timing.Pause; pause != config.Timing.Pause {
+		report.Remark += fmt.Sprintf("\nA pause lasts at most %s.\n", narrate.Duration(pause))
 	}
 	text, err := narrate.Report(report)
 	first := report.Properties.First(w.About().Properties())

@@ -211,7 +211,7 @@ func (o VerifyOptions) admit(a model.Algorithm) error {
 func (o VerifyOptions) admitFaults() error {
 	switch c := o.Config; {
 	case c.Timing.Pause != 0 && c.Timing.Pauses+c.Timing.Cuts == 0 && c.IDs != nil && o.Faults == nil:
-		return errors.New("a pause has a length, but none is allowed: add --pauses 1")
+		return errNoPause
 	case o.Faults != nil && restricts(c):
 		return errors.New("--faults chooses among the ladder's configurations, so it does not go with a number of faults")
 	case c.IDs == nil && restricts(c):

@@ -38,6 +38,9 @@ func (a Algorithm) admit(c spec.Config) error {
 	refuse := func(name string) error {
 		return fmt.Errorf("%s has no %s: its settings are %s", a.Name, name, strings.Join(a.Settings(), ", "))
 	}
+	if _, untimed := a.Policy().(Oracle); !untimed && (a.Leaderless || a.Halts) {
+		return fmt.Errorf("%s has a Time, and Leaderless and Halts are only for the untimed world", a.Name)
+	}
 	switches := c
 	switches.Algorithm, switches.IDs, switches.Own = "", nil, nil
 	Budgets{}.Allow(&switches)

@@ -114,6 +114,9 @@ func (w *World) Ask(p spec.ID, from Local, in spec.Input) (out spec.Output, rule
 	if spec.Armed(out.Timers.List()...) != out.Timers {
 		return out, rule, fmt.Errorf("process %d arms the timers %#b, which has a bit that is no timer's", p, uint8(out.Timers))
 	}
+	if _, untimed := w.Policy().(Oracle); untimed && !out.Timed.IsZero() {
+		return out, rule, fmt.Errorf("process %d gives Output.Timed, which the untimed world does not read: set the algorithm's Time, as to timed.Ticks{Latency: d}", p)
+	}
 	if leader, ok := out.Leader.ID(); ok && w.place(leader) < 0 {
 		return out, rule, fmt.Errorf("process %d names %d, which is not among the ids %v", p, leader, w.Config.IDs)
 	}

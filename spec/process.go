@@ -184,7 +184,7 @@ func (o Output) MarshalJSON() ([]byte, error) {
 	if o.Send == nil {
 		o.Send = []Send{}
 	}
-	if !o.Timed.matches(Timed{}) {
+	if !o.Timed.IsZero() {
 		return o.MarshalTimed()
 	}
 	return json.Marshal(fields(o))

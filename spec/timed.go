@@ -52,6 +52,9 @@ type Kit struct {
 	Warning string `json:"warning,omitempty"` // the first line of any report
 }
 
+// IsZero reports whether t has nothing that changes a run.
+func (t Timed) IsZero() bool { return t.matches(Timed{}) }
+
 func (t Timed) matches(other Timed) bool {
 	sorted := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 	return maps.Equal(t.Set, other.Set) && (slices.Equal(t.Cancel, other.Cancel) || slices.Equal(sorted(t.Cancel), sorted(other.Cancel))) &&

@@ -206,19 +206,8 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 		return c, err
 	}
 	v.cache.allow(runRequests)
-	s, trace, err := w.Boot()
-	if err == nil && trace.Fails == "" { // it may have stopped at a choice
-		s, err = timedmodel.Settle(w.World, s, &trace, 1000, func(s model.State) bool { return timedmodel.Rests(w.World, s) })
-	}
-	if leader, named := w.Winner(s).ID(); err == nil && trace.Fails == "" && named {
-		s, _, _ = w.Apply(s, spec.Event{Kind: spec.Crash, P: leader})
-		_, err = timedmodel.Settle(w.World, s, &trace, 500, func(s model.State) bool {
-			if v.cache.failover == 0 && timedmodel.Agreed(&w.World, s) {
-				v.cache.failover = time.Duration(s.Since) * trial.Timing.Latency
-			}
-			return false
-		})
-	}
+	failover, err := timed.Failover(w.World)
+	v.cache.failover = cmp.Or(v.cache.failover, failover)
 	if errors.Is(err, search.TimeLimit) || err != nil && !errors.Is(err, model.ErrStepLimit) && !isCut(err) {
 		return c, err
 	}
@@ -230,8 +219,8 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 	if latency := c.Timing.Latency; c.Timing.Punctual && divisor%latency != 0 && latency%2 == 0 {
 		c.Timing.Tick = cmp.Or(c.Timing.Tick, latency/2) // or what is sent between two ticks could have only one delay
 	}
-	if c.Timing.Pauses+c.Timing.Cuts > 0 || v.climbs() { // long enough for the others to elect another
-		c.Timing.Pause = cmp.Or(c.Timing.Pause, max(2*longest, (v.cache.failover*3/2).Round(c.Timing.Latency)), 4*c.Timing.Latency)
+	if c.Timing.Pauses+c.Timing.Cuts > 0 || v.climbs() {
+		c.Timing.Pause = cmp.Or(c.Timing.Pause, timed.DefaultPause(longest, v.cache.failover, c.Timing.Latency))
 	}
 	return c, nil
 }

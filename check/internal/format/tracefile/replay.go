@@ -68,7 +68,11 @@ func departure(trace spec.Trace, i int, reference spec.Step) string {
 	if trace.Config.Own != nil { // that command does not know the algorithm
 		advice = ""
 	}
+	cause := narrate.Input(p, reference.Input)
+	if reference.Rule != "" {
+		cause += " and the rule is " + reference.Rule
+	}
 	return fmt.Sprintf(`This run is told as recorded, and is not the reference's. It first differs at %s,
-where %s and the rule is %s:
-%s%s`, where, narrate.Input(p, reference.Input), reference.Rule, narrate.Difference(reference.Output, trace.Steps[i].Output), advice)
+where %s:
+%s%s`, where, cause, narrate.Difference(reference.Output, trace.Steps[i].Output), advice)
 }
