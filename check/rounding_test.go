@@ -16,19 +16,19 @@ import (
 
 // beacon is for the ids 1 and 2: the leader sends a beat each period, and 1 claims after a silence.
 // A beat's timer and its message may each be 100 ms late, so it is safe just if silence > period + 200 ms.
-func beacon(periodMS, silenceMS time.Duration) model.Algorithm {
+func beacon(periodMS, silenceMS int) model.Algorithm {
 	rules := func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input) (out spec.Output, _ string, _ error) {
 		switch {
 		case self == 2:
 			out.Leader, out.Send = spec.Named(2), []spec.Send{{To: 1, Message: spec.Message{Kind: "beat"}}}
-			out.Timed.Set = map[string]time.Duration{"period": periodMS * time.Millisecond}
+			out.Timed.Set = map[string]time.Duration{"period": time.Duration(periodMS) * time.Millisecond}
 		case in.Op == spec.OpTimeout:
 			out.Leader = spec.Named(1)
 		case in.Op == spec.OpReceive:
 			out.Leader = spec.Named(2)
 			fallthrough
 		default:
-			out.Timed.Set = map[string]time.Duration{"silence": silenceMS * time.Millisecond}
+			out.Timed.Set = map[string]time.Duration{"silence": time.Duration(silenceMS) * time.Millisecond}
 		}
 		return out, "", nil
 	}
@@ -37,8 +37,8 @@ func beacon(periodMS, silenceMS time.Duration) model.Algorithm {
 
 func TestDurationsBetweenTicksGetTheTrueVerdict(t *testing.T) {
 	for _, exact := range []bool{false, true} {
-		for _, period := range []time.Duration{100, 120, 150, 180} {
-			for margin, want := range map[time.Duration]spec.Verdict{150: spec.Fails, 190: spec.Fails, 230: spec.Holds} {
+		for _, period := range []int{100, 120, 150, 180} {
+			for margin, want := range map[int]spec.Verdict{150: spec.Fails, 190: spec.Fails, 230: spec.Holds} {
 				config := spec.Config{IDs: []spec.ID{1, 2}, Timing: spec.Timing{Exact: exact}}
 				r, err := check.For(beacon(period, period+margin)).Explore(t.Context(), config, check.Options{})
 				if err != nil || r.Verdict != want {
