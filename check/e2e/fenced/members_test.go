@@ -3,6 +3,7 @@ package fenced
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -156,6 +157,45 @@ func TestANodeThatLeavesLateStillExits(t *testing.T) {
 			t.Fatalf("3 still runs, with %+v", c.members[3].Details())
 		}
 		wantError(t, c.outcome(3), "has left the cluster")
+	})
+}
+
+// Nodes 1 and 2 have only met the first folder of 3, and need the report of the second.
+func TestNodesReturnAfterAFolderWasReplacedInTheirAbsence(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		for _, id := range three {
+			c.change(t, id, 3)
+		}
+		c.expectHolder(t, 3)
+		wantError(t, c.outcome(1), "has left the cluster")
+		wantError(t, c.outcome(2), "has left the cluster")
+		c.stop(3)
+		must(t, os.RemoveAll(c.folder(3)))
+		c.start(3)
+		c.change(t, 1, 1, 2)
+		c.change(t, 2, 1, 2)
+		c.expectHolder(t, 3)
+		c.change(t, 3, 1, 2)
+		c.expectHolder(t, 2)
+	})
+}
+
+// Node 1 cannot know that the list with which it left is no longer in effect.
+func TestANodeThatReturnsWaitsForItsLastList(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		for _, id := range three {
+			c.change(t, id, 3)
+		}
+		c.expectHolder(t, 3)
+		c.change(t, 4, 4)
+		c.change(t, 3, 4)
+		c.expectHolder(t, 4)
+		c.change(t, 1, 1, 4)
+		c.change(t, 4, 1, 4)
+		time.Sleep(4 * timeout)
+		c.expectUnfit(t, 1, "it waits for a majority of each of the lists [[3]] and [1 4]")
+		c.change(t, 3, 1, 4)
+		c.expectHolder(t, 4)
 	})
 }
 

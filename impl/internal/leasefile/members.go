@@ -20,10 +20,13 @@ func (r *Record) Roster() core.Roster {
 }
 
 // SetRoster forgets the folders of those who have left, once the change is complete.
+// A node that has itself left forgets all, since it will not see them replaced. If
+// it returns, it meets its peers as a new member does.
 func (r *Record) SetRoster(roster core.Roster) {
 	r.Members, r.Term, r.Change = roster.Members, roster.Term, roster.Change
 	if !roster.Pending() {
-		maps.DeleteFunc(r.Peers, func(id spec.ID, _ mesh.Known) bool { return !slices.Contains(r.Members, id) })
+		left := !slices.Contains(r.Members, r.ID)
+		maps.DeleteFunc(r.Peers, func(id spec.ID, _ mesh.Known) bool { return left || !slices.Contains(r.Members, id) })
 	}
 }
 
