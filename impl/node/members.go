@@ -254,5 +254,5 @@ func (l *loop) membersExcuse() string {
 	if len(roster.Former) == 0 {
 		return fmt.Sprintf("it joins the members %v, and waits for the old members to take that list", roster.Members)
 	}
-	return fmt.Sprintf("it waits for a majority of each of the lists %v and %v to take the last", roster.Former, roster.Members)
+	return fmt.Sprintf("it waits until the list %v has been taken by a majority of it, and of each of the earlier lists %v", roster.Members, roster.Former)
 }

@@ -99,7 +99,7 @@ func TestNewMembersWaitWhileTheOldAreAMajority(t *testing.T) {
 			c.expectUnfit(t, 4, "its data folder is new, and node 1 has other members")
 			c.change(t, 3, list...)
 			c.expectHolder(t, 2)
-			c.expectUnfit(t, 3, fmt.Sprintf("it waits for a majority of each of the lists [[1 2 3]] and %v", list))
+			c.expectUnfit(t, 3, fmt.Sprintf("it waits until the list %v has been taken by a majority of it, and of each of the earlier lists [[1 2 3]]", list))
 			c.expectUnfit(t, 4, "it joins the members")
 			c.change(t, 1, list...)
 			c.expectHolder(t, slices.Max(list))

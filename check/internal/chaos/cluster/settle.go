@@ -137,6 +137,9 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 	faultAt := h.faults[len(h.faults)-1].at
 	// The deadline leaves out a sleep since the fault.
 	began, hold, work := c.clock.Now(), c.Hold, c.work
+	if c.faults == nil {
+		faultAt = began
+	}
 	if g.groups[0].need == 0 {
 		hold *= 3 // that none leads is true at once, and a wrong election takes more than one timeout
 	}
