@@ -185,7 +185,7 @@ func TestAProgramThatPollsForALongTimeoutIsNeitherFailedNorPassedUnasked(t *test
 	report := run(t, o)
 	must(t, passes(report), lacks(report.Summary(), "The slowest agreement took 3m20"))
 	o.Deadline = time.Minute
-	if report, _ := chaos.Run(t.Context(), o, chaos.Hooks{}); passes(report) == nil {
+	if report, _ := chaos.Run(t.Context(), o, chaos.Hooks{}); report.Scenarios[0].Result != chaos.Failed {
 		t.Error("a deadline that was given has been extended")
 	}
 }

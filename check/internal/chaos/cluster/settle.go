@@ -127,7 +127,7 @@ func (c *Cluster) expected() time.Duration {
 // polls the clock sets no timer for a long timeout, and a late agreement is then a doubt, and no failure.
 func (c *Cluster) extend(work int) {
 	const longest, mostWork = 10 * time.Minute, 3000
-	if work <= mostWork {
+	if c.Stretch && c.virtual != nil && work <= mostWork {
 		c.extended = min(2*c.deadline(), longest)
 	}
 }

@@ -16,7 +16,7 @@ protocol, mistake = sys.argv[1:3]
 me, *ids = map(int, sys.argv[3:])
 higher, lower = [i for i in ids if i > me], [i for i in ids if i < me]
 reached = lower[:3] if mistake == "reaches-only-three" else lower
-leader: int | None = None
+leader: int | None = 0
 answered, heard = threading.Event(), threading.Event()
 halted: set[int] = set()
 suspects: set[int] = set()
