@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,13 +105,18 @@ func (b *Browser) call(method string, params fields) fields {
 		text, err := b.receive()
 		b.must(err)
 		b.must(json.Unmarshal(text, &reply))
-		if reply.Error != nil || reply.Result["exceptionDetails"] != nil {
+		if reply.Error != nil && strings.HasSuffix(method, ".evaluate") && pageGone.Match(text) {
+			return b.call(method, params) // on the next page; patience bounds this
+		} else if reply.Error != nil || reply.Result["exceptionDetails"] != nil {
 			b.T.Fatalf("%s %v: %s", method, params, text)
 		} else if reply.ID == b.sent {
 			return reply.Result
 		}
 	}
 }
+
+// pageGone matches how the browsers say that the page was left while an expression ran.
+var pageGone = regexp.MustCompile(`navigated or closed|context was destroyed|Cannot find (default execution )?context|destroyed before query`)
 
 // Eval returns the value of an expression, or of the promise that it gives, as JSON holds it.
 func (b *Browser) Eval(expression string) (value any) {
