@@ -20,9 +20,7 @@ import (
 // checkClusters gives property random clusters of each algorithm, in virtual
 // time. The flags -rapid.seed and -rapid.checks override its defaults.
 func checkClusters(t *testing.T, cases int, slowest time.Duration, property func(*rapid.T, *cluster)) {
-	if testenv.Deep() {
-		cases *= 12
-	}
+	cases *= testenv.ByTier(1, 3, 12)
 	for name, value := range map[string]any{"rapid.seed": 1, "rapid.checks": cases, "rapid.nofailfile": true} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue && os.Getenv(strings.ToUpper(strings.ReplaceAll(name, ".", "_"))) == "" {
 			f.Value.Set(fmt.Sprint(value))

@@ -8,14 +8,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Rapid is rapid.Check with the given number of cases, ten times as many in a
-// deep run, and a fixed seed unless RAPID_SEED or -rapid.seed gives one. It sets
+// Rapid is rapid.Check with the given number of cases, more in the deep and the
+// long tier, and a fixed seed unless RAPID_SEED or -rapid.seed gives one. It sets
 // rapid's flags, so t must not be parallel.
 func Rapid(t rapid.TB, cases int, property func(*rapid.T)) {
 	t.Helper()
-	if Deep() {
-		cases *= 10
-	}
+	cases *= ByTier(1, 3, 10)
 	seed := flag.Lookup("rapid.seed").Value.String()
 	if seed == "0" {
 		seed = "1"

@@ -16,6 +16,16 @@ func Deep() bool { return os.Getenv("ELECT_DEEP") != "" || Long() }
 // Long reports whether the long tier runs.
 func Long() bool { return os.Getenv("ELECT_LONG") != "" }
 
+// ByTier returns the size of a sweep of seeds or cases in the tier that runs.
+func ByTier[T any](plain, deep, long T) T {
+	if Long() {
+		return long
+	} else if Deep() {
+		return deep
+	}
+	return plain
+}
+
 // NeedsDeep skips a test that is too slow for the plain tier, or starts real processes.
 func NeedsDeep(t testing.TB) {
 	t.Helper()

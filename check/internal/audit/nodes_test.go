@@ -66,10 +66,7 @@ func runNodes(t *testing.T, algorithm string, ids []spec.ID, faults int, choose 
 }
 
 func TestTheLogsOfRealNodesPass(t *testing.T) {
-	seeds := uint64(2)
-	if testenv.Deep() {
-		seeds = 60
-	}
+	seeds := testenv.ByTier[uint64](2, 8, 60)
 	for _, algorithm := range []string{"bully", "ring"} {
 		for seed := range seeds {
 			synctest.Test(t, func(t *testing.T) {

@@ -3,7 +3,7 @@
 // register in virtual time and as real processes.
 //
 // With ELECT_DEEP=1, they run Bully and Ring under kills, pauses and cuts: in virtual time
-// with 3 to 5 nodes and 1,000 seeds each, and as real processes. No clock drifts there, no
+// with 3 to 5 nodes and 1,000 seeds each in the long tier, and as real processes. No clock drifts there, no
 // unsynced write is lost, and only the real processes are truly frozen. Their leadership
 // is sampled every 20 ms, so a shorter overlap can be missed.
 //

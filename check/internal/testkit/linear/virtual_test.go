@@ -148,10 +148,7 @@ func (c *cluster) storm(seed uint64) {
 
 func TestFencedInVirtualTime(t *testing.T) {
 	t.Parallel()
-	runs := uint64(5)
-	if testenv.Deep() {
-		runs = 1000
-	}
+	runs := testenv.ByTier[uint64](5, 100, 1000)
 	for _, algorithm := range algorithms {
 		var played, reads, writes, unknown, observed, handovers int
 		for seed := range runs {
