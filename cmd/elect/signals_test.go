@@ -17,8 +17,8 @@ func TestASignalIgnoredAtTheStartStaysIgnored(t *testing.T) {
 	startsProcesses(t)
 	for name, args := range map[string]string{
 		"verify": "verify bully --reply-timeout 1h --",
-		"chaos":  "chaos --deadline 1h --pattern (.) --",
-		"node":   "node --id 1 --peers 1=127.0.0.1:1 --listen 127.0.0.1:0 --",
+		"chaos":  "chaos --clock real --deadline 1h --pattern (.) --",
+		"node":   "node --id 1 --peers 1=127.0.0.1:1 --listen 127.0.0.1:0 --unfenced --",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -193,7 +193,7 @@ func TestANodeThatReturnsWaitsForItsLastList(t *testing.T) {
 		c.change(t, 1, 1, 4)
 		c.change(t, 4, 1, 4)
 		time.Sleep(4 * timeout)
-		c.expectUnfit(t, 1, "it waits for a majority of each of the lists [[3]] and [1 4]")
+		c.expectUnfit(t, 1, "it waits until the list [1 4] has been taken by a majority of it, and of each of the earlier lists [[3]]")
 		c.change(t, 3, 1, 4)
 		c.expectHolder(t, 4)
 	})

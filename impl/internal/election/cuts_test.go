@@ -187,13 +187,8 @@ func algorithms() []core.Algorithm {
 	return slices.DeleteFunc(core.Algorithms(), func(a core.Algorithm) bool { return a.Flaw != "" })
 }
 
-// sample is how many cases a plain run skips for each that it takes.
-func sample() int {
-	if testenv.Deep() {
-		return 1
-	}
-	return 37
-}
+// sample is how many cases there are for each that this tier takes.
+func sample() int { return testenv.ByTier(37, 7, 1) }
 
 func TestEveryCutThatLeavesAFitNodeHasASteadyLeader(t *testing.T) {
 	for _, algorithm := range algorithms() {
