@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,9 +88,9 @@ type life struct {
 	epoch  time.Time
 	timers map[string]time.Duration // those that the checker knows, and when each is due
 	steps  int
-	early  bool // a timer of this step was due before its tick
-	holds  bool // the checker knows holdTimer
-	exited bool // its process has ended; under member.mu
+	early  bool        // a timer of this step was due before its tick
+	holds  bool        // the checker knows holdTimer
+	exited atomic.Bool // its process has ended
 }
 
 // An ending is the request that ends a life. It may come in the middle of a step, so it travels as a panic.
@@ -138,7 +139,7 @@ func (l *life) step(in spec.Input) spec.Output {
 	if in.Op == spec.OpReceive {
 		arriving = packetOf(int(in.From), in.Message)
 	}
-	if l.exited {
+	if l.exited.Load() {
 		return spec.Output{Leader: l.named, Send: sendsOf(arriving.rejection())}
 	}
 	l.early = false
@@ -149,7 +150,7 @@ func (l *life) step(in spec.Input) spec.Output {
 	l.advance(max(now+time.Duration(l.steps), l.timers[in.TimerName]))
 	l.steps++
 	switch m := l.member; {
-	case l.exited: // a timer has ended it just now
+	case l.exited.Load(): // a timer has ended it just now
 		m.change(func() { m.outbox = append(m.outbox, arriving.rejection()...) })
 	case in.Op == spec.OpStart:
 		l.start()
@@ -187,14 +188,14 @@ func (l *life) start() {
 		m.change(func() { l.leader = leader })
 		if start != nil {
 			start()
-			m.change(func() { l.exited = l.oneShot })
+			l.exited.Store(l.oneShot)
 		}
 	}()
 }
 
 // advance moves the clock from timer to timer, so that what each one wakes is watched.
 func (l *life) advance(to time.Duration) {
-	for time.Since(l.epoch) < to && !l.exited {
+	for time.Since(l.epoch) < to && !l.exited.Load() {
 		next := to
 		if dues := l.view.dues(l.epoch); len(dues) > 0 {
 			next = min(to, dues[0])
@@ -260,7 +261,7 @@ func (l *life) output() (out spec.Output) {
 		out.Send, out.Timed.OnCrash = sendsOf(m.outbox), sendsOf(m.closings())
 		m.outbox, m.hasSent = nil, false
 	})
-	if l.exited {
+	if l.exited.Load() {
 		out.Send, out.Timed.OnCrash = append(out.Send, out.Timed.OnCrash...), nil
 		out.Timed.Crash = true
 	}
@@ -270,7 +271,7 @@ func (l *life) output() (out spec.Output) {
 		out.Timed.Assumes = append(out.Timed.Assumes, "What a timer sent between two ticks was not tried with every delay. A smaller Latency tries others.")
 	}
 	out.Timed.Cancel, out.Timed.Set = l.changedTimers()
-	if l.places && !l.exited {
+	if l.places && !l.exited.Load() {
 		out.Timed.At = waitingLines(allGoroutines())
 	}
 	return out
@@ -319,7 +320,7 @@ func (l *life) frame() (written bool) {
 func (l *life) changedTimers() (cancel []string, set map[string]time.Duration) {
 	dues := l.view.dues(l.epoch)
 	dues = dues[:min(len(dues), maxTimers)]
-	if l.exited {
+	if l.exited.Load() {
 		dues = nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.timers)) {
@@ -339,7 +340,7 @@ func (l *life) changedTimers() (cancel []string, set map[string]time.Duration) {
 		}
 		l.timers[name], set[name] = due, wait
 	}
-	holds := l.member.holding() && !l.exited
+	holds := l.member.holding() && !l.exited.Load()
 	if holds && !l.holds {
 		set[holdTimer] = 0
 	} else if l.holds && !holds {
