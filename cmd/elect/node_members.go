@@ -24,7 +24,7 @@ majority of the old have taken the list. Several folders may be given at once.
 
 --force is for a cluster that has lost its majority for good. It is your word that
 every old member is stopped, and will not run with the old list again.
-See docs/guide/fencing.md.`,
+See docs/guide/members.md.`,
 		Example: `  elect node set-members 1,2,4 2=/var/lib/elect
   elect node set-members 1,2,4 1=data/1 2=data/2 3=data/3 4=data/4`,
 		Args: wantArgs(2, math.MaxInt, "give the new members and the folders, as in: elect node set-members 1,2 1=data/1 2=data/2"),

@@ -22,7 +22,7 @@ import (
 // their terms and term, which may be 0, and SetMembers returns that.
 //
 // A node with the new list neither votes nor leads until it knows that a majority
-// of the old members have taken it too. See docs/guide/fencing.md.
+// of the old members have taken it too. See docs/guide/members.md.
 func SetMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
 	return setMembers(members, folders, term, false)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// change is the step under "Changing the membership" in docs/guide/fencing.md. A
+// change is the step in docs/guide/members.md. A
 // node that leaves gets the addresses of the new members.
 func (c *cluster) change(t *testing.T, id spec.ID, list ...spec.ID) {
 	t.Helper()

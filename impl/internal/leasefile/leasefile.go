@@ -72,7 +72,7 @@ func Open(dir string, id spec.ID, members []spec.ID) (*File, error) {
 	case leaves && !f.Roster().Pending():
 		err = Left(id, f.Members)
 	case !leaves && !slices.Equal(sorted(f.Members), sorted(members)):
-		err = fmt.Errorf(`the data file %s is for the members %v, not %v: see "Changing the membership" in docs/guide/fencing.md`, f.path, f.Members, sorted(members))
+		err = fmt.Errorf(`the data file %s is for the members %v, not %v: see docs/guide/members.md`, f.path, f.Members, sorted(members))
 	}
 	if err != nil {
 		f.Close()
