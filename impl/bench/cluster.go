@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -39,7 +38,21 @@ type process struct {
 
 	mu      sync.Mutex
 	latest  report
-	changes int
+	named   int // the last leader that it named
+	changes int // how often it has ceased to lead, or has named another leader
+}
+
+// note does not count it as a change if a follower names nobody for a while.
+func (p *process) note(self int, r report) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.latest.Leader == self || r.Leader != nobody && p.named != nobody && r.Leader != p.named {
+		p.changes++
+	}
+	if r.Leader != nobody {
+		p.named = r.Leader
+	}
+	p.latest = r
 }
 
 func newCluster(system string, size int, timeout time.Duration) (*cluster, error) {
@@ -70,9 +83,9 @@ func (c *cluster) boot() {
 
 // victim returns the leader, at a random moment between its heartbeats.
 func (c *cluster) victim() int {
-	leader := c.leader()
+	c.leader()
 	time.Sleep(rand.N(c.timeout / 2))
-	return leader
+	return c.leader()
 }
 
 // freeze measures a failover from a frozen leader, and then resumes that.
@@ -96,7 +109,7 @@ func (c *cluster) start(id int) {
 		return
 	}
 	alive, kill := context.WithCancel(context.Background())
-	p := &process{kill: kill, stdin: stdin, counters: make(chan counters), running: true, latest: report{Leader: nobody}}
+	p := &process{kill: kill, stdin: stdin, counters: make(chan counters), running: true, latest: report{Leader: nobody}, named: nobody}
 	p.Child, c.err = child.Start(alive, cmd)
 	if c.err != nil {
 		return
@@ -114,9 +127,7 @@ func (c *cluster) start(id int) {
 				p.counters <- *r.Counters
 				continue
 			}
-			p.mu.Lock()
-			p.latest, p.changes = r, p.changes+1
-			p.mu.Unlock()
+			p.note(id, r)
 		}
 	}()
 }
@@ -155,13 +166,14 @@ func (c *cluster) close() {
 	c.remove()
 }
 
-func (c *cluster) changes(id int) int {
-	if c.err != nil {
-		return 0
+// changes sums the changes of leader that the processes have seen.
+func changes(processes ...*process) (n int) {
+	for _, p := range processes {
+		p.mu.Lock()
+		n += p.changes
+		p.mu.Unlock()
 	}
-	c.processes[id].mu.Lock()
-	defer c.processes[id].mu.Unlock()
-	return c.processes[id].changes
+	return n
 }
 
 // agreement returns the running process that all running ones name, or nobody,
@@ -191,10 +203,23 @@ func (c *cluster) leader() int {
 			return leader
 		}
 		if time.Since(began) > 30*time.Second {
-			c.err = errors.New("no lasting agreement within 30 s")
+			c.err = c.disagreement()
 		}
 	}
 	return nobody
+}
+
+// disagreement says whom each running process names.
+func (c *cluster) disagreement() error {
+	named := map[int]int{}
+	for id, p := range c.processes {
+		if p.running {
+			p.mu.Lock()
+			named[id] = p.latest.Leader
+			p.mu.Unlock()
+		}
+	}
+	return fmt.Errorf("no lasting agreement within 30 s: the nodes name %v, where %d is nobody", named, nobody)
 }
 
 // measure causes a fault, and waits for the first agreement that lasts.
@@ -208,7 +233,7 @@ func (c *cluster) measure(fault func()) (o outcome) {
 		leader, since := c.agreement()
 		switch {
 		case time.Since(began) > 30*time.Second:
-			c.err = errors.New("no lasting agreement within 30 s")
+			c.err = c.disagreement()
 		case leader == nobody:
 		case !since.Equal(counted):
 			o, counted = outcome{since.Sub(began), c.counters().since(before).Messages}, since

@@ -11,52 +11,71 @@ import (
 	"time"
 )
 
+// compared begins with the system by which the others are measured.
+var compared = []string{"raft", "bully", "fenced-bully"}
+
 // A contender is a cluster of five, with what it has shown.
 type contender struct {
 	system  string
 	timeout time.Duration
 
 	freezes         []float64 // the times of the failovers, in milliseconds
-	inCalm, inPause int       // how often its leader's status changed, with no fault and in a short pause
+	inCalm, inPause int       // the rounds with a change of leader, with no fault and in a short pause
 	err             error
 }
 
-// compare runs all contenders at the same time, so that they bear the same load.
-// No follower of theirs suspects its leader before a silence of the timeout.
-func compare(out io.Writer, span time.Duration) error {
-	var contenders []*contender
-	var group sync.WaitGroup
-	for _, timeout := range []time.Duration{100 * time.Millisecond, 200 * time.Millisecond} {
-		for _, system := range []string{"raft", "bully", "fenced-bully"} {
-			c, err := newCluster(system, 5, timeout)
-			if err != nil {
-				group.Wait()
-				return err
-			}
-			// The ports were free a moment ago, so take them before the next cluster looks.
-			c.boot()
-			k := &contender{system: system, timeout: timeout}
-			contenders = append(contenders, k)
-			group.Go(func() { k.run(c, span) })
-		}
-	}
-	group.Wait()
-	fmt.Fprintln(out, "| timeout | system | rounds | median | worst | of raft's | changes in calm | in a pause of T/2 |")
-	fmt.Fprintln(out, "|---|---|--:|--:|--:|--:|--:|--:|")
-	raft := map[time.Duration]float64{}
+// compare prints a row for each contender at each load, and returns their failures.
+func compare(out io.Writer, span time.Duration, loads []int) error {
+	fmt.Fprintln(out, "| busy | timeout | system | rounds | median | worst | of raft's | changes in calm | in a pause |")
+	fmt.Fprintln(out, "|--:|---|---|--:|--:|--:|--:|--:|--:|")
 	var failures []error
-	for _, k := range contenders {
-		if k.err != nil {
-			failures = append(failures, fmt.Errorf("%s at %v, after %d rounds: %w", k.system, k.timeout, len(k.freezes), k.err))
-			continue
+	for _, busy := range loads {
+		var contenders []*contender
+		err := underLoad(busy, func() { contenders = runAll(span) })
+		if err != nil {
+			return err
 		}
-		if k.system == "raft" {
-			raft[k.timeout] = median(k.freezes)
+		for group := range slices.Chunk(contenders, len(compared)) {
+			for _, k := range group {
+				fmt.Fprintln(out, "|", busy, k.row(group[0]))
+				if k.err != nil {
+					failures = append(failures, fmt.Errorf("%s at %v, with %d busy processes for each core: %w", k.system, k.timeout, busy, k.err))
+				}
+			}
 		}
-		fmt.Fprintf(out, "| %v | %s | %d | %.0f ms | %.0f ms | %.2f | %d | %d |\n",
-			k.timeout, k.system, len(k.freezes), median(k.freezes), slices.Max(k.freezes), median(k.freezes)/raft[k.timeout], k.inCalm, k.inPause)
 	}
 	return errors.Join(failures...)
+}
+
+// runAll runs the contenders at the same time, so that they bear the same load.
+func runAll(span time.Duration) (contenders []*contender) {
+	var group sync.WaitGroup
+	defer group.Wait()
+	for _, timeout := range []time.Duration{100 * time.Millisecond, 200 * time.Millisecond} {
+		for _, system := range compared {
+			c, err := newCluster(system, 5, timeout)
+			k := &contender{system: system, timeout: timeout, err: err}
+			contenders = append(contenders, k)
+			if err == nil {
+				c.boot() // the ports were free a moment ago, so take them before the next cluster looks
+				group.Go(func() { k.run(c, span) })
+			}
+		}
+	}
+	return contenders
+}
+
+// row has no figure that rests on a cluster that failed.
+func (k *contender) row(raft *contender) string {
+	if k.err != nil {
+		return fmt.Sprintf("| %v | %s | failed | – | – | – | – | – |", k.timeout, k.system)
+	}
+	ratio := "–"
+	if raft.err == nil {
+		ratio = fmt.Sprintf("%.2f", median(k.freezes)/median(raft.freezes))
+	}
+	return fmt.Sprintf("| %v | %s | %d | %.0f ms | %.0f ms | %s | %d | %d |",
+		k.timeout, k.system, len(k.freezes), median(k.freezes), slices.Max(k.freezes), ratio, k.inCalm, k.inPause)
 }
 
 // run goes in rounds: a calm, a pause that the cluster should bear, and a freeze.
@@ -70,18 +89,19 @@ func (k *contender) run(c *cluster, span time.Duration) {
 	k.err = c.err
 }
 
-// breaks pauses the leader, if at all, and returns 1 unless it leads on as it was.
+// breaks pauses the leader, if at all, and returns 1 if any process sees a change of leader.
 func (c *cluster) breaks(pause time.Duration) int {
 	leader := c.victim()
-	changes := c.changes(leader)
-	if pause > 0 && c.err == nil {
+	if c.err != nil {
+		return 0
+	}
+	before := changes(c.processes...)
+	if pause > 0 {
 		c.pause(leader)
 		time.Sleep(pause)
 		c.resume(leader)
 	}
 	time.Sleep(c.calm())
-	if c.leader() == leader && c.changes(leader) == changes {
-		return 0
-	}
-	return 1
+	c.leader()
+	return min(1, changes(c.processes...)-before)
 }

@@ -25,13 +25,24 @@ func main() {
 		systems[os.Args[2]].run(must(time.ParseDuration(os.Args[3])), must(strconv.Atoi(os.Args[4])), os.Args[5:])
 		return
 	}
-	span := flag.Duration("for", 90*time.Second, "how long the comparison with raft takes")
+	span := flag.Duration("for", 100*time.Second, "how long the comparison with raft takes at each load")
+	loads := flag.String("busy", "0,8", "the loads, each as a number of busy processes for each core")
 	details := flag.Bool("details", false, "measure each kind of fault instead, at the default timeout")
 	rows := flag.String("rows", defaultRows, "what -details measures, as `SYSTEM:NODES:TRIALS,...`")
 	flag.Parse()
 	if *details {
 		printDetails(*rows)
-	} else if err := compare(os.Stdout, *span); err != nil {
+		return
+	}
+	var busy []int
+	for word := range strings.SplitSeq(*loads, ",") {
+		n, err := strconv.Atoi(strings.TrimSpace(word))
+		if err != nil || n < 0 || n > 64 {
+			log.Fatalf("-busy takes numbers from 0 to 64, not %q", word)
+		}
+		busy = append(busy, n)
+	}
+	if err := compare(os.Stdout, *span, busy); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -74,6 +85,9 @@ func (r *results) trial(system string, size int) error {
 	}
 	defer c.close()
 	c.boot()
+	if c.err != nil {
+		return c.err
+	}
 	time.Sleep(time.Duration(size) * 20 * time.Millisecond) // a ring agrees long before its N elections have all ended
 
 	before, began := c.counters(), time.Now()
@@ -82,10 +96,13 @@ func (r *results) trial(system string, size int) error {
 
 	if system != "raft" { // whose storage here would not survive a restart
 		leader := c.leader()
-		changes := c.changes(leader)
+		if c.err != nil {
+			return c.err
+		}
+		before := changes(c.processes[leader])
 		c.kill(0)
 		r.restarted = append(r.restarted, c.measure(func() { c.start(0) }))
-		if c.leader() == leader && c.changes(leader) == changes {
+		if c.leader() == leader && changes(c.processes[leader]) == before {
 			r.kept++
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -95,19 +96,11 @@ func startElect(config node.Config) system {
 	}
 }
 
-// startRaft has followers that suspect their leader after one to three timeouts.
-// Its elections are as short as raft then allows, and with nothing to commit it
-// sends only its heartbeats.
+// startRaft keeps raft's defaults, but for the three times that the package comment explains.
 func startRaft(timeout time.Duration, id int, addresses []string) func() int {
 	config := raft.DefaultConfig()
 	config.LocalID, config.LogOutput = raft.ServerID(fmt.Sprint(id)), io.Discard
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = timeout, timeout, timeout
-	config.CommitTimeout = time.Hour
-	runRaft(config, id, addresses)
-	return func() int { return 0 }
-}
-
-func runRaft(config *raft.Config, id int, addresses []string) {
 	var members raft.Configuration
 	for i, address := range addresses {
 		members.Servers = append(members.Servers, raft.Server{ID: raft.ServerID(fmt.Sprint(i)), Address: raft.ServerAddress(address)})
@@ -116,16 +109,36 @@ func runRaft(config *raft.Config, id int, addresses []string) {
 	store, snapshots := raft.NewInmemStore(), raft.NewInmemSnapshotStore()
 	must(0, raft.BootstrapCluster(config, store, store, snapshots, transport, members))
 	r := must(raft.NewRaft(config, &raft.MockFSM{}, store, store, snapshots, transport))
+	reportLeader := leaderReporter(r)
 	r.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
-		if change, ok := o.Data.(raft.LeaderObservation); ok {
-			leader, err := strconv.Atoi(string(change.LeaderID))
-			if err != nil {
-				leader = nobody
-			}
-			report{Leader: leader, At: time.Now()}.print()
+		if _, ok := o.Data.(raft.LeaderObservation); ok {
+			reportLeader()
 		}
 		return false
 	}))
+	reportLeader()
+	return func() int { return 0 }
+}
+
+// leaderReporter asks raft whom it names, since its observations can come out of
+// order. A leader that wakes steps down in one goroutine while another hears its
+// successor, so "nobody" can be the last observation of a node that names somebody.
+func leaderReporter(r *raft.Raft) func() {
+	var mu sync.Mutex
+	last := nobody
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		_, name := r.LeaderWithID()
+		leader, err := strconv.Atoi(string(name))
+		if err != nil {
+			leader = nobody
+		}
+		if leader != last {
+			last = leader
+			report{Leader: leader, At: time.Now()}.print()
+		}
+	}
 }
 
 type raftStreams struct{ net.Listener }
