@@ -38,12 +38,12 @@ on a leader. With no command, test "elect node". See docs/reference/chaos.md.
 
 These placeholders are filled in the command, and in the flags that describe the program:
   {id}  {dir}              the process's id, and a folder that survives its restarts
-  {ip}  {host}             its own address and host name
+  {ip}  {host}             its own address and host name, such as node-1
   {port}  {addr}           where it should listen for its peers; {addr} is 127.0.0.1:{port}
   {peers}  {others}        the members with and without this one, as --peer shapes them
   {peers...}  {others...}  the same, as one argument for each member
 The last six exist for two more ports too, as in {status-port} and {extra-peers}.
-A number can be added to an id or a port, as in {id+4999}.
+A number can be added to an id or a port, as in {id+4999}. ${WORD} is left alone.
 
 Scenarios:
   ` + strings.Join(check.ChaosScenarios(), "\n  "),
@@ -99,15 +99,15 @@ Scenarios:
 	flags.StringSliceVar(&o.Faults, "faults", nil, "use only these `KINDS`: crash, restart, pause, cut, loss, duplicate, reorder, framing, stall (default all)")
 	flags.DurationVar(&o.MaxTime, "max-time", 0, "end within this `TIME`, and search until then (default: about a minute)")
 	flags.IntVar(&o.Runs, "runs", 0, "end the search after `N` runs")
-	flags.StringSliceVar(&o.Scenarios, "scenario", nil, "run only these `NAMES`")
-	flags.StringArrayVar(&f.schedules, "schedule", nil, "run the faults in this `FILE`, such as those of a saved failure")
+	flags.StringSliceVar(&o.Scenarios, "scenario", nil, "play only the scenarios with these `NAMES`")
+	flags.StringArrayVar(&f.schedules, "schedule", nil, "play the faults in this `FILE`, such as those of a saved failure")
 	flags.IntVar(&o.Repeat, "repeat", 1, "play each scenario `N` times")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that fixes the random choices")
 	flags.IntVar(&o.Rounds, "rounds", 5, "play `N` rounds of the random schedule")
 	flags.StringVar(&o.Clock, "clock", "", "the `KIND` of clock: virtual or real (default: the first that serves)")
 	flags.StringVar(&o.Network, "network", "", "the `KIND` of network: namespaces or proxies (default: the first that serves)")
 	flags.BoolVar(&o.Direct, "direct", false, "use neither, and so cut no links")
-	flags.StringVar(&o.Keep, "keep", "", "leave each process's folder and output under `DIR`")
+	flags.StringVar(&o.Keep, "keep", "", "leave each process's folder as `DIR`/SCENARIO/ID and its output as ID.out, except in the search")
 	flags.StringVar(&o.SaveDir, "save-dir", "chaos-failures", "save each failure's timeline and schedule in this `FOLDER`; \"\" saves nothing")
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON")
 	return cmd

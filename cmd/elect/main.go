@@ -72,8 +72,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		Short: "The model-checked reference for leader election by Bully and Ring",
 		Long: `The model-checked reference for leader election by Bully and Ring.
 
-Exit status: 0 all holds, 1 something fails, 2 bad usage or input,
-3 a limit ended the search before a verdict.`,
+Exit status: 0 for a pass, 1 for a failure, 2 for bad usage or input,
+and 3 if a limit ended the work before there was a verdict.`,
 		Version:            version(),
 		SilenceErrors:      true,
 		SilenceUsage:       true,

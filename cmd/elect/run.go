@@ -21,7 +21,7 @@ func runCommand() *cobra.Command {
 
 A script names an algorithm and ids, and then has one event a line: deliver, timeout,
 crash, lose, recover, early, skip or drop. "=>" says what an event should send, "settle"
-runs on without faults, and "expect" says whom all should name.
+goes on without faults, and "expect" says whom all should name.
 
 A trace comes from "elect check --save", "elect traces" or "elect verify". It is replayed on
 the reference. The status is 1 if it is a counterexample, or if an output differs.`,

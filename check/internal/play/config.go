@@ -131,7 +131,7 @@ func (s *setting) read(text string) error {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 0 || n > s.Max {
-		return fmt.Errorf("%s is %.40q: it runs from 0 to %d", s.Name, text, s.Max)
+		return fmt.Errorf("%s is %.40q: it must be from 0 to %d", s.Name, text, s.Max)
 	}
 	s.Value = n
 	return nil

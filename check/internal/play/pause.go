@@ -122,7 +122,7 @@ func (g *game) takeover() string {
 		switch {
 		case early || oldToken == 0 || oldToken == token:
 		case token == 0 && g.paused:
-			return fmt.Sprintf("%d's lease has run out, but nobody has taken over. That needs a majority of other processes, with one nominee among them.", old)
+			return fmt.Sprintf("%d's lease has ended, but nobody has taken over. That needs a majority of other processes, with one nominee among them.", old)
 		case token == 0 || old == holder:
 			return ""
 		default:

@@ -220,7 +220,7 @@ func TestAPausedHolderIsTakenOver(t *testing.T) {
 		}
 	}
 	wantAll(t, reads(leased(3, 2)+"&do=nominate 2&pause="), "2 has taken over from 1")
-	wantAll(t, reads(leased(3, 2)+"&do=crash 3&pause="), "1's lease has run out, but nobody has taken over")
+	wantAll(t, reads(leased(3, 2)+"&do=crash 3&pause="), "1's lease has ended, but nobody has taken over")
 	wantAll(t, reads("/?algorithm=lease&pause="), "there is no holder to pause")
 
 	tooEarly := reads(leased(3, 1) + "&early=1&do=early 2 grant&do=nominate 3&do=deliver 3->2&do=deliver 2->3&do=deliver 3->2&do=deliver 2->3")
@@ -235,7 +235,7 @@ func TestWhatCannotBePlayedIsRefusedWithAReason(t *testing.T) {
 		"/?ids=1,<b>":             `"<b>" is not an id`,
 		"/?ids=1,1":               "twice",
 		"/?ids=1,2,3,4,5,6,7,8,9": "the limit is 8",
-		"/?crashes=-1":            `crashes is "-1": it runs from 0 to 9`,
+		"/?crashes=-1":            `crashes is "-1": it must be from 0 to 9`,
 		"/?do=crash 3&do=crash 2": `step 2, "crash 2", is not among the events`,
 		"/?do=%zz":                "cannot be read",
 		"/?" + strings.Repeat("do=x&", maxSteps+1): "longer than the limit",

@@ -48,7 +48,7 @@ func TestVerdictsUnderEachFault(t *testing.T) {
 		want   string
 	}{
 		{spec.Config{IDs: []spec.ID{2, 4, 1, 3}}, "", allHold},
-		{spec.Config{IDs: three}, "diagrams", "Decision diagrams hold all"},
+		{spec.Config{IDs: three}, "diagrams", "Decision diagrams cover all"},
 		{spec.Config{IDs: three}, "partial-order", allHold},
 		{spec.Config{IDs: two, Budget: spec.Budget{Crashes: 1}}, "", allHold},
 		{spec.Config{IDs: three, Budget: spec.Budget{Drops: 1}}, "", allHold},

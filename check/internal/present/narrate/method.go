@@ -31,13 +31,13 @@ func method(r *explore.Report) (text string) {
 	case r.Method == explore.Plain:
 		return Coverage(r)
 	case r.Method == explore.Diagrams && r.Cover.States == nil && r.Cover.Complete:
-		text = "Decision diagrams hold every state."
+		text = "Decision diagrams cover every state."
 	case r.Method == explore.Diagrams && r.Cover.States != nil && !r.Cover.Complete:
 		return fmt.Sprintf("The %s ended the search, with at least %s in decision diagrams.", r.Cover.Cut, states(r.Cover.States))
 	case !r.Cover.Complete:
 		return fmt.Sprintf("The %s ended the search by %s.", r.Cover.Cut, name)
 	case r.Method == explore.Diagrams:
-		text = strings.Replace(fmt.Sprintf("Decision diagrams hold all %s.", states(r.Cover.States)), "all 1 ", "the 1 ", 1)
+		text = strings.Replace(fmt.Sprintf("Decision diagrams cover all %s.", states(r.Cover.States)), "all 1 ", "the 1 ", 1)
 	default:
 		text = fmt.Sprintf("A search by %s stored %s in place of the full graph.", name, states(big.NewInt(r.Cover.Reduced)))
 	}
