@@ -18,7 +18,8 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// A walk is one run at a size that no search could exhaust.
+// A walk is one run at a size that no search could exhaust: up to 32 processes, with random
+// ids in random order. It has faults first, and then calm. A pass is evidence, and no proof.
 type walk struct {
 	t     rapid.TB
 	world model.World

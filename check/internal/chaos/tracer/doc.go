@@ -30,4 +30,7 @@
 //	It uses adjtimex, packet timestamps, the timeouts   These run in real time, and the report names them.
 //	of SO_LINGER or recvmmsg, TCP at ::1, or a service
 //	outside the cluster at a Unix socket.
+//
+// The last keepalive settings of a process count for all its connections. A program on
+// this clock cannot use ptrace or be debugged, since it has a tracer already.
 package tracer

@@ -17,7 +17,15 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// This file holds tla/proofs to tlapm, or to the record of its last run.
+// This file checks tla/proofs with tlapm. From the top of the repository:
+//
+//	go test ./check/internal/testkit/tlc -timeout 2h -run 'TestProofs|TestPlanted'
+//
+// After an edit to a spec or a proof, add -record, and renew TLC's records as tla/README.md
+// says. Each theorem has a planted mistake, on which tlapm must fail. Without tlapm, the tests
+// fail if a proof or a spec differs from the digest in tla/records, or if a module with theorems
+// has an OMITTED, an axiom or an assumption. TLC checks each invariant on small models, which
+// shows that the assumptions can be met.
 
 const (
 	specs        = "../../../../tla"
