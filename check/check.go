@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,10 +97,10 @@ var errNoPause = errors.New("a pause has a length, but none is allowed: add --pa
 func (c Checker) worldWithPause(config spec.Config) (explore.World, error) {
 	t := &config.Timing
 	switch {
-	case !c.durations():
 	case t.Pause != 0 && t.Pauses == 0 && t.Cuts == 0:
-		return explore.World{}, errNoPause
-	case t.Pause == 0 && t.Pauses > 0:
+		_, err := c.world(config)
+		return explore.World{}, cmp.Or(err, errNoPause)
+	case t.Pause == 0 && t.Pauses > 0 && c.algorithm.Takes(model.Pauses):
 		unpaused := config
 		unpaused.Timing.Pauses = 0
 		w, err := c.world(unpaused)

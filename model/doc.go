@@ -19,14 +19,15 @@
 // program on a pipe is explored at full speed.
 //
 // The oracle alone has a second packer, written by hand because it is three times as fast.
-// Tests compare it with the kernel's graph, edge for edge.
+// Tests compare it with the kernel's graph, edge for edge. It knows four faults, and a search
+// with any other takes the common packer.
 //
 // # Adding a fault
 //
-//  1. Give its budget a field in `spec.Config`, and a row in the table in fault.go. The
-//     flag, the form of "elect play", the titles and the validation follow from the row.
-//  2. Write its event as a `model.Kind`, as `drop` is in the kernel, and a sentence for it
-//     in the `Tell` of the policy's `Checker`.
-//  3. Have a policy list the row and offer the event. Every other policy refuses it. For
-//     the oracle, add it to the second packer too.
+//  1. Add a row to the table in fault.go.
+//  2. Add its event to the faults in kernel.go: what may stop it, what it does, and its sentence.
+//
+// Every world then has it, with a flag, a field in the form of "elect play", a title, traces and
+// pictures. An event may read and change one process, one link and the budgets. cmd/elect's
+// TestExtending adds one of each sort in this way.
 package model

@@ -65,6 +65,7 @@ type Change[Part any] struct {
 type Kind struct {
 	Name   spec.EventKind
 	Spends *Fault // from whose budget, if any
+	Says   string // of a fault of the kernel, a clause about {p}, {q} and the {message}
 	Ends   bool   // it ends a fault, and so counts as one where time to agreement is measured
 
 	// Obstacle, if set, says why the event cannot happen, or returns "".

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/elect/elect/spec"
@@ -17,40 +18,61 @@ type Fault struct {
 	Offered   bool   // only a process that offers it can have it, so it has no flag, and an algorithm must list it
 	Harmless  bool   // a run that has it is still one with no faults
 
-	// Budget returns its field of a configuration.
-	Budget func(*spec.Config) *int
-
+	field func(*spec.Config) *int // if it has one; otherwise its budget is in Config.Faults
 	index int
+}
+
+// In returns the fault's budget in a configuration.
+func (f *Fault) In(c spec.Config) int {
+	if f.field == nil {
+		return c.Faults[f.Name]
+	}
+	return *f.field(&c)
+}
+
+// Allow gives the fault a budget in a configuration.
+func (f *Fault) Allow(c *spec.Config, n int) {
+	if f.field != nil {
+		*f.field(c) = n
+		return
+	}
+	budgets := map[string]int{} // copies of c share the old map
+	maps.Copy(budgets, c.Faults)
+	budgets[f.Name] = n
+	if n == 0 {
+		delete(budgets, f.Name)
+	}
+	c.Faults = budgets
 }
 
 // The faults, in the order in which a title lists them.
 var (
 	Crashes = row(Fault{Name: "crashes", One: "crash", Many: "crashes", Default: 1,
-		Usage: "allow `K` crashes", Budget: func(c *spec.Config) *int { return &c.Crashes }})
+		Usage: "allow `K` crashes", field: func(c *spec.Config) *int { return &c.Crashes }})
 	Recoveries = row(Fault{Name: "recoveries", One: "recovery", Many: "recoveries",
-		Usage: "allow `K` restarts of a crashed process", Budget: func(c *spec.Config) *int { return &c.Recoveries }})
+		Usage: "allow `K` restarts of a crashed process", field: func(c *spec.Config) *int { return &c.Recoveries }})
 	Early = row(Fault{Name: "early", One: "early timeout", Many: "early timeouts",
-		Usage: "allow `K` timers to fire before they are due", Budget: func(c *spec.Config) *int { return &c.Early }})
+		Usage: "allow `K` timers to fire before they are due", field: func(c *spec.Config) *int { return &c.Early }})
 	Stalls = row(Fault{Name: "stalls", One: "stall", Many: "stalls",
-		Usage: "lease: allow `K` timers to run out while messages are in flight", Budget: func(c *spec.Config) *int { return &c.Lease.Stalls }})
+		Usage: "lease: allow `K` timers to run out while messages are in flight", field: func(c *spec.Config) *int { return &c.Lease.Stalls }})
 	Drops = row(Fault{Name: "drops", One: "drop", Many: "drops",
-		Usage: "allow `K` messages to be lost", Budget: func(c *spec.Config) *int { return &c.Drops }})
+		Usage: "allow `K` messages to be lost", field: func(c *spec.Config) *int { return &c.Drops }})
 	Cuts = row(Fault{Name: "cuts", One: "cut", Many: "cuts",
-		Usage: "timed: allow `K` links to be cut, and to heal", Budget: func(c *spec.Config) *int { return &c.Timing.Cuts }})
+		Usage: "timed: allow `K` links to be cut, and to heal", field: func(c *spec.Config) *int { return &c.Timing.Cuts }})
 	Pauses = row(Fault{Name: "pauses", One: "pause", Many: "pauses",
-		Usage: "timed: allow `K` pauses of a process", Budget: func(c *spec.Config) *int { return &c.Timing.Pauses }})
+		Usage: "timed: allow `K` pauses of a process", field: func(c *spec.Config) *int { return &c.Timing.Pauses }})
 	Duplicates = row(Fault{Name: "duplicates", One: "duplicate", Many: "duplicates", Offered: true,
-		Budget: func(c *spec.Config) *int { return &c.Timing.Offers.Duplicates }})
+		field: func(c *spec.Config) *int { return &c.Timing.Offers.Duplicates }})
 	Reorders = row(Fault{Name: "reorders", One: "reordering", Many: "reorderings", Offered: true,
-		Budget: func(c *spec.Config) *int { return &c.Timing.Offers.Reorders }})
+		field: func(c *spec.Config) *int { return &c.Timing.Offers.Reorders }})
 	Framings = row(Fault{Name: "framings", One: "join or split", Many: "joins or splits", Offered: true,
-		Budget: func(c *spec.Config) *int { return &c.Timing.Offers.Framings }})
+		field: func(c *spec.Config) *int { return &c.Timing.Offers.Framings }})
 	ThreadStalls = row(Fault{Name: "stalls", One: "stall", Many: "stalls", Offered: true,
-		Budget: func(c *spec.Config) *int { return &c.Timing.Offers.Stalls }})
+		field: func(c *spec.Config) *int { return &c.Timing.Offers.Stalls }})
 	Nominations = row(Fault{Name: "nominations", One: "nomination", Many: "nominations", Default: 2, Harmless: true,
-		Usage: "lease: nominate any process `K` times", Budget: func(c *spec.Config) *int { return &c.Lease.Nominations }})
+		Usage: "lease: nominate any process `K` times", field: func(c *spec.Config) *int { return &c.Lease.Nominations }})
 	Resignations = row(Fault{Name: "resignations", One: "resignation", Many: "resignations", Default: 1, Harmless: true,
-		Usage: "lease: make a nominee resign `K` times", Budget: func(c *spec.Config) *int { return &c.Lease.Resignations }})
+		Usage: "lease: make a nominee resign `K` times", field: func(c *spec.Config) *int { return &c.Lease.Resignations }})
 )
 
 var table []*Fault
@@ -70,7 +92,7 @@ type Budgets [20]int32
 // BudgetsOf returns those of a configuration.
 func BudgetsOf(c spec.Config) (b Budgets) {
 	for i, f := range table {
-		b[i] = int32(*f.Budget(&c))
+		b[i] = int32(f.In(c))
 	}
 	return b
 }
@@ -92,11 +114,11 @@ func (b *Budgets) Spend(f *Fault, n int) { b[f.index] -= int32(n) }
 // Allow gives a configuration these budgets in place of its own.
 func (b Budgets) Allow(c *spec.Config) {
 	for i, f := range table {
-		*f.Budget(c) = int(b[i])
+		f.Allow(c, int(b[i]))
 	}
 }
 
 // Faultless reports whether a configuration allows no fault but those that a process may offer.
 func Faultless(c spec.Config) bool {
-	return !slices.ContainsFunc(table, func(f *Fault) bool { return !f.Offered && *f.Budget(&c) != 0 })
+	return !slices.ContainsFunc(table, func(f *Fault) bool { return !f.Offered && f.In(c) != 0 })
 }

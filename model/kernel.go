@@ -34,12 +34,10 @@ func (d *Draft) Apply(k *Kind, m Move) {
 	k.Apply(d, m)
 }
 
-// OfferAt offers the crash or the restart of a process.
+// OfferAt offers the faults of a process.
 func (d *Draft) OfferAt(p int) {
-	if d.Processes[p].Up {
-		d.Offer(crash, At(p))
-	} else {
-		d.Offer(restart, At(p))
+	for _, k := range FaultsAt(d.Processes[p]) {
+		d.Offer(k, At(p))
 	}
 }
 
@@ -64,7 +62,9 @@ func (d *Draft) OfferOn(head *Flight, own ...*Kind) {
 	for _, k := range own {
 		d.Offer(k, m)
 	}
-	d.Offer(drop, m)
+	for _, k := range linkFaults {
+		d.Offer(k, m)
+	}
 }
 
 // Give has the process at place p react to a cause, and puts what it sends in flight.
@@ -127,13 +127,68 @@ var deliver = NewKind(Kind{
 	},
 })
 
-var crash = NewKind(Kind{
-	Name: spec.Crash, Spends: Crashes,
-	Obstacle: func(d *Draft, m Move) string {
-		return Need(d.World.MayCrash(d.World.Config.IDs[m.P]), "the highest process never crashes here")
-	},
-	Apply: func(d *Draft, m Move) { d.Give(m.P, Cause{By: ByCrash}) },
-})
+// The faults that every world has. A new kind is one more case here, and its row in fault.go.
+var (
+	upFaults = []*Kind{
+		NewKind(Kind{
+			Name: spec.Crash, Spends: Crashes, Says: "{p} crashes",
+			Obstacle: func(d *Draft, m Move) string {
+				return Need(d.World.MayCrash(d.World.Config.IDs[m.P]), "the highest process never crashes here")
+			},
+			Apply: func(d *Draft, m Move) { d.Give(m.P, Cause{By: ByCrash}) },
+		}),
+	}
+	downFaults = []*Kind{
+		NewKind(Kind{
+			Name: spec.Recover, Spends: Recoveries, Says: "{p} restarts",
+			Obstacle: func(d *Draft, m Move) string {
+				up := func(place int) bool { return d.Processes[place].Up }
+				return Need(d.World.MayRestart(d.World.Config.IDs[m.P], up), "only a lower process restarts here")
+			},
+			Apply: func(d *Draft, m Move) {
+				d.Give(m.P, Cause{By: ByStart, N: d.World.Config.Recoveries - d.Left.Of(Recoveries)})
+			},
+		}),
+	}
+	linkFaults = []*Kind{
+		onLink(Kind{
+			Name: spec.Drop, Spends: Drops, Says: "{message} from {p} to {q} is lost",
+			Obstacle: func(_ *Draft, m Move) string { return Need(!m.Head.Stream, "a stream loses nothing") },
+			Apply:    func(d *Draft, m Move) { d.ChangeLink(m.Link, pop, 0) },
+		}),
+	}
+)
+
+func onLink(k Kind) *Kind {
+	spec.DeclareOnLink(k.Name)
+	return NewKind(k)
+}
+
+// FaultsAt returns the kernel's kinds of fault for a process.
+func FaultsAt(p *Process) []*Kind {
+	if p.Up {
+		return upFaults
+	}
+	return downFaults
+}
+
+// KernelFault returns the kernel's kind of fault with a name, or nil.
+func KernelFault(name spec.EventKind) *Kind {
+	for _, k := range slices.Concat(upFaults, downFaults, linkFaults) {
+		if k.Name == name {
+			return k
+		}
+	}
+	return nil
+}
+
+// KernelFaults returns the rows of the faults that every world has.
+func KernelFaults() (rows []*Fault) {
+	for _, k := range slices.Concat(upFaults, downFaults, linkFaults) {
+		rows = append(rows, k.Spends)
+	}
+	return rows
+}
 
 // lose says that a process crashed part of the way through a broadcast.
 var lose = NewKind(Kind{
@@ -146,23 +201,6 @@ var lose = NewKind(Kind{
 		return Need(slices.ContainsFunc(d.Flights, losable), "a stream loses nothing")
 	},
 	Apply: func(d *Draft, m Move) { d.ChangeLink(m.Link, KeepStreams, 0) },
-})
-
-var restart = NewKind(Kind{
-	Name: spec.Recover, Spends: Recoveries,
-	Obstacle: func(d *Draft, m Move) string {
-		up := func(place int) bool { return d.Processes[place].Up }
-		return Need(d.World.MayRestart(d.World.Config.IDs[m.P], up), "only a lower process restarts here")
-	},
-	Apply: func(d *Draft, m Move) {
-		d.Give(m.P, Cause{By: ByStart, N: d.World.Config.Recoveries - d.Left.Of(Recoveries)})
-	},
-})
-
-var drop = NewKind(Kind{
-	Name: spec.Drop, Spends: Drops,
-	Obstacle: func(_ *Draft, m Move) string { return Need(!m.Head.Stream, "a stream loses nothing") },
-	Apply:    func(d *Draft, m Move) { d.ChangeLink(m.Link, pop, 0) },
 })
 
 var (

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/elect/elect/spec"
@@ -10,7 +11,7 @@ import (
 // all that it waits for has happened. docs/reference/world.md has its rules.
 type Oracle struct{}
 
-func (Oracle) Faults() []*Fault           { return []*Fault{Crashes, Recoveries, Early, Drops} }
+func (Oracle) Faults() []*Fault           { return append(KernelFaults(), Early) }
 func (Oracle) Fair(k spec.EventKind) bool { return k.Fair() }
 func (Oracle) Prepare(*World) error       { return nil }
 
@@ -41,7 +42,7 @@ func (Oracle) Offer(d *Draft) {
 	d.OfferOnAll(skip)
 }
 
-func (Oracle) React(w *World, p int, before *Process, c Cause) (*Effect, error) {
+func (o Oracle) React(w *World, p int, before *Process, c Cause) (*Effect, error) {
 	if c.By == ByCrash {
 		return &Effect{After: &Process{}}, nil
 	}
@@ -49,11 +50,20 @@ func (Oracle) React(w *World, p int, before *Process, c Cause) (*Effect, error) 
 	if c.By == ByTimer {
 		in.Timer = spec.Timer(c.N)
 	}
-	out, rule, err := w.Ask(w.Config.IDs[p], before.Local, in)
+	out, rule, err := o.Ask(w, w.Config.IDs[p], before.Local, in)
 	if err != nil {
 		return nil, err
 	}
 	return &Effect{After: &Process{Local: After(out)}, Input: in, Output: out, Rule: rule, Sends: w.Flights(p, out.Send)}, nil
+}
+
+// Ask is World.Ask, and also refuses the timers of another policy.
+func (Oracle) Ask(w *World, p spec.ID, from Local, in spec.Input) (spec.Output, string, error) {
+	out, rule, err := w.Ask(p, from, in)
+	if err == nil && !out.Timed.IsZero() {
+		err = fmt.Errorf("process %d gives Output.Timed, which the untimed world does not read: set the algorithm's Time, as to timed.Ticks{Latency: d}", p)
+	}
+	return out, rule, err
 }
 
 func (Oracle) Follow(*Draft, int, *Process, *Effect) {}

@@ -111,9 +111,9 @@ func (w *World) whyNotOffered(s State, e spec.Event) string {
 		return "no message is in flight on that link, or something else must come first"
 	case e.Kind == spec.Start:
 		return "the process has started already, or another must start first"
-	case e.Kind == spec.Recover && w.Local(s, e.P).Up:
+	case slices.Contains(downFaults, KernelFault(e.Kind)):
 		return "the process is up"
-	case e.Kind != spec.Recover && !w.Local(s, e.P).Up:
+	case !w.Local(s, e.P).Up:
 		return "the process is down"
 	case e.Timer != 0:
 		return "that timer is not armed"

@@ -38,9 +38,6 @@ func (a Algorithm) admit(c spec.Config) error {
 	refuse := func(name string) error {
 		return fmt.Errorf("%s has no %s: its settings are %s", a.Name, name, strings.Join(a.Settings(), ", "))
 	}
-	if _, untimed := a.Policy().(Oracle); !untimed && (a.Leaderless || a.Halts) {
-		return fmt.Errorf("%s has a Time, and Leaderless and Halts are only for the untimed world", a.Name)
-	}
 	switches := c
 	switches.Algorithm, switches.IDs, switches.Own = "", nil, nil
 	Budgets{}.Allow(&switches)
@@ -53,7 +50,7 @@ func (a Algorithm) admit(c spec.Config) error {
 		return fmt.Errorf("%d processes are too many: the limit is %d", len(c.IDs), maxProcesses)
 	}
 	for _, f := range table {
-		if n := *f.Budget(&c); n < 0 || n > maxBudget {
+		if n := f.In(c); n < 0 || n > maxBudget {
 			return fmt.Errorf("%s is %d: a budget runs from 0 to %d", f.Name, n, maxBudget)
 		} else if n > 0 && !a.Takes(f) {
 			return refuse(f.Name)
@@ -73,6 +70,10 @@ func given(settings reflect.Value) (names []string) {
 		switch {
 		case value.Kind() == reflect.Struct:
 			names = append(names, given(value)...)
+		case value.Kind() == reflect.Map:
+			for name := range value.Seq() {
+				names = append(names, fmt.Sprintf("%.40q", name))
+			}
 		case !value.IsZero():
 			names = append(names, strings.ToLower(wordBoundary.ReplaceAllString(field.Name, "$1-$2")))
 		}

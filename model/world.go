@@ -21,7 +21,7 @@ type World struct {
 
 // A TimePolicy is what sets one world apart from another: which timers may fire, and what ages.
 type TimePolicy interface {
-	Faults() []*Fault            // those whose events it offers
+	Faults() []*Fault            // KernelFaults, and those whose events it offers itself
 	Switches(Algorithm) []string // the other settings that it heeds, spelt as flags are
 	Fair(spec.EventKind) bool    // such events cannot be put off for ever
 
@@ -113,9 +113,6 @@ func (w *World) Ask(p spec.ID, from Local, in spec.Input) (out spec.Output, rule
 	}
 	if spec.Armed(out.Timers.List()...) != out.Timers {
 		return out, rule, fmt.Errorf("process %d arms the timers %#b, which has a bit that is no timer's", p, uint8(out.Timers))
-	}
-	if _, untimed := w.Policy().(Oracle); untimed && !out.Timed.IsZero() {
-		return out, rule, fmt.Errorf("process %d gives Output.Timed, which the untimed world does not read: set the algorithm's Time, as to timed.Ticks{Latency: d}", p)
 	}
 	if leader, ok := out.Leader.ID(); ok && w.place(leader) < 0 {
 		return out, rule, fmt.Errorf("process %d names %d, which is not among the ids %v", p, leader, w.Config.IDs)

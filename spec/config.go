@@ -23,6 +23,9 @@ type Config struct {
 	Lease  LeaseBudget `json:"lease,omitzero"`  // if Algorithm is "lease"
 	Timing Timing      `json:"timing,omitzero"` // if it has a Latency, the world is the timed one
 
+	// Faults has the budget of any fault that has no field above, by the name of its flag.
+	Faults map[string]int `json:"faults,omitempty"`
+
 	// Own is set by the checker if Algorithm is none of elect's.
 	Own *Own `json:"own,omitempty"`
 }

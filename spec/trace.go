@@ -1,6 +1,9 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // An EventKind is one of the things that can happen in the world.
 type EventKind string
@@ -26,11 +29,14 @@ const (
 	Choose EventKind = "choose" // P, which asked, is given the choice N
 )
 
+var onLinks = []EventKind{Deliver, Lose, Skip, Drop, Cut, Heal}
+
 // OnLink reports whether events of this kind happen on the link from P to Q.
 // The others happen at P.
-func (k EventKind) OnLink() bool {
-	return k == Deliver || k == Lose || k == Skip || k == Drop || k == Cut || k == Heal
-}
+func (k EventKind) OnLink() bool { return slices.Contains(onLinks, k) }
+
+// DeclareOnLink makes OnLink true of a kind. It is for the model's kernel, as its package is initialized.
+func DeclareOnLink(k EventKind) { onLinks = append(onLinks, k) }
 
 // Fair reports whether events of this kind cannot be put off for ever.
 func (k EventKind) Fair() bool { return k == Deliver || k == Timeout }

@@ -95,7 +95,7 @@ func (f *worldFlags) config(algorithm string) (spec.Config, error) {
 		if err != nil {
 			return c, err
 		} else if a.Takes(fault) || f.Changed(fault.Name) {
-			*fault.Budget(&c) = *n
+			fault.Allow(&c, *n)
 		}
 	}
 	if !f.Changed("ids") {

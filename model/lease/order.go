@@ -45,12 +45,18 @@ const (
 
 // Faults has Early for timers that break the drift bound.
 func (Order) Faults() []*model.Fault {
-	return []*model.Fault{model.Crashes, model.Recoveries, model.Early, model.Drops, model.Nominations, model.Resignations, model.Stalls}
+	return append(model.KernelFaults(), model.Early, model.Nominations, model.Resignations, model.Stalls)
 }
 
 func (Order) Switches(model.Algorithm) []string { return nil }
 func (Order) Fair(k spec.EventKind) bool        { return k.Fair() }
-func (Order) Prepare(*model.World) error        { return nil }
+
+func (Order) Prepare(w *model.World) error {
+	if w.Leaderless || w.Halts || w.Ring {
+		return errors.New("the lease's world has no Leaderless, Halts or Ring")
+	}
+	return nil
+}
 
 // Boot starts each process.
 func (Order) Boot(w model.World) (model.State, spec.Trace, error) {

@@ -28,8 +28,7 @@ const maxProcesses = 8
 const Never = math.MaxInt
 
 func (Ticks) Faults() []*model.Fault {
-	return []*model.Fault{model.Crashes, model.Recoveries, model.Drops, model.Cuts, model.Pauses,
-		model.Duplicates, model.Reorders, model.Framings, model.ThreadStalls}
+	return append(model.KernelFaults(), model.Cuts, model.Pauses, model.Duplicates, model.Reorders, model.Framings, model.ThreadStalls)
 }
 
 func (Ticks) Switches(model.Algorithm) []string {
@@ -43,6 +42,8 @@ func (policy Ticks) Prepare(w *model.World) error {
 	t := &w.Config.Timing
 	t.Latency = cmp.Or(t.Latency, policy.Latency)
 	switch {
+	case w.Leaderless || w.Halts:
+		return fmt.Errorf("%s has a Time, and Leaderless and Halts are only for the untimed world", w.Name)
 	case len(w.Config.IDs) > maxProcesses:
 		return fmt.Errorf("%d processes are too many: the timed world's limit is %d", len(w.Config.IDs), maxProcesses)
 	case t.Latency <= 0 || t.Tick < 0 || t.Latency%Tick(*t) != 0 || latency(*t) > maxTicks:
@@ -163,14 +164,17 @@ func slack(s *model.State) (must, may int) {
 // stride returns how many ticks pass at once, when nothing but a fault may happen
 // for the given number. A crash, a cut or a heal during that time leads where it
 // would have led at its beginning. A pause does not, nor a fault that gives some
-// process an input: a restart, or a crash that sends.
+// process an input: a restart, or a crash that sends. Any other fault of a process is taken not to.
 func stride(s *model.State, idle int) int {
 	if idle <= 1 || idle == Never || s.Left.Of(model.Pauses) > 0 {
 		return 1
 	}
 	for _, p := range s.Processes {
-		if !p.Up && s.Left.Of(model.Recoveries) > 0 || len(p.OnCrash) > 0 && s.Left.Of(model.Crashes) > 0 {
-			return 1
+		for _, k := range model.FaultsAt(p) {
+			silentCrash := k.Name == spec.Crash && len(p.OnCrash) == 0
+			if s.Left.Of(k.Spends) > 0 && !silentCrash {
+				return 1
+			}
 		}
 	}
 	return idle

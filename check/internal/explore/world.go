@@ -32,6 +32,7 @@ type About struct {
 	Title    string // the configuration in words
 	Safety   []spec.Property
 	Liveness spec.Property
+	Room     int // for how many properties of an algorithm's own the marks of a state have room
 
 	// For formats.
 	NamedTimers bool // an event has a TimerName in place of a Timer
@@ -80,6 +81,16 @@ func (w World) Breach(s model.State, property spec.Property) (offenders []spec.I
 		return nil, cmp.Or(err.Error(), "it is broken")
 	}
 	return nil, ""
+}
+
+// Broken returns the marks of the safety properties that a state breaks.
+func (w World) Broken(s *model.State, safety []spec.Property) (marks search.Marks) {
+	for i, property := range safety {
+		if _, clause := w.Breach(*s, property); clause != "" {
+			marks |= search.FirstMark << i
+		}
+	}
+	return marks
 }
 
 // Endless returns a sentence that says how staying among these states for

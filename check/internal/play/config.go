@@ -60,7 +60,7 @@ func settingsOf(a model.Algorithm) (all []setting) {
 		if !a.Takes(f) {
 			continue
 		}
-		s := setting{f.Name, f.Many, cmp.Or(opening[f], f.Default), maxBudget, func(c *spec.Config, n int) { *f.Budget(c) = n }}
+		s := setting{f.Name, f.Many, cmp.Or(opening[f], f.Default), maxBudget, f.Allow}
 		if f == model.Pauses {
 			s.Label += " of up to " + longestPause.String()
 		}

@@ -50,8 +50,8 @@ func (m Menu) pause(g *game) (*game, error) {
 		}
 		taken[e.Kind]++
 	}
-	stalls := *model.Stalls.Budget(&g.config) + taken[lease.Stall]
-	nominations := *model.Nominations.Budget(&g.config) + taken[lease.Nominate]
+	stalls := model.Stalls.In(g.config) + taken[lease.Stall]
+	nominations := model.Nominations.In(g.config) + taken[lease.Nominate]
 	after, err := m.replay(withBudgets(g.query(ample.steps()), stalls, nominations))
 	after.paused = true
 	return after, err

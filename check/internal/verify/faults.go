@@ -56,7 +56,7 @@ func chooseFaults(words []string) (map[*model.Fault]bool, error) {
 func restrict(rung spec.Config, chosen map[*model.Fault]bool) spec.Config {
 	for _, k := range kinds {
 		if !chosen[k.fault] {
-			*k.fault.Budget(&rung) = 0
+			k.fault.Allow(&rung, 0)
 		}
 	}
 	if rung.Recoveries == 0 {
@@ -69,7 +69,7 @@ func restrict(rung spec.Config, chosen map[*model.Fault]bool) spec.Config {
 func (c *cache) applies(config spec.Config) bool {
 	for _, k := range kinds {
 		offered := slices.ContainsFunc(k.events, func(e spec.EventKind) bool { return c.offers[e] })
-		if *k.fault.Budget(&config) > 0 && (k.fault.Offered || k.fault == model.Drops) && !offered {
+		if k.fault.In(config) > 0 && (k.fault.Offered || k.fault == model.Drops) && !offered {
 			return false
 		}
 	}

@@ -101,7 +101,7 @@ func (v *verifier) configs(base spec.Config, rungs []spec.Config) (configs []spe
 		if c.Timing.Pauses+c.Timing.Cuts == 0 {
 			c.Timing.Pause = 0
 		}
-		untaken := func(f *model.Fault) bool { return *f.Budget(&c) > 0 && !v.cache.algorithm.Takes(f) }
+		untaken := func(f *model.Fault) bool { return f.In(c) > 0 && !v.cache.algorithm.Takes(f) }
 		repeated := slices.ContainsFunc(configs, func(other spec.Config) bool { return reflect.DeepEqual(c, other) })
 		if !repeated && !slices.ContainsFunc(model.Faults(), untaken) {
 			configs = append(configs, c)

@@ -28,7 +28,7 @@ var faults = [budgets]*model.Fault{model.Crashes, model.Recoveries, model.Early,
 
 func budgetsOf(c spec.Config) (all [budgets]int) {
 	for i, fault := range faults {
-		all[i] = *fault.Budget(&c)
+		all[i] = fault.In(c)
 	}
 	return all
 }
@@ -132,9 +132,6 @@ func has(set uint64, p int) bool { return set>>(p&63)&1 != 0 }
 func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, error) {
 	x.row, x.batch, x.err = row, batch, nil
 	marks := x.load()
-	if x.world.Properties != nil {
-		marks = marks&^(twoCoordinators|wrongLeader) | x.broken(x.fields)
-	}
 	for p, l := range x.procs {
 		x.processEvents(p, l)
 	}

@@ -148,6 +148,10 @@ func agrees(t rapid.TB, w model.World, limit int64) (compared bool) {
 	if got := outcome(report); got != want.outcome() {
 		t.Fatalf("%+v: got %s, and naively %s", w.Config, got, want.outcome())
 	}
+	slow, err := explore.Run(context.Background(), election.WithoutFastPath(w), explore.Options{})
+	if err != nil || outcome(slow) != want.outcome() || slow.Transitions != report.Transitions {
+		t.Fatalf("%+v: the common packer gives %+v, %v, and the fast path %+v", w.Config, slow, err, report)
+	}
 	diagramsAgree(t, w, report)
 	orderAgrees(t, w, report)
 	return true

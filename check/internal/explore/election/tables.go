@@ -228,7 +228,7 @@ func (t *tables) effect(l *local, c cause, m *message) (*effect, error) {
 	ids := t.world.Config.IDs
 	e, after := &effect{}, model.Local{}
 	if c != byCrash {
-		out, rule, err := t.world.Ask(ids[l.process], l.Local, t.input(l.process, c, m))
+		out, rule, err := model.Oracle{}.Ask(&t.world, ids[l.process], l.Local, t.input(l.process, c, m))
 		if err != nil {
 			return nil, err
 		}
@@ -310,17 +310,4 @@ func (t *tables) State(fields []uint32) model.State {
 		}
 	}
 	return s
-}
-
-// broken returns the marks of the algorithm's own properties that a state breaks.
-func (t *tables) broken(fields []uint32) (marks search.Marks) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s := t.State(fields)
-	for i, property := range t.world.Properties {
-		if property.Check(s) != nil {
-			marks |= search.FirstMark << i
-		}
-	}
-	return marks
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/pack"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
@@ -33,7 +36,7 @@ func Of(w model.World) explore.World { return explore.World{World: w, Checker: c
 // the same order every time if there is one worker.
 func (checker) Check(ctx context.Context, world explore.World, options explore.Options) (*explore.Report, error) {
 	w := world.World
-	if w.Properties != nil { // they may read anything, so no reduction is sound
+	if !fitsTables(w) {
 		return explore.Decide(ctx, world, options)
 	}
 	type method func(context.Context, model.World, model.State, explore.Options) (explore.Cover, error)
@@ -58,7 +61,7 @@ func (checker) About(w model.World) explore.About { return About(w) }
 // About is that of an election's world. The timed world adds to it.
 func About(w model.World) explore.About {
 	about := explore.About{
-		Title: narrate.Config(w.Config), Liveness: spec.Converges, Scripted: true,
+		Title: narrate.Config(w.Config), Liveness: spec.Converges, Room: 12, Scripted: hasOnlyTheFour(w.Config),
 		Leads: "names itself", Waits: "names nobody", Label: spec.Message.String,
 	}
 	for _, property := range w.Properties {
@@ -71,7 +74,39 @@ func About(w model.World) explore.About {
 }
 
 func (checker) Pack(w explore.World, initial model.State) explore.Packed {
-	return newTables(w.World, initial)
+	if fitsTables(w.World) {
+		return newTables(w.World, initial)
+	}
+	return packWithKernel(w, initial)
+}
+
+// fitsTables reports whether the fast path and the reductions know all that there is to a
+// world. A property of somebody's own may read anything.
+func fitsTables(w model.World) bool { return w.Properties == nil && hasOnlyTheFour(w.Config) }
+
+// hasOnlyTheFour reports whether a configuration has no fault but those of the TLA+ specs.
+func hasOnlyTheFour(c spec.Config) bool {
+	other := func(f *model.Fault) bool { return f.In(c) > 0 && !slices.Contains(faults[:], f) }
+	return !slices.ContainsFunc(model.Faults(), other)
+}
+
+// packWithKernel returns a world in the packer that all policies share.
+func packWithKernel(w explore.World, initial model.State) explore.Packed {
+	var one sync.Mutex // a property of somebody's own is never checked concurrently
+	safety := w.About().Safety
+	judge := func(s *model.State) search.Marks {
+		one.Lock()
+		defer one.Unlock()
+		marks := w.Broken(s, safety)
+		if !w.Settled(*s) {
+			marks |= search.Unsettled
+		}
+		if w.Config.Heartbeats && !s.Quiet() {
+			marks |= search.Restless
+		}
+		return marks
+	}
+	return pack.New(w.World, initial, func() pack.Judge { return judge })
 }
 
 func (checker) Describe(w model.World, s model.State) string { return narrate.Names(w, s) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -120,15 +121,17 @@ func world(t testing.TB, budgets string) setting {
 	t.Helper()
 	n, c := 3, spec.Config{Lease: spec.LeaseBudget{Nominations: 2}}
 	var clock int
-	fields := map[string]*int{"n": &n, "clock": &clock}
+	fields := map[string]func(int){"n": func(value int) { n = value }, "clock": func(value int) { clock = value }}
 	for _, fault := range (model.Order{}).Faults() {
-		fields[fault.Name] = fault.Budget(&c)
+		fields[fault.Name] = func(value int) { fault.Allow(&c, value) }
 	}
 	for field := range strings.FieldsSeq(budgets) {
-		name, value, _ := strings.Cut(field, "=")
-		if _, err := fmt.Sscan(value, fields[name]); err != nil {
+		name, text, _ := strings.Cut(field, "=")
+		value, err := strconv.Atoi(text)
+		if err != nil {
 			t.Fatal(err)
 		}
+		fields[name](value)
 	}
 	c.IDs = fixture.Ascending(n)
 	return setting{c, model.Reference, clock}

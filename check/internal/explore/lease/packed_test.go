@@ -23,7 +23,8 @@ func anyWorld(t *rapid.T) setting {
 	ids := fixture.IDs(1, 4).Draw(t, "ids")
 	c := spec.Config{IDs: ids, Lease: spec.LeaseBudget{Nominations: rapid.IntRange(1, 2).Draw(t, "nominations")}}
 	for range 6 - len(ids) - c.Lease.Nominations {
-		*rapid.SampledFrom(model.Order{}.Faults()).Draw(t, "fault").Budget(&c)++
+		fault := rapid.SampledFrom(model.Order{}.Faults()).Draw(t, "fault")
+		fault.Allow(&c, fault.In(c)+1)
 	}
 	w := setting{Config: c, Rules: model.Reference}
 	if i := rapid.IntRange(-2, len(mistakes)-1).Draw(t, "mistake"); i >= 0 {

@@ -66,24 +66,17 @@ func (checker) Endless(_ model.World, loop []model.State) string {
 
 func (checker) Tell(w model.World, before model.State, step spec.Step) string {
 	node := func(p spec.ID) *lease.Node { return lease.NodeOf(before.Processes[slices.Index(w.Config.IDs, p)]) }
-	e, heard := step.Event, ""
-	if head := before.Head(e.P, e.Q); head != nil {
-		heard = label(head.Message)
-	}
+	e := step.Event
 	timeout := fmt.Sprintf("%d's %s timer runs out", e.P, e.TimerName)
-	text := map[spec.EventKind]string{
-		spec.Start:     fmt.Sprintf("%d starts", e.P),
-		spec.Crash:     fmt.Sprintf("%d crashes", e.P),
-		spec.Lose:      fmt.Sprintf("What %d sent to %d before its crash is lost", e.P, e.Q),
-		spec.Drop:      fmt.Sprintf("%s from %d to %d is lost", heard, e.P, e.Q),
-		spec.Deliver:   fmt.Sprintf("%d receives %s from %d", e.Q, heard, e.P),
+	cause := map[spec.EventKind]string{
 		spec.Recover:   fmt.Sprintf("%d restarts with term %d on disk", e.P, node(e.P).Term),
 		lease.Nominate: fmt.Sprintf("%d is nominated", e.P),
 		lease.Resign:   fmt.Sprintf("%d resigns", e.P),
 		spec.Timeout:   timeout,
 		lease.Stall:    timeout + " while messages are held back",
 		spec.Early:     timeout + " sooner than the drift bound allows",
-	}[e.Kind] + "."
+	}[e.Kind]
+	text := cmp.Or(cause, narrate.CauseAs(w, before, step, label)) + "."
 	_, effect, err := w.Effect(before, e)
 	p, acted := step.Process.ID()
 	if !acted || err != nil {

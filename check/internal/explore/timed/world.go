@@ -30,6 +30,7 @@ func (checker) About(w model.World) explore.About {
 	about := election.About(w)
 	about.Title += ", latency " + narrate.Duration(w.Config.Timing.Latency)
 	about.Safety = append(about.Safety, spec.NoError)
+	about.Room -= 2
 	if w.Config.Timing.Within > 0 {
 		about.Safety = append(about.Safety, spec.ConvergesInTime)
 	}
@@ -61,14 +62,7 @@ func (checker) Pack(w explore.World, initial model.State) explore.Packed {
 // processes can look. Properties and a goal of the caller's own may read more than that.
 func newJudge(w explore.World) pack.Judge {
 	safety := w.About().Safety
-	judge := func(s *model.State) (marks search.Marks) {
-		for i, property := range safety {
-			if _, clause := w.Breach(*s, property); clause != "" {
-				marks |= search.FirstMark << i
-			}
-		}
-		return marks | unsettled(&w.World, s)
-	}
+	judge := func(s *model.State) search.Marks { return w.Broken(s, safety) | unsettled(&w.World, s) }
 	if w.Properties != nil {
 		return judge
 	}

@@ -39,19 +39,18 @@ func Lookup(name string) (model.Algorithm, error) {
 	return model.Algorithm{}, fmt.Errorf("unknown algorithm %.40q: the algorithms are %s", name, strings.Join(names, ", "))
 }
 
-// Wrap returns a model's world as one to explore.
+// Wrap returns a model's world as one to explore. It has no Checker if its policy is none of elect's.
 func Wrap(w model.World) explore.World {
 	switch w.Policy().(type) {
+	case model.Oracle:
+		return election.Of(w)
 	case timedmodel.Ticks:
 		return timed.Of(w)
 	case leasemodel.Order:
 		return lease.Of(w)
 	}
-	return election.Of(w)
+	return explore.World{World: w}
 }
-
-// maxProperties is how many the marks of a state have room for, beside those of the timed world.
-const maxProperties = 10
 
 // New returns an algorithm's world in a configuration. If the algorithm is not one of
 // elect's, the configuration records what a trace needs to be read without it.
@@ -71,17 +70,11 @@ func New(a model.Algorithm, c spec.Config) (explore.World, error) {
 }
 
 func admit(a model.Algorithm) error {
-	room := maxProperties
-	switch a.Policy().(type) {
-	case model.Oracle:
-		room += 2
-	case timedmodel.Ticks:
-	case leasemodel.Order:
-		room = 0
-	default:
+	w := Wrap(model.World{Algorithm: a})
+	if w.Checker == nil {
 		return errors.New("the policy of time must be nil, timed.Ticks or lease.Order")
 	}
-	if len(a.Properties) > room {
+	if room := w.About().Room; len(a.Properties) > room {
 		return fmt.Errorf("%s has %d properties of its own, and its world takes at most %d", a.Name, len(a.Properties), room)
 	}
 	if !printable(a.Name) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/lines"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -161,7 +162,7 @@ func parseEvent(text string, named bool) (spec.Event, error) {
 		e.TimerName, second = rest, true
 	case e.Kind == spec.Timeout || e.Kind == spec.Early:
 		second = e.Timer.UnmarshalText([]byte(rest)) == nil
-	case e.Kind == spec.Start || e.Kind == spec.Crash || e.Kind == spec.Recover:
+	case e.Kind == spec.Start || model.KernelFault(e.Kind) != nil:
 		second = rest == ""
 	}
 	if !first || !second {

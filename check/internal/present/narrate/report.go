@@ -23,7 +23,7 @@ func Config(c spec.Config) string {
 func Faults(c spec.Config) string {
 	var faults, harmless []string
 	for _, f := range model.Faults() {
-		switch n := *f.Budget(&c); {
+		switch n := f.In(c); {
 		case n <= 0:
 		case f.Harmless:
 			harmless = append(harmless, Count(n, f.One, f.Many))

@@ -28,25 +28,27 @@ func Step(w model.World, before model.State, step spec.Step) string {
 
 // Cause says what happens in a step, as a clause.
 func Cause(w model.World, before model.State, step spec.Step) string {
-	p, q, m := step.Event.P, step.Event.Q, printable(step.Input.Message)
+	return CauseAs(w, before, step, printable)
+}
+
+// CauseAs is Cause in a world's own notation for messages.
+func CauseAs(w model.World, before model.State, step spec.Step, label func(spec.Message) string) string {
+	p, q, m := step.Event.P, step.Event.Q, label(step.Input.Message)
 	if head := before.Head(p, q); head != nil {
-		m = printable(head.Message)
+		m = label(head.Message)
+	}
+	if k := model.KernelFault(step.Event.Kind); k != nil {
+		return strings.NewReplacer("{p}", fmt.Sprint(p), "{q}", fmt.Sprint(q), "{message}", m).Replace(k.Says)
 	}
 	switch step.Event.Kind {
 	case spec.Start:
 		return fmt.Sprintf("%d starts", p)
-	case spec.Crash:
-		return fmt.Sprintf("%d crashes", p)
-	case spec.Recover:
-		return fmt.Sprintf("%d restarts", p)
 	case spec.Timeout:
 		return timeout(w, before, p, step.Event.Timer)
 	case spec.Early:
 		return fmt.Sprintf("%d's %s timer fires too early", p, step.Event.Timer)
 	case spec.Lose:
 		return fmt.Sprintf("What %d sent to %d before it crashed is lost", p, q)
-	case spec.Drop:
-		return fmt.Sprintf("%s from %d to %d is lost", m, p, q)
 	case spec.Skip:
 		return fmt.Sprintf("%d takes the slow %d for dead, though %s is still on its way there", p, q, m)
 	}
