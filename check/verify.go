@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/engine/search"
-	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
@@ -55,12 +53,11 @@ type VerifyOptions struct {
 
 // Verify is Checker.Verify for a reference algorithm of the untimed world, and one process.
 func Verify(ctx context.Context, algorithm string, p spec.Process, options VerifyOptions) (Result, error) {
-	return named(algorithm, func(c Checker) (Result, error) {
-		if c.durations() { // a long run needs a process for each member
-			return Result{}, errors.New("a process of the timed world is for VerifyTimed")
-		}
-		return c.Verify(ctx, func() spec.Process { return p }, options)
-	})
+	a, err := model.Lookup(algorithm)
+	if err != nil { // a long run of the timed world needs a process for each member
+		return Result{}, fmt.Errorf("%w; a process of the timed world is for VerifyTimed", err)
+	}
+	return For(a).Verify(ctx, func() spec.Process { return p }, options)
 }
 
 // Timed stands for the algorithm of a program whose timers have durations.
@@ -169,14 +166,9 @@ func Serve(algorithm string, requests io.Reader, replies io.Writer) error {
 
 func (c Checker) verified(report *verify.Report) (Result, error) {
 	text, err := report.Text()
-	result := Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace, checker: &c}
+	result := Result{Verdict: report.Verdict, Text: text, Data: report, Trace: report.Trace, checker: &c, found: report.Found}
 	if report.Mismatch != nil {
 		result.Got = &report.Mismatch.Got
-	}
-	for _, row := range report.Rows {
-		if report.Trace != nil && row.Properties[report.Trace.Fails].Trace == report.Trace {
-			result.found = &row.Properties
-		}
 	}
 	return result, err
 }
@@ -189,67 +181,25 @@ func (o VerifyOptions) bounded(ctx context.Context) (context.Context, context.Ca
 	return context.WithTimeoutCause(ctx, o.Time+time.Second/2, search.TimeLimit)
 }
 
-// admit refuses options that contradict each other. The world refuses the settings that it does not heed.
-func (o VerifyOptions) admit(a model.Algorithm) error {
-	switch c, played := o.Config, o.Strict || o.Replay != ""; {
-	case !slices.Contains(a.Settings(), "latency") && (c.Timing != spec.Timing{} || o.Tell != "" || o.OneShot || o.Faults != nil):
-		return errors.New("a latency, cuts, pauses, times, --faults and --one-shot are for the timed world")
-	case o.Method != explore.Auto:
-		return errors.New("a check of a process chooses its own method")
-	case !slices.Contains([]string{"", "worst", "limit"}, o.Tell):
-		return fmt.Errorf("there is no run %.40q to tell: the runs are worst and limit", o.Tell)
-	case o.SafetyOnly && (c.Timing.Within != 0 || o.Tell == "worst"):
-		return errors.New("a check of safety alone finds no time to agreement: leave out --safety-only")
-	case c.Heartbeats && !a.Heartbeats:
-		return fmt.Errorf("%s has no heartbeats", a.Name)
-	case c.IDs != nil && played:
-		return errors.New("traces have their own configurations, so none can be chosen")
-	}
-	return o.admitFaults()
-}
-
-func (o VerifyOptions) admitFaults() error {
-	switch c := o.Config; {
-	case c.Timing.Pause != 0 && c.Timing.Pauses+c.Timing.Cuts == 0 && c.IDs != nil && o.Faults == nil:
-		return errNoPause
-	case o.Faults != nil && restricts(c):
-		return errors.New("--faults chooses among the ladder's configurations, so it does not go with a number of faults")
-	case c.IDs == nil && restricts(c):
-		return errors.New("a configuration with faults needs ids")
-	}
-	return nil
-}
-
-// restricts reports whether a configuration says which faults may happen.
-func restricts(c spec.Config) bool {
-	return !model.Faultless(c) || c.KeepHighest || c.Calm || c.RestartLower
-}
-
 func (o VerifyOptions) run(ctx context.Context, a model.Algorithm, subject verify.Subject) (*verify.Report, error) {
-	if err := o.admit(a); err != nil {
-		return nil, err
-	}
-	if !o.Strict && o.Replay == "" {
-		return verify.Search(ctx, subject, verify.Options{Options: o.forSearch(), Algorithm: a, Config: o.Config, Require: o.Require,
-			Faults: o.Faults, OneShot: o.OneShot, Seed: o.Seed, Tell: o.Tell})
-	}
 	traces, err := o.traces(a)
 	switch {
 	case err != nil:
 		return nil, err
-	case traces == nil:
+	case o.Strict && traces == nil:
 		return nil, fmt.Errorf("%s has no published traces", a.Name)
-	case o.Strict:
-		return verify.Strict(ctx, subject, a, traces)
-	case len(traces) > 1:
-		return nil, fmt.Errorf("%s holds %d traces, and only a strict check takes more than one", o.Replay, len(traces))
+	case !o.Strict && len(traces) > 1:
+		return nil, fmt.Errorf("%s has %d traces, and only a strict check takes more than one", o.Replay, len(traces))
 	}
-	return verify.Replay(ctx, subject, a, traces[0], o.OneShot)
+	return verify.Run(ctx, subject, verify.Options{Options: o.forSearch(), Algorithm: a, Config: o.Config, Require: o.Require,
+		Faults: o.Faults, OneShot: o.OneShot, Seed: o.Seed, Tell: o.Tell, Traces: traces, Strict: o.Strict})
 }
 
-// traces returns those of the file to replay, or else the published ones.
+// traces returns those of the file to replay, or else the published ones that a strict check needs.
 func (o VerifyOptions) traces(a model.Algorithm) (traces []spec.Trace, err error) {
-	if o.Replay == "" {
+	if o.Replay == "" && !o.Strict {
+		return nil, nil
+	} else if o.Replay == "" {
 		for _, heartbeats := range slices.Compact([]bool{false, o.Config.Heartbeats}) {
 			files, err := suite.Published(a.Name, heartbeats)
 			if err != nil {
@@ -270,7 +220,7 @@ func (o VerifyOptions) traces(a model.Algorithm) (traces []spec.Trace, err error
 	for _, trace := range traces {
 		w, _ := worlds.Of(trace.Config) // as it did for the reader
 		if trace.Config.Algorithm != a.Name && !(For(a).durations() && w.About().Durations) {
-			return nil, fmt.Errorf("%s holds a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, a.Name)
+			return nil, fmt.Errorf("%s has a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, a.Name)
 		}
 	}
 	return traces, err

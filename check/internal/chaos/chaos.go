@@ -21,6 +21,7 @@ import (
 	"github.com/elect/elect/check/internal/chaos/cluster"
 	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/internal/child"
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/spec"
 )
 
@@ -48,7 +49,7 @@ type run struct {
 	asked   Options
 	Hooks
 	config cluster.Config
-	kinds  schedule.Kinds
+	kinds  faults.Kinds
 	report Report
 	began  time.Time
 	worked bool // the program has converged once, so a crash is a finding and no mistake in the options
@@ -126,7 +127,7 @@ func (r *run) playInTime(ctx context.Context, chosen []scenario) error {
 func (r *run) validate() (chosen []scenario, err error) {
 	if r.config, err = r.asked.config(); err != nil {
 		return nil, err
-	} else if r.kinds, err = r.asked.kinds(); err != nil {
+	} else if r.kinds, err = faults.Choose(r.Faults, r.OneShot); err != nil {
 		return nil, err
 	} else if chosen, err = r.choose(); err != nil {
 		return nil, err

@@ -13,7 +13,6 @@ import (
 
 	"github.com/elect/elect/check/internal/chaos/cluster"
 	"github.com/elect/elect/check/internal/chaos/probe"
-	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/template"
 	"github.com/elect/elect/spec"
 )
@@ -77,15 +76,6 @@ type Options struct {
 }
 
 func (o Options) overlapFails() bool { return o.FailOnOverlap || o.Fenced }
-
-func (o Options) kinds() (schedule.Kinds, error) {
-	if o.Faults != nil {
-		return schedule.ParseKinds(o.Faults)
-	} else if o.OneShot {
-		return schedule.Harmless, nil
-	}
-	return schedule.AllKinds, nil
-}
 
 // config checks the options.
 func (o Options) config() (cluster.Config, error) {

@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/elect/elect/check/internal/chaos/cluster"
-	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/timeline"
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/spec"
 )
 
@@ -33,16 +33,16 @@ type Report struct {
 	NetworkReason string      `json:"network_reason,omitempty"` // why namespaces were not used
 	LeftOut       []string    `json:"left_out,omitempty"`       // the scenarios that do not apply
 
-	Clock          string         `json:"clock"`
-	ClockReason    string         `json:"clock_reason,omitempty"` // why it is not virtual
-	Unserved       []string       `json:"not_virtual,omitempty"`  // what the program used that the virtual clock does not serve
-	Spins          bool           `json:"-"`
-	SharedFile     string         `json:"shared_file,omitempty"` // which the program writes outside {dir}
-	Faults         schedule.Kinds `json:"faults"`
-	HoldMillis     int64          `json:"hold_ms"`
-	DeadlineMillis int64          `json:"deadline_ms"`
-	Derived        bool           `json:"-"` // those of the two that were not given come from the program's timers
-	Covered        Coverage       `json:"covered"`
+	Clock          string       `json:"clock"`
+	ClockReason    string       `json:"clock_reason,omitempty"` // why it is not virtual
+	Unserved       []string     `json:"not_virtual,omitempty"`  // what the program used that the virtual clock does not serve
+	Spins          bool         `json:"-"`
+	SharedFile     string       `json:"shared_file,omitempty"` // which the program writes outside {dir}
+	Faults         faults.Kinds `json:"faults"`
+	HoldMillis     int64        `json:"hold_ms"`
+	DeadlineMillis int64        `json:"deadline_ms"`
+	Derived        bool         `json:"-"` // those of the two that were not given come from the program's timers
+	Covered        Coverage     `json:"covered"`
 }
 
 // Coverage counts what has been played.
@@ -116,10 +116,10 @@ type Outcome struct {
 	Saved    *Saved            `json:"saved,omitempty"`
 
 	// Only the search has these, and the last three only if it failed.
-	Covered *Coverage      `json:"covered,omitempty"`
-	Needs   schedule.Kinds `json:"needs,omitempty"`
-	Steps   []string       `json:"steps,omitempty"`
-	Replays *Replays       `json:"replays,omitempty"`
+	Covered *Coverage    `json:"covered,omitempty"`
+	Needs   faults.Kinds `json:"needs,omitempty"`
+	Steps   []string     `json:"steps,omitempty"`
+	Replays *Replays     `json:"replays,omitempty"`
 
 	exact  bool   // it ran on the virtual clock
 	brief  bool   // an earlier failure has shown its timeline
@@ -176,7 +176,7 @@ func (r Report) Summary() string {
 		text += fmt.Sprintf("The slowest agreement took %v.\n", time.Duration(r.Covered.SlowestMillis)*time.Millisecond)
 	}
 	text += r.describeClock()
-	if !r.Faults.Has(schedule.AllKinds...) {
+	if !r.Faults.Has(faults.All...) {
 		text += fmt.Sprintf("The faults were limited to: %v. The scenarios that need others were left out.\n", cmp.Or(r.Faults.String(), "none"))
 	}
 	switch {
@@ -190,7 +190,7 @@ func (r Report) Summary() string {
 	if r.NetworkReason != "" {
 		text += "There were no namespaces: " + r.NetworkReason + ".\n"
 	}
-	if r.LeftOut != nil && r.Faults.Has(schedule.AllKinds...) {
+	if r.LeftOut != nil && r.Faults.Has(faults.All...) {
 		text += "Left out, since they need --majority, namespaces or the virtual clock: " + strings.Join(r.LeftOut, ", ") + ".\n"
 	}
 	if slices.ContainsFunc(r.Scenarios, func(o Outcome) bool { return o.Result == Passed && len(o.Overlaps) > 0 }) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/elect/elect/check/internal/chaos/schedule"
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/spec"
 )
 
@@ -63,7 +63,7 @@ type writer struct {
 	Options
 	ranked []spec.ID
 	quorum int
-	kinds  schedule.Kinds
+	kinds  faults.Kinds
 	cuts   bool
 	random *rand.Rand
 }
@@ -132,7 +132,7 @@ func (w *writer) randomRounds() {
 // randomFaults writes a few faults, and heals the network. down has the verb
 // that brings back each process that is dead or paused.
 func (w *writer) randomFaults(down map[spec.ID]string) {
-	cut, cuts := false, w.cuts && w.kinds.Has(schedule.Cut)
+	cut, cuts := false, w.cuts && w.kinds.Has(faults.Cut)
 	for range 2 + w.random.IntN(4) {
 		// Short gaps are the likeliest to land inside an election.
 		gap := time.Duration(float64(w.Hold) * w.random.Float64() * w.random.Float64())
@@ -151,7 +151,7 @@ func (w *writer) randomFaults(down map[spec.ID]string) {
 			cut = true
 		case down[id] != "":
 			w.bringBack(down, id)
-		case choice%2 == 0 && w.kinds.Has(schedule.Pause):
+		case choice%2 == 0 && w.kinds.Has(faults.Pause):
 			w.step("pause %d", id)
 			down[id] = "resume"
 		default:

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/elect/elect/check/internal/chaos/schedule"
+	"github.com/elect/elect/internal/faults"
 )
 
 // The kinds of network, and of clock.
@@ -82,10 +82,10 @@ func (r *run) useTimes(hold, deadline time.Duration) {
 // that polls the clock sets no timer for its timeout, so the time that it takes counts too.
 func (r *run) deriveTimes(ctx context.Context) {
 	steps := "start all; settle; sleep 10s; settle"
-	if r.kinds.Has(schedule.Pause) {
+	if r.kinds.Has(faults.Pause) {
 		steps += "; pause leader; settle; resume paused; settle"
 	}
-	if r.kinds.Has(schedule.Crash) {
+	if r.kinds.Has(faults.Crash) {
 		steps += "; kill leader; settle"
 	}
 	j := r.job("timing", strings.ReplaceAll(steps, "; ", "\n"), r.Seed)

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -97,8 +98,11 @@ func (h history) requests() []*adapter.Request {
 }
 
 func newCache(subject Subject, a model.Algorithm) (*cache, error) {
-	p, err := policyOf(a)
-	return &cache{subject: subject, algorithm: a, policy: p, forks: map[int]*fork{}, offers: map[spec.EventKind]bool{}}, err
+	p, known := policies[reflect.TypeOf(a.Policy())]
+	if !known {
+		return nil, fmt.Errorf("%s is no election, so no process can be checked against it", a.Name)
+	}
+	return &cache{subject: subject, algorithm: a, policy: p, forks: map[int]*fork{}, offers: map[spec.EventKind]bool{}}, nil
 }
 
 // around returns the world of a configuration, with the subject in place of the rules.
@@ -144,7 +148,7 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 		return nil, search.TimeLimit
 	case c.requests > c.allowance:
 		return nil, tooManyRequests
-	case from.depth >= c.policy.traits().maxHistory:
+	case from.depth >= c.policy.maxHistory:
 		return nil, tooLongHistory
 	}
 	e := &edge{from: from, in: request}
@@ -164,7 +168,7 @@ func (c *cache) step(m *machine, from *node, in spec.Input) (*edge, error) {
 // learn has the subject take the step of a new edge.
 func (c *cache) learn(m *machine, e *edge) (err error) {
 	f := &fork{Subject: c.subject}
-	if place := slices.Index(m.ids, m.self); e.from.depth >= c.policy.traits().forkFrom {
+	if place := slices.Index(m.ids, m.self); e.from.depth >= c.policy.forkFrom {
 		if c.forks[place] == nil {
 			f.Subject, err = c.subject.Fork()
 			if err != nil {

@@ -1,61 +1,36 @@
 package verify
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
-// A kind is one of the words of --faults, which are the same as in elect chaos.
-type kind struct {
-	word   string
+// kinds says what each word of --faults is in the model. It begins with the textbook's two.
+var kinds = []struct {
+	faults.Kind
 	fault  *model.Fault
 	events []spec.EventKind
 	named  string // as a failure that has it says
-}
-
-// kinds begins with the textbook's two.
-var kinds = []kind{
-	{"crash", model.Crashes, nil, ""},
-	{"restart", model.Recoveries, nil, ""},
-	{"pause", model.Pauses, []spec.EventKind{spec.Pause}, "a pause"},
-	{"cut", model.Cuts, []spec.EventKind{spec.Cut}, "a cut"},
-	{"loss", model.Drops, []spec.EventKind{spec.Drop}, "a lost message"},
-	{"duplicate", model.Duplicates, []spec.EventKind{spec.Duplicate}, "a repeated datagram"},
-	{"reorder", model.Reorders, []spec.EventKind{spec.Reorder}, "an overtaken datagram"},
-	{"framing", model.Framings, []spec.EventKind{spec.Join, spec.Split}, "TCP writes that are joined or split"},
-	{"stall", model.ThreadStalls, []spec.EventKind{spec.Stall}, "a thread that is held after a send"},
-}
-
-// oneShotFaults are the default for an election that is held once, and so has no failure detector.
-var oneShotFaults = []string{"duplicate", "reorder", "framing", "stall"}
-
-// chooseFaults returns the faults that some words name. No words name all.
-func chooseFaults(words []string) (map[*model.Fault]bool, error) {
-	chosen, known := map[*model.Fault]bool{}, []string{}
-	for _, k := range kinds {
-		chosen[k.fault], known = words == nil, append(known, k.word)
-	}
-	for _, given := range words {
-		word := strings.ToLower(strings.TrimSpace(given))
-		if word != "all" && word != "none" && !slices.Contains(known, word) {
-			return nil, fmt.Errorf("there is no fault %.40q: the faults are %s, or all, or none", given, strings.Join(known, ", "))
-		}
-		for _, k := range kinds {
-			chosen[k.fault] = chosen[k.fault] || word == k.word || word == "all"
-		}
-	}
-	chosen[model.Crashes] = chosen[model.Crashes] || chosen[model.Recoveries]
-	return chosen, nil
+}{
+	{faults.Crash, model.Crashes, nil, ""},
+	{faults.Restart, model.Recoveries, nil, ""},
+	{faults.Pause, model.Pauses, []spec.EventKind{spec.Pause}, "a pause"},
+	{faults.Cut, model.Cuts, []spec.EventKind{spec.Cut}, "a cut"},
+	{faults.Loss, model.Drops, []spec.EventKind{spec.Drop}, "a lost message"},
+	{faults.Duplicate, model.Duplicates, []spec.EventKind{spec.Duplicate}, "a repeated datagram"},
+	{faults.Reorder, model.Reorders, []spec.EventKind{spec.Reorder}, "an overtaken datagram"},
+	{faults.Framing, model.Framings, []spec.EventKind{spec.Join, spec.Split}, "TCP writes that are joined or split"},
+	{faults.Stall, model.ThreadStalls, []spec.EventKind{spec.Stall}, "a thread that stalls after a send"},
 }
 
 // restrict takes from a rung the faults that were not chosen.
-func restrict(rung spec.Config, chosen map[*model.Fault]bool) spec.Config {
+func restrict(rung spec.Config, chosen faults.Kinds) spec.Config {
 	for _, k := range kinds {
-		if !chosen[k.fault] {
+		if !chosen.Has(k.Kind) {
 			k.fault.Allow(&rung, 0)
 		}
 	}

@@ -102,6 +102,15 @@ func TestFaultsChooseAmongTheRungs(t *testing.T) {
 	refuse(t, "does not go with")(check.VerifyTimed(t.Context(), heartbeats(""), options))
 }
 
+func TestAPauseHasALengthOnlyWhereOneCanHappen(t *testing.T) {
+	oneShot := ladderOf()
+	oneShot.OneShot = true
+	for _, options := range []check.VerifyOptions{one(2, 1, 0), ladderOf("crash", "restart"), oneShot} {
+		options.Config.Timing.Pause = time.Second
+		refuse(t, "a pause has a length, but none is allowed")(check.VerifyTimed(t.Context(), heartbeats(""), options))
+	}
+}
+
 // once names the highest id after a second, and ends.
 func once() spec.Process {
 	var highest spec.ID

@@ -29,7 +29,7 @@ func (r *Report) note(c *cache, config spec.Config) {
 		r.Assumes = slices.Compact(slices.Sorted(slices.Values(r.Assumes)))
 	}
 	r.NeverFired = slices.DeleteFunc(slices.Sorted(maps.Keys(armed)), func(name string) bool { return fired[name] })
-	r.Kit = c.kit
+	r.Kit, r.Histories = c.kit, c.compared
 	if len(r.Rows) > 0 {
 		r.LatencyMS = float64(r.Rows[0].Timing.Latency) / 1e6
 	}
@@ -58,7 +58,7 @@ func otherWinner(trace spec.Trace) spec.Winner {
 	c := trace.Config
 	cold := model.Faultless(c) && !slices.ContainsFunc(up, func(l *model.Process) bool { return l.Leader.Is(slices.Max(c.IDs)) })
 	for _, winner := range []spec.Winner{spec.Lowest, spec.Any} {
-		// A cold start is cut off at its first wrong name, so one name is enough of a sign.
+		// A cold start ends at its first wrong name, so one name is enough of a sign.
 		leads := func(l *model.Process) bool { return l.Leader.Is(slices.Min(trace.Config.IDs)) }
 		if agreed(winner) || winner == spec.Lowest && cold && slices.ContainsFunc(up, leads) {
 			return winner

@@ -1,8 +1,10 @@
 package verify
 
 import (
-	"fmt"
+	"math"
 	"math/rand/v2"
+	"reflect"
+	"time"
 
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
@@ -10,10 +12,47 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// A policy is all that a check does in its own way for one policy of time. The oracle's
-// is in untimed.go, and that of the world with a clock in timing.go.
-type policy interface {
-	traits() traits
+// policies is the one table of what a check does in its own way for each policy of time.
+var policies = map[reflect.Type]policy{
+	reflect.TypeFor[model.Oracle](): {ways: untimed{}, maxHistory: 200, forkFrom: math.MaxInt, maxDepth: 500, probeShare: 1, rounds: oneRound, needsState: true},
+	reflect.TypeFor[timedmodel.Ticks](): {
+		ways:       ticks{},
+		maxHistory: 5000, // timers keep a process busy for as long as a run is watched
+		forkFrom:   20,
+		maxDepth:   math.MaxInt,
+		probeShare: 8, // a step through a kit is slower, and there are more edges
+		requests:   150_000,
+		stretch:    4, // most steps only let time pass, or keep watch
+		rounds:     rounds,
+		ladderTime: 55 * time.Second,
+
+		searchesStart: true, savesPasses: true,
+	},
+}
+
+type policy struct {
+	ways
+
+	maxHistory int // the steps of one process that are followed
+	forkFrom   int // from so many steps on, each process of a run has a subject of its own
+	maxDepth   int // a search that is deeper, and ten times as deep as the reference's, is given up
+	probeShare int // the state is probed this many times less
+	requests   int // for one search, at least, if it can cover every run
+	stretch    int // a random run is up to 2^stretch times as long
+
+	rounds     []effort      // in which the ladder is climbed
+	ladderTime time.Duration // for its searches, unless the options give a time; zero is no limit
+
+	needsState    bool // without "state", a search finds no more than random runs do
+	searchesStart bool // a world with no faults has every schedule of the cold start
+	savesPasses   bool // a saved run may be the slowest of a pass, and is replayed as it is
+}
+
+// ways are a policy's ladder, requirements and horizon. The oracle's are
+// in untimed.go, and those of the world with a clock in timing.go.
+type ways interface {
+	// admit refuses the options that mean nothing here.
+	admit(Options) error
 
 	// ladder returns the default configurations, and what they share with one that the options choose.
 	ladder(v *verifier) (base spec.Config, rungs []spec.Config, err error)
@@ -46,21 +85,6 @@ type policy interface {
 	words(*Report) words
 }
 
-// traits are the numbers and switches of a policy.
-type traits struct {
-	maxHistory int // the steps of one process that are followed
-	forkFrom   int // from so many steps on, each process of a run has a subject of its own
-	maxDepth   int // a search that is deeper, and ten times as deep as the reference's, is given up
-	probeShare int // the state is probed this many times less
-	requests   int // for one search, at least, if it can cover every run
-	stretch    int // a random run is up to 2^stretch times as long
-
-	inRounds      bool // the ladder is climbed several times, with growing effort, and has a time limit
-	needsState    bool // without "state", a search finds no more than random runs do
-	searchesStart bool // a world with no faults has every schedule of the cold start
-	savesPasses   bool // a saved run may be the slowest of a pass, and is replayed as it is
-}
-
 // words are what a report says in its own way for a policy.
 type words struct {
 	heading    string // of the table's first column
@@ -69,16 +93,6 @@ type words struct {
 	tooLarge   string // what to do about a search that did not fit
 	unsettled  string // what to do about a run that had not settled
 	neverFired string // about the timers that did not fire
-}
-
-func policyOf(a model.Algorithm) (policy, error) {
-	switch a.Policy().(type) {
-	case model.Oracle:
-		return untimed{}, nil
-	case timedmodel.Ticks:
-		return ticks{}, nil
-	}
-	return nil, fmt.Errorf("%s is no election, so no process can be checked against it", a.Name)
 }
 
 // A world can also leave a run to settle. That appends the steps to the trace, marks

@@ -37,7 +37,7 @@ func (c *cache) trust() int {
 // leads to a known state and then parts from the cache. So it tries many.
 func (c *cache) probe(random *rand.Rand) error {
 	for _, m := range c.machines {
-		if err := c.compare(m.probes(random, c.policy.traits().probeShare*c.trust())); err != nil {
+		if err := c.compare(m.probes(random, c.policy.probeShare*c.trust())); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,9 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 	if err != nil || c.stateless || c.withholdsOK() && !row.Variants || c.refusals && !row.Refusals {
 		return
 	}
-	reduced := withPasses(*row, found.Properties)
+	reduced := *row
+	reduced.Properties = maps.Clone(row.Properties)
+	reduced.Properties.Learn(found.Properties, spec.Holds)
 	if found.Method == explore.Plain || slices.ContainsFunc(row.Required, reduced.unproved) {
 		return
 	}
@@ -63,15 +65,4 @@ func (v *verifier) reduce(row *Row, states int64, requests int) {
 func (v *verifier) mayReduce(row *Row) bool {
 	kitsLadder := v.Config.IDs == nil && v.cache.kit != nil
 	return row.Cut == search.StateLimit && row.failure() == nil && v.endless() == "" && v.Tell != "worst" && !kitsLadder
-}
-
-// withPasses returns a row in which each undecided property holds if it was found to.
-func withPasses(row Row, found map[spec.Property]explore.Finding) Row {
-	row.Properties = maps.Clone(row.Properties)
-	for property, f := range found {
-		if f.Verdict == spec.Holds && row.Properties[property].Verdict == spec.Unknown {
-			row.Properties[property] = f
-		}
-	}
-	return row
 }

@@ -33,7 +33,7 @@ func TestReductionsFinishALargeRow(t *testing.T) {
 	for algorithm, want := range map[string]string{"bully": "all 70,085 states, by diagrams", "ring": "all runs, by partial-order"} {
 		c := spec.Config{Algorithm: algorithm, IDs: fixture.Ascending(5), Budget: spec.Budget{Crashes: 1}}
 		row := reducedRow(t, c, fixture.World(t, c).Rules)
-		if table := (&Report{policy: untimed{}, Rows: []*Row{row}}).table(); !row.holds() || !strings.Contains(table, want) {
+		if table := (&Report{policy: policy{ways: untimed{}}, Rows: []*Row{row}}).table(); !row.holds() || !strings.Contains(table, want) {
 			t.Errorf("got %+v\n%s", row, table)
 		}
 	}

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"context"
 	"errors"
 	"slices"
 
@@ -54,17 +53,13 @@ func (c *cache) fairTurn(trace spec.Trace) (turn []spec.Step, err error) {
 	return turn, nil
 }
 
-// Replay plays the events of a saved run on a subject. If they no longer make
+// replay plays the events of a saved run on the subject. If they no longer make
 // the same counterexample, it takes those that can happen and lets the world
 // settle. One run cannot show that anything holds, so it Fails or is Unknown.
-func Replay(ctx context.Context, subject Subject, a model.Algorithm, saved spec.Trace, oneShot bool) (*Report, error) {
-	c, err := newCache(subject, a)
-	if err != nil {
-		return nil, err
-	}
+func (v *verifier) replay(saved spec.Trace) error {
+	v.begin("replay", saved.Config.Algorithm)
+	c, report := v.cache, v.report
 	c.allow(runRequests)
-	c.oneShot = oneShot
-	report := &Report{Mode: "replay", algorithm: a, Algorithm: saved.Config.Algorithm, Verdict: spec.Unknown, noFailure: c.policy.traits().savesPasses && saved.Fails == ""}
 	result, err := c.replay(saved)
 	if err != nil && c.policy.provide(c, &saved.Config, err) {
 		result, err = c.replay(saved)
@@ -75,11 +70,12 @@ func Replay(ctx context.Context, subject Subject, a model.Algorithm, saved spec.
 			report.Verdict = spec.Fails
 		}
 	}
-	report.Trace, report.Requests, report.settled = &result.Trace, c.requests, err == nil && !result.restless
+	report.Trace, report.settled = &result.Trace, err == nil && !result.restless
+	report.noFailure = c.policy.savesPasses && saved.Fails == ""
 	if isCut(err) {
 		result.Fails, result.Loop, err = "", 0, nil
 	}
-	return report.unless(ctx, err)
+	return err
 }
 
 func (c *cache) replay(saved spec.Trace) (run, error) {
@@ -88,7 +84,7 @@ func (c *cache) replay(saved spec.Trace) (run, error) {
 		return run{}, err
 	}
 	r := runner{world: w, required: []spec.Property{spec.Converges}}
-	if saved.Fails == "" && c.policy.traits().savesPasses { // the slowest run, or one that had not settled
+	if saved.Fails == "" && c.policy.savesPasses { // the slowest run, or one that had not settled
 		if trace, _, err := w.Replay(saved); err == nil {
 			return r.judge(run{Trace: trace})
 		}

@@ -8,11 +8,10 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
-	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
-// A Report is what Search, Strict or Replay found.
+// A Report is what Run found.
 type Report struct {
 	Mode       string       `json:"mode"` // "search", "strict" or "replay"
 	Algorithm  string       `json:"algorithm"`
@@ -42,18 +41,18 @@ type Report struct {
 	Mismatch *Mismatch `json:"mismatch,omitempty"`
 
 	// Trace is the failure; or else a run that did not settle, or the one replayed.
-	Trace  *spec.Trace `json:"-"`
-	Saved  string      `json:"saved,omitempty"`  // the file that holds it
-	Replay string      `json:"replay,omitempty"` // the shell command that replays it
+	Trace  *spec.Trace       `json:"-"`
+	Found  *explore.Findings `json:"-"`                // those of the row that fails
+	Saved  string            `json:"saved,omitempty"`  // the file that has it
+	Replay string            `json:"replay,omitempty"` // the shell command that replays it
 
-	algorithm            model.Algorithm
-	policy               policy // of a search
+	options              Options
+	policy               policy
 	interrupted, settled bool
 	noFailure            bool // the run to replay was saved as none
 	late                 bool // the time ran out before the ladder, or after it
 	outOfTime            bool // some configuration would have had more effort
 	ownWithin            bool // the failure misses a bound that the check chose
-	oneShot, climbed     bool
 	slowest, measured    *Row
 	breaking             *spec.Trace // at BreaksAtMS
 	told                 string      // which run of a pass was asked for

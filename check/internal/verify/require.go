@@ -20,8 +20,8 @@ func (v *verifier) require(row *Row, about explore.About) (reference *explore.Re
 	reference, err = v.cache.policy.reference(v, c)
 	if err != nil {
 		return nil, err
-	} else if reference.Cut != "" {
-		row.Cut = reference.Cut + " in the reference's search"
+	} else if reference.Ended() != "" {
+		row.Cut = reference.Ended() + " in the reference's search"
 	}
 	safe := v.cache.policy.safe(c)
 	for _, property := range about.Properties() {

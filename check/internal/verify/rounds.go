@@ -10,12 +10,10 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
-
-// ladderTime is for the searches of a timed ladder, unless the options give a time.
-const ladderTime = 55 * time.Second
 
 // An effort is what one round spends on one configuration. With zero, its own limits are the only ones.
 type effort struct {
@@ -47,21 +45,19 @@ func (v *verifier) plan() ([]spec.Config, []effort, error) {
 	}
 	configs := []spec.Config{base}
 	if v.climbs() {
+		v.allot(cmp.Or(v.Time, v.cache.policy.ladderTime))
 		configs, err = v.configs(base, rungs)
 	}
 	switch {
-	case !v.cache.policy.traits().inRounds:
-		return configs, oneRound, err
-	case v.climbs():
-		v.allot(cmp.Or(v.Time, ladderTime))
-	case v.Time == 0 && v.endless() == "": // a search that is left to end gives the shortest run
-		return configs, oneRound, err
+	case err != nil:
+		return nil, nil, err
+	case v.Config.Timing.Pause != 0 && !slices.ContainsFunc(configs, pauses):
+		return nil, nil, errors.New("a pause has a length, but none is allowed: add --pauses 1, or add pause to --faults")
+	case !v.climbs() && v.Time == 0 && v.endless() == "": // a search that is left to end gives the shortest run
+		return configs, oneRound, nil
 	}
-	return configs, rounds, err
+	return configs, v.cache.policy.rounds, nil
 }
-
-// climbs reports whether the ladder is checked, and not just one configuration.
-func (v *verifier) climbs() bool { return v.Config.IDs == nil || v.Faults != nil }
 
 // allot gives the searches most of the time. The rest is to test the state of a pass, or to confirm a failure.
 func (v *verifier) allot(limit time.Duration) {
@@ -82,7 +78,7 @@ func (v *verifier) share(among int) {
 
 // configs returns the rungs with the faults that were chosen, and with the ids if those were.
 func (v *verifier) configs(base spec.Config, rungs []spec.Config) (configs []spec.Config, err error) {
-	chosen, err := chooseFaults(v.Faults)
+	chosen, err := faults.Choose(v.Faults, v.OneShot)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +94,7 @@ func (v *verifier) configs(base spec.Config, rungs []spec.Config) (configs []spe
 		if c.IDs == nil {
 			c.IDs = rung.IDs
 		}
-		if c.Timing.Pauses+c.Timing.Cuts == 0 {
+		if !pauses(c) {
 			c.Timing.Pause = 0
 		}
 		untaken := func(f *model.Fault) bool { return f.In(c) > 0 && !v.cache.algorithm.Takes(f) }
@@ -171,7 +167,7 @@ func (v *verifier) again(before *Row, config spec.Config) (*Row, error) {
 		config = before.Config // its ticks may have been refined
 	}
 	row, err := v.check(config)
-	if err == nil && row.Cut == explore.EndlessStart && v.cache.policy.traits().searchesStart {
+	if err == nil && row.Cut == explore.EndlessStart && v.cache.policy.searchesStart {
 		err = v.checkStart(row)
 	}
 	if errors.Is(err, search.TimeLimit) {

@@ -11,17 +11,17 @@ import (
 // Playable returns the algorithm with a subject in place of its rules, for runs that are
 // chosen by hand. It also returns the settings that the subject's first run shows it to need.
 func Playable(ctx context.Context, subject Subject, a model.Algorithm) (model.Algorithm, spec.Config, error) {
-	c, err := newCache(subject, a)
+	v, err := newVerifier(ctx, subject, Options{Algorithm: a})
 	if err != nil {
 		return a, spec.Config{}, err
 	}
-	v := &verifier{Options: Options{Algorithm: a}, ctx: ctx, cache: c}
-	v.Config.Algorithm = a.Name
-	base, err := v.firstRun()
-	for c.policy.provide(c, &v.Config, err) {
+	var base spec.Config
+	err = v.providing(func() (err error) {
 		base, err = v.firstRun()
-	}
+		return err
+	})
 
+	c := v.cache
 	var mu sync.Mutex
 	a = c.algorithm
 	a.RuleNames = nil

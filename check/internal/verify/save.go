@@ -31,7 +31,7 @@ func (r *Report) Save(dir string, elect, command []string) error {
 	if r.Trace.Config.Algorithm == timed.Name {
 		flags[0] = "--timed"
 	}
-	if r.oneShot {
+	if r.options.OneShot {
 		flags = slices.Insert(flags, 1, "--one-shot")
 	}
 	if r.Mismatch != nil {

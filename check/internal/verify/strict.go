@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,30 +22,29 @@ type Mismatch struct {
 	Got      spec.Output `json:"got"`
 }
 
-// Strict requires of a subject the very outputs that the traces hold, of which
-// there must be at least one. A failure's trace ends with the expected step.
-func Strict(ctx context.Context, subject Subject, a model.Algorithm, traces []spec.Trace) (*Report, error) {
-	report := &Report{Mode: "strict", algorithm: a, Algorithm: traces[0].Config.Algorithm, Verdict: spec.Unknown}
-	for _, trace := range traces {
-		if err := byTheReference(a, trace); err != nil {
-			return nil, fmt.Errorf("the trace %.80q is not a run of the reference, as a strict check needs: %w", trace.Title, err)
+// strict requires of the subject the very outputs of the traces. A failure's trace ends with the expected step.
+func (v *verifier) strict() error {
+	v.begin("strict", v.Traces[0].Config.Algorithm)
+	for _, trace := range v.Traces {
+		if err := byTheReference(v.Algorithm, trace); err != nil {
+			return fmt.Errorf("the trace %.80q is not a run of the reference, as a strict check needs: %w", trace.Title, err)
 		}
-		mismatch, err := report.conform(subject, trace)
+		mismatch, err := v.cache.conform(trace)
 		if err != nil {
-			return report.unless(ctx, err)
+			return err
 		}
-		report.Traces++
+		v.report.Traces++
 		if mismatch != nil {
 			trace.Steps, trace.Fails, trace.Loop, trace.Got = trace.Steps[:mismatch.Step+1], "", 0, &mismatch.Got
 			if trace.Boot > mismatch.Step {
 				trace.Boot = 0
 			}
-			report.Verdict, report.Mismatch, report.Trace = spec.Fails, mismatch, &trace
-			return report, nil
+			v.report.Verdict, v.report.Mismatch, v.report.Trace = spec.Fails, mismatch, &trace
+			return nil
 		}
 	}
-	report.Verdict = spec.Holds
-	return report, nil
+	v.report.Verdict = spec.Holds
+	return nil
 }
 
 // byTheReference keeps a wrong program from passing by repeating its own saved failure.
@@ -70,7 +68,7 @@ func byTheReference(a model.Algorithm, trace spec.Trace) error {
 }
 
 // conform plays one process after another, and returns the earliest mismatch.
-func (r *Report) conform(subject Subject, trace spec.Trace) (first *Mismatch, err error) {
+func (c *cache) conform(trace spec.Trace) (first *Mismatch, err error) {
 	places := map[spec.ID][]int{}
 	for i, step := range trace.Steps {
 		if p, acted := step.Process.ID(); acted {
@@ -91,8 +89,7 @@ func (r *Report) conform(subject Subject, trace spec.Trace) (first *Mismatch, er
 			if err != nil {
 				return nil, err
 			}
-			outputs, err := subject.Play([]*adapter.Request{request})
-			r.Requests++
+			outputs, err := c.play([]*adapter.Request{request})
 			if err != nil {
 				return nil, err
 			}

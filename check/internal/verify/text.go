@@ -32,7 +32,7 @@ func (r *Report) Text() (string, error) {
 	}
 	if r.Verdict != spec.Fails {
 		text += r.realProcesses()
-	} else if r.climbed && beyondTextbook(*r.Trace) != "" {
+	} else if r.Mode == "search" && r.options.climbs() && beyondTextbook(*r.Trace) != "" {
 		text += fmt.Sprintf("\nThis run needs %s, which the textbook's world lacks. To check only that world, use --faults crash,restart.\n", beyondTextbook(*r.Trace))
 	}
 	if r.NeedsHeartbeats {
@@ -57,7 +57,7 @@ func (r *Report) waysOn() string {
 	switch c := r.Trace.Config; {
 	case r.ownWithin:
 		return fmt.Sprintf("\nThe check allows %v for all to agree. If the program needs longer, say so with --within.\n", c.Timing.Within)
-	case unsafe && r.climbed && model.Faultless(c) && r.policy.traits().searchesStart:
+	case unsafe && r.options.climbs() && model.Faultless(c) && r.policy.searchesStart:
 		return "\nThis is at the cold start. If the wrong process may lead for a while, check with --require converges.\n"
 	}
 	return ""
@@ -201,7 +201,7 @@ func (r *Report) whyUnknown() string {
 	return text + r.advice(r.Rows[i].Cut)
 }
 
-// advice says what may get a search past what cut it off.
+// advice says what may get a search past what ended it.
 func (r *Report) advice(cut search.Cut) string {
 	switch cut {
 	case timed.Rounded:
@@ -276,7 +276,7 @@ func (r *Report) grounds() string {
 	if len(r.NeverFired) > 0 {
 		grounds = append(grounds, fmt.Sprintf("Timers that were armed and never fired: %.200s.", strings.Join(r.NeverFired, ", "))+words.neverFired)
 	}
-	if r.oneShot {
+	if r.options.OneShot {
 		grounds = append(grounds, "A process that has ended counts as naming its last leader.")
 	}
 	var waived []string
@@ -337,7 +337,7 @@ func (r *Report) story() (string, error) {
 	if r.told == "worst" {
 		before = trace.Title + ":\n"
 	}
-	w, _ := worlds.Of(trace.Config, r.algorithm) // the trace was played in it
+	w, _ := worlds.Of(trace.Config, r.options.Algorithm) // the trace was played in it
 	steps, err := narrate.Trace(w, trace)
 	return "\n" + before + w.About().Title + "\n" + steps + after, err
 }

@@ -29,18 +29,7 @@ const (
 // ticks is the policy of the world with a clock, where a subject is judged by the properties alone.
 type ticks struct{}
 
-func (ticks) traits() traits {
-	return traits{
-		maxHistory: 5000, // timers keep a process busy for as long as a run is watched
-		forkFrom:   20,
-		maxDepth:   math.MaxInt,
-		probeShare: 8, // a step through a kit is slower, and there are more edges
-		requests:   150_000,
-		stretch:    4, // most steps only let time pass, or keep watch
-
-		inRounds: true, searchesStart: true, savesPasses: true,
-	}
-}
+func (ticks) admit(Options) error { return nil }
 
 func (ticks) ladder(v *verifier) (spec.Config, []spec.Config, error) {
 	base, err := v.withTiming(v.Config)
@@ -127,7 +116,7 @@ func (ticks) words(r *Report) words {
 	if r.Rows[0].Timing.Punctual {
 		w.assumption = fmt.Sprintf("Each message arrives within %s, and no timer fires early or late, but for rounding up to a tick.", ms(r.LatencyMS))
 	}
-	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Timing.Pauses+row.Timing.Cuts > 0 }) {
+	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return pauses(row.Config) }) {
 		w.assumption += "\n- Nothing is asked while a process is paused or a link is cut, only afterwards."
 	}
 	if r.Rows[0].Timing.Within == 0 {
@@ -135,6 +124,9 @@ func (ticks) words(r *Report) words {
 	}
 	return w
 }
+
+// pauses reports whether a configuration has a fault that lasts for Timing.Pause.
+func pauses(c spec.Config) bool { return c.Timing.Pauses+c.Timing.Cuts > 0 }
 
 // durations returns the shortest and the longest that the subject has set a timer
 // to, and the greatest that divides them all. With no timers they are zero.
@@ -219,7 +211,7 @@ func (v *verifier) withTiming(c spec.Config) (spec.Config, error) {
 	if latency := c.Timing.Latency; c.Timing.Punctual && divisor%latency != 0 && latency%2 == 0 {
 		c.Timing.Tick = cmp.Or(c.Timing.Tick, latency/2) // or what is sent between two ticks could have only one delay
 	}
-	if c.Timing.Pauses+c.Timing.Cuts > 0 || v.climbs() {
+	if pauses(c) || v.climbs() {
 		c.Timing.Pause = cmp.Or(c.Timing.Pause, timed.DefaultPause(longest, v.cache.failover, c.Timing.Latency))
 	}
 	return c, nil

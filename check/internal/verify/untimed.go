@@ -1,7 +1,7 @@
 package verify
 
 import (
-	"math"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -14,8 +14,11 @@ import (
 // untimed is the policy of the oracle, where a subject must keep what the reference keeps.
 type untimed struct{}
 
-func (untimed) traits() traits {
-	return traits{maxHistory: 200, forkFrom: math.MaxInt, maxDepth: 500, probeShare: 1, needsState: true}
+func (untimed) admit(o Options) error {
+	if o.Config.Timing != (spec.Timing{}) || o.Tell != "" || o.OneShot || o.Faults != nil {
+		return errors.New("a latency, cuts, pauses, times, --faults and --one-shot are for the timed world")
+	}
+	return nil
 }
 
 func (untimed) ladder(v *verifier) (spec.Config, []spec.Config, error) {
@@ -38,16 +41,7 @@ func (untimed) reference(v *verifier, c spec.Config) (*explore.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := w.Check(v.ctx, v.limits())
-	if err != nil {
-		return nil, err
-	}
-	if found.Method != explore.Plain { // the plain search saw only the beginning of a large world
-		found.Cut = found.Cover.Cut
-	} else if found.Cut == explore.AllFailed {
-		found.Cut = ""
-	}
-	return found, nil
+	return w.Check(v.ctx, v.limits())
 }
 
 func (untimed) world(c *cache, config spec.Config) (world, error) {
@@ -111,11 +105,11 @@ func (untimed) words(r *Report) words {
 		noElection: "Unknown: no election ran after the cold start, so nothing was checked. Allow a crash, or use --timed,\nwhich searches every schedule of the start.\n",
 	}
 	if r.Rows[0].Variants {
-		w.assumption += "\n- The program does not answer every ELECTION with OK, so a COORDINATOR on its way holds back the answer timer too.\n" +
+		w.assumption += "\n- The program does not answer every ELECTION with OK, so a COORDINATOR on its way keeps the answer timer from firing too.\n" +
 			"  elect check also has the runs in which it does not, and so counts more states."
 	}
 	if r.Growing == "" {
-		w.tooLarge = "Does \"state\" hold a counter or a log that keeps growing, or do messages multiply? A timer that stays\n" +
+		w.tooLarge = "Does \"state\" have a counter or a log that keeps growing, or do messages multiply? A timer that stays\n" +
 			"armed can fire again and again here; --timed gives it its period.\n" +
 			"If the program only sends more messages than the reference, a higher --max-states may do.\n"
 	}

@@ -1,10 +1,7 @@
-// Package verify checks somebody's process: by the properties, in every run of
-// a ladder of configurations; or step by step against traces.
 package verify
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"math/rand/v2"
 	"time"
@@ -19,7 +16,7 @@ import (
 // What one configuration may cost. The reference needs under 1,000 requests for any configuration of the ladder.
 const (
 	searchRequests = 30_000    // and one more for every 10 of the reference's states
-	searchStates   = 5_000_000 // a Bully that holds an election at each ELECTION has 3 million
+	searchStates   = 5_000_000 // a Bully that calls an election at each ELECTION has 3 million
 	searchFactor   = 10        // times the reference's states or depth, if that is more
 
 	schedules        = 200
@@ -40,54 +37,11 @@ const (
 	readsClock search.Cut = "clock, which the program reads"
 )
 
-// Options say what Search covers. Time is for the whole check, and the other limits are for each search.
-type Options struct {
-	explore.Options
-	Algorithm model.Algorithm // the reference
-	Config    spec.Config     // with no IDs, the ladder for its other fields
-	Require   []spec.Property // if nil, each configuration has its own
-	Faults    []string        // the words for those that the ladder has; with IDs, its rungs have just those ids
-	OneShot   bool            // a process is meant to end by itself
-	Seed      uint64
-	Tell      string // in the timed world, "worst" or "limit" asks for that run
-}
-
-type verifier struct {
-	Options
-	ctx    context.Context
-	cache  *cache
-	random *rand.Rand
-	report *Report
-	effort effort // of this round
-
-	began, turnEnd, searchEnd, end time.Time // all but the first are zero if there is no limit
-}
-
-// Search judges a subject by the properties. It ends at the first configuration that fails.
-// An error is one in the options, or a breach of the protocol.
-func Search(ctx context.Context, subject Subject, options Options) (*Report, error) {
-	c, err := newCache(subject, options.Algorithm)
-	if err != nil {
-		return nil, err
-	}
-	v := &verifier{Options: options, ctx: ctx, cache: c, began: time.Now()}
-	c.oneShot = v.OneShot
-	if v.OneShot && v.Faults == nil && model.Faultless(v.Config) {
-		v.Faults = oneShotFaults
-	}
-	v.Config.Algorithm = v.Algorithm.Name
-	err = v.checkAll()
-	for c.policy.provide(c, &v.Config, err) { // what a program asks of the world is known only once it has asked
-		err = v.checkAll()
-	}
-	v.report.Requests, v.report.Histories = v.cache.requests, v.cache.compared
-	v.report.note(v.cache, v.Config)
-	return v.report.unless(ctx, err)
-}
-
+// checkAll judges the subject by the properties. It ends at the first configuration that fails.
 func (v *verifier) checkAll() error {
 	v.random = rand.New(rand.NewPCG(v.Seed, 0))
-	v.report = &Report{Mode: "search", Algorithm: v.Config.Algorithm, Verdict: spec.Unknown, Seed: v.Seed, oneShot: v.OneShot, climbed: v.climbs(), algorithm: v.Algorithm, policy: v.cache.policy}
+	v.begin("search", v.Config.Algorithm)
+	v.report.Seed = v.Seed
 	configs, efforts, err := v.plan()
 	if err != nil {
 		return err
@@ -142,7 +96,7 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 	}
 
 	v.cache.allow(v.allowance(reference))
-	r := runner{world: w, stretch: v.cache.policy.traits().stretch, required: row.Required, late: v.cache.late}
+	r := runner{world: w, stretch: v.cache.policy.stretch, required: row.Required, late: v.cache.late}
 	r.initial, r.boot, err = w.Boot()
 	switch {
 	case errors.Is(err, search.TimeLimit):
@@ -177,7 +131,7 @@ func (v *verifier) check(config spec.Config) (*Row, error) {
 
 // allowance returns how many requests the search of one configuration may take.
 func (v *verifier) allowance(reference *explore.Report) int {
-	if least := v.cache.policy.traits().requests; least > 0 && v.endless() == "" {
+	if least := v.cache.policy.requests; least > 0 && v.endless() == "" {
 		return max(least, int(v.States/10))
 	}
 	return searchRequests + int(reference.States/10)
@@ -215,7 +169,7 @@ func (v *verifier) explore(config spec.Config, states int64, stopAt []spec.Prope
 }
 
 func (v *verifier) search(row *Row, reference *explore.Report) error {
-	if v.cache.stateless && v.cache.policy.traits().needsState || v.endless() != "" && v.effort.onlySchedules {
+	if v.cache.stateless && v.cache.policy.needsState || v.endless() != "" && v.effort.onlySchedules {
 		row.Cut = v.endless()
 		return nil
 	}
@@ -231,7 +185,7 @@ func (v *verifier) search(row *Row, reference *explore.Report) error {
 		row.take(found)
 		if row.Cut != search.StateLimit || states >= limit || row.failure() != nil || v.endless() != "" && states > 5_000 {
 			break
-		} else if found.Depth > max(v.cache.policy.traits().maxDepth, searchFactor*reference.Depth) {
+		} else if found.Depth > max(v.cache.policy.maxDepth, searchFactor*reference.Depth) {
 			row.Cut = tooLongHistory
 			break
 		} else if states > 5_000 && !reference.Complete { // then the subject's graph is too large as well
@@ -250,10 +204,9 @@ func (v *verifier) search(row *Row, reference *explore.Report) error {
 
 // doubt takes back each pass of a subject whose runs cannot all be covered.
 func (v *verifier) doubt(row *Row) {
-	if v.endless() == "" {
-		return
+	if v.endless() != "" {
+		row.giveUp(v.endless())
 	}
-	row.giveUp(v.endless())
 }
 
 // fail reports a counterexample, once the subject itself has repeated it.
@@ -264,7 +217,7 @@ func (v *verifier) fail(row *Row) error {
 	if err := v.cache.confirm(*trace); err != nil {
 		return err
 	}
-	v.report.Verdict, v.report.Trace = spec.Fails, trace
+	v.report.Verdict, v.report.Trace, v.report.Found = spec.Fails, trace, &row.Properties
 
 	// The rest only adds to the report, so a subject that cannot take it is no error.
 	v.cache.deadline = v.end

@@ -180,12 +180,6 @@ func TestAProgramCannotPassByRepeatingItsOwnFailure(t *testing.T) {
 	saved := expect(t, spec.Fails)(check.VerifyProgram(t.Context(), "bully", program, check.VerifyOptions{})).Data.(*verify.Report).Saved
 	refuse(t, "not a run of the reference")(check.VerifyProgram(t.Context(), "bully", program, check.VerifyOptions{Strict: true, Replay: saved}))
 	refuse(t, "a run of bully, and not of ring")(check.VerifyProgram(t.Context(), "ring", program, check.VerifyOptions{Replay: saved}))
-
-	idle := spec.Trace{Config: spec.Config{Algorithm: "bully", IDs: []spec.ID{1}, Budget: spec.Budget{Crashes: 1}}}
-	idle.Steps = []spec.Step{{Event: spec.Event{Kind: spec.Crash, P: 1}}}
-	if _, err := verify.Strict(t.Context(), verify.InProcess(t.Context(), func() spec.Process { return mistake("a candidate sends no OK") }), model.Algorithms()[0], []spec.Trace{idle}); err == nil {
-		t.Error("a trace that asks nothing was accepted")
-	}
 }
 
 func TestTheNeedForHeartbeatsIsNamed(t *testing.T) {

@@ -76,9 +76,4 @@ func TestKindsOfFault(t *testing.T) {
 			t.Errorf("%q needs %v (%v)", lines, KindsOf(steps), err)
 		}
 	}
-	for words, want := range map[string]string{" Cut,restart": "crash, restart, cut", "none": "", "all,loss": AllKinds.String()} {
-		if got, err := ParseKinds(strings.Split(words, ",")); err != nil || got.String() != want {
-			t.Errorf("%q gives %v, %v", words, got, err)
-		}
-	}
 }

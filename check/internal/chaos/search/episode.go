@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/elect/elect/check/internal/chaos/schedule"
+	"github.com/elect/elect/internal/faults"
 )
 
 // A move is a fault, with the steps that aim it.
 type move struct {
 	steps []string
-	kinds schedule.Kinds
+	kinds faults.Kinds
 	name  string // alike for moves that differ only in the link or the time
 }
 
@@ -44,7 +44,7 @@ type episode struct {
 func (e episode) isCold() bool { return e.moves[0].name == startAll.name }
 
 func (e episode) crashes() bool {
-	return slices.ContainsFunc(e.moves, func(m move) bool { return m.kinds.Has(schedule.Crash) })
+	return slices.ContainsFunc(e.moves, func(m move) bool { return m.kinds.Has(faults.Crash) })
 }
 
 func (e episode) needsRecovery() (needs bool) {

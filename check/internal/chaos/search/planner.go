@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/elect/elect/check/internal/chaos/schedule"
+	"github.com/elect/elect/internal/faults"
 )
 
 const maxFaults, maxUntried, maxEpisodes = 3, 50_000, 8
 
 // A Config says which faults a program must bear.
 type Config struct {
-	Kinds     schedule.Kinds
+	Kinds     faults.Kinds
 	Hold      time.Duration
 	AnyWinner bool
 	OneShot   bool // it elects once, so a run has one episode
@@ -72,7 +72,7 @@ func (p *Planner) add(e episode) {
 
 // Next returns a run. It reports false if there is nothing to try until it has been told more.
 func (p *Planner) Next() (r Run, ok bool) {
-	r = Run{Seed: p.random.Uint64() >> 32, restarts: p.Kinds.Has(schedule.Restart)}
+	r = Run{Seed: p.random.Uint64() >> 32, restarts: p.Kinds.Has(faults.Restart)}
 	first, chosen := episode{moves: []move{startAll}, faults: 1}, p.runs == 0
 	// The first runs are short, so that what they show is known soon.
 	for range min(maxEpisodes, 1+p.runs/2) {
@@ -145,7 +145,7 @@ func (p *Planner) score(e episode) float64 {
 // excusesNoOverlap reports whether the episode is a stall, after nothing but kills.
 func (e episode) excusesNoOverlap() bool {
 	last := len(e.moves) - 1
-	return e.moves[last].kinds.Has(schedule.Stall) && !slices.ContainsFunc(e.moves[:last], func(m move) bool {
+	return e.moves[last].kinds.Has(faults.Stall) && !slices.ContainsFunc(e.moves[:last], func(m move) bool {
 		return m.name != calm && !strings.HasPrefix(m.steps[len(m.steps)-1], "kill")
 	})
 }

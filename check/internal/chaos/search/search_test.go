@@ -8,6 +8,7 @@ import (
 
 	"github.com/elect/elect/check/internal/chaos/network"
 	"github.com/elect/elect/check/internal/chaos/schedule"
+	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/spec"
 )
 
@@ -31,8 +32,8 @@ func plan(c Config, runs int) (planned []Run) {
 }
 
 func TestRunsAreValidAndHaveEachKindThatIsAllowedAndNoOther(t *testing.T) {
-	for _, kinds := range []schedule.Kinds{schedule.AllKinds, {schedule.Crash}, {schedule.Crash, schedule.Restart}, {schedule.Crash, schedule.Pause}, schedule.Harmless, nil} {
-		var used schedule.Kinds
+	for _, kinds := range []faults.Kinds{faults.All, {faults.Crash}, {faults.Crash, faults.Restart}, {faults.Crash, faults.Pause}, faults.Harmless, nil} {
+		var used faults.Kinds
 		for _, run := range plan(Config{Kinds: kinds}, 25) {
 			steps, _, err := schedule.Parse("run", run.Schedule(), []spec.ID{1, 2, 3}, time.Second)
 			if err != nil {
@@ -48,7 +49,7 @@ func TestRunsAreValidAndHaveEachKindThatIsAllowedAndNoOther(t *testing.T) {
 
 func TestEachFaultIsAimedAtEachMessageSoon(t *testing.T) {
 	var all strings.Builder
-	for _, run := range plan(Config{Kinds: schedule.AllKinds}, 30) {
+	for _, run := range plan(Config{Kinds: faults.All}, 30) {
 		all.WriteString(run.Schedule())
 	}
 	for _, want := range []string{"ok within 2s\nkill sender", "election within 2s\ndrop", "ok within 2s\njoin", "ok within 2s\nsplit", "stall 20ms without overlap"} {
@@ -59,7 +60,7 @@ func TestEachFaultIsAimedAtEachMessageSoon(t *testing.T) {
 }
 
 func TestTheSeedFixesTheRuns(t *testing.T) {
-	last := func(seed uint64) string { return plan(Config{Kinds: schedule.AllKinds, Seed: seed}, 20)[19].Schedule() }
+	last := func(seed uint64) string { return plan(Config{Kinds: faults.All, Seed: seed}, 20)[19].Schedule() }
 	if a, b, c := last(1), last(1), last(2); a != b || a == c {
 		t.Errorf("seeds 1, 1 and 2 give\n%s\n%s\n%s", a, b, c)
 	}
@@ -67,7 +68,7 @@ func TestTheSeedFixesTheRuns(t *testing.T) {
 
 func TestShrinkingKeepsOnlyWhatTheFailureNeeds(t *testing.T) {
 	fails := func(r Run) bool { return strings.Contains(r.Schedule(), "election within 2s\ndrop") }
-	runs := plan(Config{Kinds: schedule.AllKinds}, 40)
+	runs := plan(Config{Kinds: faults.All}, 40)
 	slices.Reverse(runs)
 	long := runs[slices.IndexFunc(runs, fails)]
 	short := Shrink(long, len(long.lines()), func(simpler []Run) int { return slices.IndexFunc(simpler, fails) })
