@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
@@ -128,37 +125,27 @@ func (f *chaosFlags) readLists() error {
 		f.Env[name] = value
 	}
 	for _, path := range f.files {
-		if err := readInto(f.Files, filepath.Base(path), path, readTemplate); err != nil {
+		if err := readInto(f.Files, filepath.Base(path), path); err != nil {
 			return err
 		}
 	}
 	for _, path := range f.schedules {
-		if err := readInto(f.Schedules, strings.TrimSuffix(filepath.Base(path), ".schedule"), path, text.ReadFile); err != nil {
+		if err := readInto(f.Schedules, strings.TrimSuffix(filepath.Base(path), ".schedule"), path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func readInto(into map[string]string, name, path string, read func(path string, limit int) (string, error)) (err error) {
+// readInto keeps a file's bytes as they are, since a template need not be text.
+func readInto(into map[string]string, name, path string) error {
 	if _, taken := into[name]; taken {
 		return fmt.Errorf("%s: another file is called %s too", path, name)
 	}
-	into[name], err = read(path, maxChaosFile)
+	data, err := text.ReadBytes(path, maxChaosFile)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	into[name] = string(data)
 	return nil
-}
-
-// readTemplate reads text as text, and any other file byte for byte.
-func readTemplate(path string, limit int) (string, error) {
-	content, err := text.ReadFile(path, limit) // which also keeps to the limit
-	if err != nil {
-		return "", err
-	}
-	if data, err := os.ReadFile(path); err == nil && (!utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0) {
-		return string(data), nil
-	}
-	return content, nil
 }

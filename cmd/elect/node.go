@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/elect/elect/impl/node"
 	"github.com/elect/elect/internal/child"
+	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/spec"
 )
 
@@ -206,9 +206,9 @@ func parseNodeID(text string) (spec.ID, error) {
 	return 0, fmt.Errorf("%.40q is not an id: ids are whole numbers from 0 to %d", text, spec.MaxID)
 }
 
-func parsePeers(text string) (peers []node.Peer, err error) {
-	for _, entry := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		entry = strings.TrimFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+func parsePeers(list string) (peers []node.Peer, err error) {
+	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '\n' }) {
+		entry = strings.TrimFunc(entry, text.IsBlank)
 		if entry == "" {
 			continue
 		}

@@ -29,10 +29,10 @@ func TestReadFile(t *testing.T) {
 	if err := os.WriteFile(path, []byte("\ufeffone\r\ntwo\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := ReadFile(path, 10); got != "one\ntwo\n" || err != nil {
+	if got, err := ReadFile(path, 13); got != "one\ntwo\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := ReadFile(path, 9); err == nil || !strings.Contains(err.Error(), "over the limit of 9 B") {
+	if _, err := ReadFile(path, 12); err == nil || !strings.Contains(err.Error(), "over the limit of 12 B") {
 		t.Errorf("past the limit: %v", err)
 	}
 	for _, path := range []string{dir, filepath.Join(dir, "absent")} {

@@ -10,6 +10,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/format/lines"
 	"github.com/elect/elect/check/internal/format/tracefile"
+	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -41,7 +42,7 @@ func (h *history) read(log Log, watch *search.Watch) error {
 		if err := watch.Check(search.Progress{}, int64(64*len(h.steps)+32*len(h.sends))); err != nil {
 			return err
 		}
-		return h.readLine(f, number, bytes.TrimPrefix(line, byteOrderMark))
+		return h.readLine(f, number, line)
 	})
 	if errors.Is(err, errTruncated) {
 		return &lines.Error{File: f.name, Line: f.truncated, Err: errTruncated}
@@ -51,16 +52,14 @@ func (h *history) read(log Log, watch *search.Watch) error {
 	return err
 }
 
-var byteOrderMark = []byte("\ufeff") // found where files were joined
-
 var errTruncated = errors.New("the line breaks off, and a crash cannot be why: it is not the last, and no header follows it")
 
 func (h *history) readLine(f *file, number int, line []byte) error {
 	e, err := h.parse(line)
 	if err != nil {
-		// A process that restarts may append its header to the very line that it cut short.
+		// A process that restarts may append its header to the very line that it left truncated.
 		if at := trailingHeader(line); at > 0 {
-			if err := h.readLine(f, number, bytes.TrimSuffix(line[:at], byteOrderMark)); err != nil {
+			if err := h.readLine(f, number, bytes.TrimRightFunc(line[:at], text.IsBlank)); err != nil {
 				return err
 			}
 			return h.readHeader(f, number, line[at:])

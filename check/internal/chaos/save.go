@@ -40,12 +40,7 @@ func (r *run) save(o *Outcome, j job, seen observation) {
 	}
 	base := filepath.Join(r.SaveDir, o.label())
 	saved := Saved{base + ".txt", base + ".html", base + ".schedule"}
-	steps := schedule.Settings{Seed: &j.Seed, Hold: j.Hold, Deadline: min(time.Hour, seen.Deadline)}.Header()
-	for line := range strings.Lines(strings.TrimPrefix(j.Text, "\ufeff")) {
-		if !schedule.IsHeader(line) {
-			steps += line
-		}
-	}
+	steps := schedule.Settings{Seed: &j.Seed, Hold: j.Hold, Deadline: min(time.Hour, seen.Deadline)}.Save(j.Text)
 	var page strings.Builder
 	err := cmp.Or(
 		picture.HTML(&page, o.Picture(r.IDs)),

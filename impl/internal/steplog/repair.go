@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/spec"
 )
 
@@ -26,7 +27,7 @@ func repair(path string, size int64, header spec.LogHeader) error {
 	if err != nil {
 		return err
 	}
-	if err := checkHeader(bytes.TrimLeft(head, "\ufeff \t\r\n"), header); err != nil {
+	if err := checkHeader(bytes.TrimLeftFunc(head, text.IsBlank), header); err != nil {
 		return err
 	}
 	tail := make([]byte, min(size, maxLine))

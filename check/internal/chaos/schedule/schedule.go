@@ -39,18 +39,20 @@ type Settings struct {
 	Seed           *uint64
 }
 
-// Header returns the first lines of a schedule that is saved.
-func (s Settings) Header() string {
-	return fmt.Sprintf("version 2\nset seed %d\nset hold %v\nset deadline %v\n", *s.Seed, s.Hold, s.Deadline)
+// Save returns the text of a schedule that Parse has accepted, with these settings in place of its own.
+func (s Settings) Save(text string) string {
+	var saved strings.Builder
+	fmt.Fprintf(&saved, "version 2\nset seed %d\nset hold %v\nset deadline %v\n", *s.Seed, s.Hold, s.Deadline)
+	_ = lines.Read("", strings.NewReader(text), func(_ int, line []byte) error { // as it did for Parse
+		if words := wordsOf(string(line)); len(words) == 0 || words[0] != "version" && words[0] != "set" {
+			fmt.Fprintf(&saved, "%s\n", line)
+		}
+		return nil
+	})
+	return saved.String()
 }
 
-// IsHeader reports whether a line is one of a header.
-func IsHeader(line string) bool {
-	words := wordsOf(line)
-	return len(words) > 0 && (words[0] == "version" || words[0] == "set")
-}
-
-var separators = strings.NewReplacer(",", " ", "[", " ", "]", " ", "\ufeff", " ")
+var separators = strings.NewReplacer(",", " ", "[", " ", "]", " ")
 
 func wordsOf(line string) []string {
 	code, _, _ := strings.Cut(strings.ToLower(line), "#")

@@ -63,7 +63,7 @@ func TestAScheduleThatWouldJudgeNothingIsRefused(t *testing.T) {
 
 func TestASavedHeaderGivesItsSettingsBack(t *testing.T) {
 	want := Settings{Hold: 1500 * time.Millisecond, Deadline: time.Hour, Seed: new(uint64(0))}
-	if _, got, err := Parse("s", want.Header()+"start all\nsettle", []spec.ID{1, 2, 3}, time.Second); err != nil || !reflect.DeepEqual(got, want) {
+	if _, got, err := Parse("s", want.Save("start all\nsettle"), []spec.ID{1, 2, 3}, time.Second); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -74,6 +74,17 @@ func TestKindsOfFault(t *testing.T) {
 	} {
 		if steps, err := parse(lines); err != nil || KindsOf(steps).String() != want {
 			t.Errorf("%q needs %v (%v)", lines, KindsOf(steps), err)
+		}
+	}
+}
+
+func TestASavedScheduleHasOneHeaderAndAllItsSteps(t *testing.T) {
+	settings := Settings{Seed: new(uint64(7)), Hold: time.Second, Deadline: time.Minute}
+	const want = "version 2\nset seed 7\nset hold 1s\nset deadline 1m0s\n# why\nstart all\nsettle\n"
+	for _, ending := range []string{"\n", "\r\n", "\r", "\n\ufeff"} {
+		text := strings.ReplaceAll("\ufeffversion 1\nset seed 3\n# why\nstart all\nsettle", "\n", ending)
+		if got := settings.Save(text); got != want {
+			t.Errorf("%q is saved as %q", text, got)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/elect/elect/check/internal/chaos/host"
+	"github.com/elect/elect/internal/text"
 	"github.com/elect/elect/spec"
 )
 
@@ -140,25 +141,25 @@ func (t Template) Expand(v Values) (own Template, err error) {
 		}
 		return fill(text, words, &err)
 	}
-	each := func(texts map[string]string) map[string]string {
-		filled := map[string]string{}
-		for name, text := range texts {
-			filled[name] = text
-			if isText(text) {
-				filled[name] = fill(text, words, &err)
-			}
+	own.Env, own.Files = map[string]string{}, map[string]string{}
+	for name, value := range t.Env {
+		own.Env[name] = fill(value, words, &err)
+	}
+	for name, content := range t.Files {
+		if isText(content) {
+			content = fill(text.Of([]byte(content)), words, &err)
 		}
-		return filled
+		own.Files[name] = content
 	}
 	for _, line := range t.Stdin {
 		own.Stdin = append(own.Stdin, fill(line, words, &err))
 	}
 	own.Prepare, own.Nudge, own.Ask = script(t.Prepare), script(t.Nudge), script(t.Ask)
-	own.Env, own.Files, own.Status = each(t.Env), each(t.Files), fill(t.Status, words, &err)
+	own.Status = fill(t.Status, words, &err)
 	return own, err
 }
 
-// The folder is the one value that may hold any character.
+// The folder is the one value that may have any character.
 func isUnsafeScript(arg, dir string) bool {
 	return dir != "" && shellescape.Quote(dir) != dir && strings.Contains(arg, " ") && strings.Contains(strings.ToLower(arg), "{dir}")
 }

@@ -35,7 +35,7 @@ func Read(name string, r io.Reader, visit func(number int, line []byte) error) e
 	scanner.Split(splitLines)
 	number := 1
 	for ; scanner.Scan(); number++ {
-		if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
+		if line := bytes.TrimFunc(scanner.Bytes(), text.IsBlank); len(line) > 0 {
 			if err := visit(number, line); err != nil {
 				return &Error{name, number, cmp.Or(collected(line), err)}
 			}
@@ -54,9 +54,10 @@ func Read(name string, r io.Reader, visit func(number int, line []byte) error) e
 // collected says whether a log collector's work is why a line could not be read.
 func collected(line []byte) error {
 	at := bytes.IndexByte(line, '{')
+	isPrefix := func(r rune) bool { return r != 0 && !text.IsBlank(r) }
 	switch {
 	case at < 0 || !json.Valid(line[at:]):
-	case len(bytes.Trim(line[:at], "\ufeff\x00")) > 0 && bytes.Contains(line[at:], []byte(`":`)) && !bytes.Contains(line[:at], []byte(" # ")):
+	case bytes.ContainsFunc(line[:at], isPrefix) && bytes.Contains(line[at:], []byte(`":`)) && !bytes.Contains(line[:at], []byte(" # ")):
 		return fmt.Errorf("the line begins with %.80q, which a log collector may have added: remove such prefixes with sed 's/^[^{]*//'", line[:at])
 	case bytes.Contains(line, []byte(`\"elect-log\"`)):
 		return errors.New("the line wraps a header in a string, as a log collector may: take out the lines with jq -r .FIELD")
