@@ -71,6 +71,7 @@ ELECT_TLS_CA, or else from the file of --config.`,
 	flags.BoolVar(&f.config.NoPreempt, "no-preempt", false, "let a fenced leader that is fit stay when a higher node returns")
 	flags.DurationVar(&f.command.grace, "grace", time.Second, "how long COMMAND has from SIGTERM to SIGKILL, unless the lease ends first")
 	flags.BoolVar(&f.command.unfenced, "unfenced", false, "run COMMAND without --fenced, and accept two workers at once")
+	flags.BoolVar(&f.command.unconfined, "unconfined", false, "let COMMAND use sudo, or run outside Linux, and accept that it can outlive the lease")
 	flags.StringVar(&f.health, "health", "", "lead only while this command `LINE` succeeds; every member runs it")
 	flags.DurationVar(&f.config.HealthInterval, "health-interval", 0, "how often that runs, and how long it may take (default 5 timeouts)")
 	flags.IntVar(&f.config.HealthFailures, "health-failures", node.DefaultHealthFailures, "how many checks in a row must fail to make the node unfit")

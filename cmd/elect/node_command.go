@@ -19,10 +19,11 @@ import (
 
 // A leaderCommand is what follows "--" in elect node. It runs while the node leads.
 type leaderCommand struct {
-	args     []string
-	grace    time.Duration
-	unfenced bool            // the user accepts two workers
-	hurry    <-chan struct{} // closed when the grace is to end at once
+	args       []string
+	grace      time.Duration
+	unfenced   bool            // the user accepts two workers
+	unconfined bool            // the user accepts that a process of the command can outlive the lease
+	hurry      <-chan struct{} // closed when the grace is to end at once
 
 	stopNode context.CancelFunc
 	outcome  error // of a command that ended by itself, or could not start
@@ -66,6 +67,11 @@ func (c *leaderCommand) attach(config *node.Config) error {
 	case !config.Fenced && !c.unfenced:
 		return errors.New("without a lease, two nodes can run the command at once: add --fenced --data DIR on every node, or accept that with --unfenced")
 	}
+	if c.confined() {
+		if err := child.CheckConfinement(); err != nil {
+			return fmt.Errorf("a process of the command could outlive the lease, since %w: accept that with --unconfined", err)
+		}
+	}
 	config.OnLeading = func(ctx context.Context) { c.lead(ctx, config) }
 	config.Grace = math.MaxInt64 // the guard bounds the grace, and a command that outlives SIGKILL must keep its lease
 	if config.Fenced && config.DataDir != "" {
@@ -73,6 +79,8 @@ func (c *leaderCommand) attach(config *node.Config) error {
 	}
 	return nil
 }
+
+func (c *leaderCommand) confined() bool { return !c.unfenced && !c.unconfined }
 
 // run runs the node until ctx ends, or the command ends by itself.
 func (c *leaderCommand) run(ctx context.Context, n *node.Node) error {
@@ -107,12 +115,13 @@ func (c *leaderCommand) lead(ctx context.Context, config *node.Config) {
 func (c *leaderCommand) job(ctx context.Context, config *node.Config) child.Job {
 	token, _ := node.TokenFrom(ctx)
 	job := child.Job{
-		Args:   c.args,
-		Env:    commandEnv(node.Status{ID: config.ID, Leading: true, Token: token}),
-		Stdout: os.Stdout,
-		Stderr: os.Stderr,
-		Grace:  c.grace,
-		Hurry:  c.hurry,
+		Args:     c.args,
+		Env:      commandEnv(node.Status{ID: config.ID, Leading: true, Token: token}),
+		Stdout:   os.Stdout,
+		Stderr:   os.Stderr,
+		Grace:    c.grace,
+		Hurry:    c.hurry,
+		Confined: c.confined(),
 		Survived: func(pids []int) {
 			config.Logger.Error("the command outlives SIGKILL, as one of another user does, and the node waits until it is gone", "pids", pids)
 		},
@@ -133,6 +142,9 @@ func (c *leaderCommand) finish(err error, config *node.Config) {
 	}
 	if _, failed := errors.AsType[child.Failure](err); failed {
 		config.Logger.Error("the command failed, so the node stops", "reason", err)
+		if c.confined() {
+			config.Logger.Info("a command that needs sudo, a setuid program or a PID namespace also needs --unconfined")
+		}
 		c.outcome = exitFails
 	} else {
 		c.outcome = fmt.Errorf("cannot start the command: %w", err)

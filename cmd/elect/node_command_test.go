@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,7 +20,11 @@ import (
 // loneNode gives the arguments of a fenced cluster of one. It reaches no peer,
 // so its own address is never dialled.
 func loneNode(t *testing.T, more ...string) []string {
-	return append(strings.Fields("node --id 7 --peers 7=127.0.0.1:1 --listen 127.0.0.1:0 --fenced --data"), append([]string{t.TempDir()}, more...)...)
+	args := strings.Fields("node --id 7 --peers 7=127.0.0.1:1 --listen 127.0.0.1:0 --fenced")
+	if runtime.GOOS != "linux" {
+		args = append(args, "--unconfined")
+	}
+	return slices.Concat(args, []string{"--data", t.TempDir()}, more)
 }
 
 func TestACommandThatEndsTakesTheNodeWithIt(t *testing.T) {

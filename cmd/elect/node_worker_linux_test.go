@@ -24,7 +24,7 @@ import (
 const worker = `trap "" TERM
 exec 9>> lock
 flock -n 9 || echo "two workers" >> journal
-(GUARD=$PPID setsid sh -c 'sleep 0.3; echo $GUARD > $ELECT_ID.guard; echo "$ELECT_ID works" >> journal; exec sleep 600' &)
+(GUARD=$PPID setsid sh -c 'echo $GUARD > $ELECT_ID.guard; echo "$ELECT_ID works" >> journal; exec sleep 600' &)
 exec sleep 600`
 
 // newWorkers returns an operator of fenced nodes that run the script.
@@ -172,12 +172,12 @@ func TestASecondSignalEndsTheGrace(t *testing.T) {
 	}
 }
 
-// Node 3 has lost the right to signal other users, and its command becomes one.
+// Node 3 has lost the right to signal other users, and its command, which is not confined, becomes one.
 func TestACommandThatCannotBeSignalledKeepsTheLease(t *testing.T) {
 	t.Parallel()
 	o := newWorkers(t, `exec 9>> lock
 flock -n 9 || echo "two workers" >> journal
-exec setpriv --reuid 4321 sh -c 'echo "$ELECT_ID works"; read line' >> journal 0<> $ELECT_ID.fifo`, "grace: 0s\nno-preempt: true")
+exec setpriv --reuid 4321 sh -c 'echo "$ELECT_ID works"; read line' >> journal 0<> $ELECT_ID.fifo`, "grace: 0s\nno-preempt: true\nunconfined: true")
 	testenv.NeedsProgram(t, "setpriv")
 	if exec.Command("setpriv", "--bounding-set", "-kill", "--reuid", "4321", "true").Run() != nil {
 		t.Skip("only root can become another user")
@@ -226,4 +226,19 @@ func TestANodeWhoseCommandFailsDoesNotUnseatALeaderAgain(t *testing.T) {
 		t.Errorf("the journal is\n%s", journal)
 	}
 	o.awaitFile(filepath.Join("data", "3", failuresFile), `{"version":1,"count":1,`)
+}
+
+// The kernel allows one seccomp listener, so a node that is another's command cannot confine its own.
+func TestACommandThatCannotBeConfinedNeedsConsent(t *testing.T) {
+	startsProcesses(t)
+	t.Parallel()
+	for flag, want := range map[string]string{"--unconfined=false": "accept that with --unconfined", "--unconfined": "it works"} {
+		inner := append([]string{"--", os.Args[0]}, loneNode(t, flag, "--", "echo", "it works")...)
+		cmd := exec.CommandContext(t.Context(), os.Args[0], loneNode(t, inner...)...)
+		cmd.Env = append(os.Environ(), asCommand+"=1")
+		output, _ := cmd.CombinedOutput()
+		if !strings.Contains(string(output), want) {
+			t.Errorf("with %s, want %q in\n%s", flag, want, output)
+		}
+	}
 }

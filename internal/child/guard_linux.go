@@ -1,8 +1,9 @@
 package child
 
 import (
-	"cmp"
 	"os"
+	"os/exec"
+	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -17,9 +18,18 @@ func bootTime() time.Duration {
 	return time.Duration(now.Nano())
 }
 
-// commandAttributes cover the moment before deathSignals knows the command.
-func commandAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+// startCommand starts a command in a process group that the kernel kills when this process dies.
+func startCommand(cmd *exec.Cmd, confined bool) error {
+	runtime.LockOSThread() // for good, since Pdeathsig and a confinement belong to a thread
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if confined {
+		return startConfined(cmd)
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	newDeathSignals(0).add(cmd.Process.Pid) // nothing is promised if this fails
+	return nil
 }
 
 // A waker is a timer of the kernel that sends this process SIGCONT. Unlike Go's
@@ -43,50 +53,4 @@ func newWaker() (w waker, err error) {
 func (w waker) set(at time.Duration) {
 	times := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(at)), Interval: unix.NsecToTimespec(int64(5 * time.Millisecond))}
 	unix.Syscall6(unix.SYS_TIMER_SETTIME, uintptr(w), unix.TIMER_ABSTIME, uintptr(unsafe.Pointer(&times)), 0, 0, 0)
-}
-
-// deathSignals has the kernel kill process groups when this process dies, so no
-// other process has to be alive for that. Each group has a pair of sockets, both
-// set to send it SIGKILL in place of SIGIO. Whichever the kernel closes first,
-// the other sees the hang-up.
-type deathSignals map[int][2]int
-
-// add also forgets the groups that have become empty.
-func (d deathSignals) add(groups []int) {
-	for group, pair := range d {
-		if unix.Kill(-group, 0) == unix.ESRCH {
-			unix.Close(pair[0])
-			unix.Close(pair[1])
-			delete(d, group)
-		}
-	}
-	for _, group := range groups {
-		if _, known := d[group]; known {
-			continue
-		}
-		pair, err := killOnClose(group)
-		if err == nil { // or else the next look tries again
-			d[group] = pair
-		}
-	}
-}
-
-func killOnClose(group int) ([2]int, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return pair, err
-	}
-	for _, fd := range pair {
-		_, ownerErr := unix.FcntlInt(uintptr(fd), unix.F_SETOWN, -group)
-		_, signalErr := unix.FcntlInt(uintptr(fd), unix.F_SETSIG, int(unix.SIGKILL))
-		err = cmp.Or(err, ownerErr, signalErr)
-	}
-	for _, fd := range pair {
-		if err != nil {
-			unix.Close(fd)
-		} else {
-			unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_ASYNC)
-		}
-	}
-	return pair, err
 }

@@ -3,6 +3,7 @@
 package child
 
 import (
+	"os/exec"
 	"syscall"
 	"time"
 
@@ -16,14 +17,13 @@ func bootTime() time.Duration {
 	return time.Duration(now.Nano())
 }
 
-func commandAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func startCommand(cmd *exec.Cmd, _ bool) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd.Start()
+}
 
-// Only Linux can act for a guard that is stopped or killed.
-type (
-	waker        struct{}
-	deathSignals struct{}
-)
+// Only Linux can wake a guard that is stopped.
+type waker struct{}
 
 func newWaker() (waker, error)  { return waker{}, nil }
 func (waker) set(time.Duration) {}
-func (deathSignals) add([]int)  {}

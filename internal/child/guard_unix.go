@@ -21,24 +21,18 @@ type guard struct {
 	reports *gob.Encoder
 	outcome report
 
-	began     time.Duration
 	group     int           // the command's pid, and 0 once its process group is empty
 	exited    bool          // the command itself has
 	graceEnds time.Duration // never, until SIGTERM is sent
 	retry     killRetry
-	onDeath   deathSignals
-	nextLook  time.Duration // for new process groups
 }
-
-// lookInterval is how long a new process group may be unknown to deathSignals.
-const lookInterval = 50 * time.Millisecond
 
 func guardMain([]string) int {
 	// These are caught and not ignored, since the command would inherit that.
 	fatal := []os.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT}
 	signal.Notify(make(chan os.Signal, 1), append(slices.DeleteFunc(fatal, signal.Ignored), syscall.SIGTERM)...)
 
-	g := &guard{reports: gob.NewEncoder(os.Stdin), graceEnds: never, onDeath: deathSignals{}}
+	g := &guard{reports: gob.NewEncoder(os.Stdin), graceEnds: never}
 	input := gob.NewDecoder(os.Stdin)
 	if input.Decode(&g.plan) != nil {
 		return 2
@@ -78,19 +72,18 @@ func (g *guard) run(orders <-chan order) error {
 	}
 	waker.set(g.due())
 	cmd := exec.Command(g.Args[0], g.Args[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, commandAttributes()
-	if err := cmd.Start(); err != nil {
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := startCommand(cmd, g.Confined); err != nil {
 		return err
 	}
-	g.group, g.began = cmd.Process.Pid, bootTime()
-	g.onDeath.add([]int{g.group})
+	g.group = cmd.Process.Pid
 	alarm := time.NewTimer(0)
 	for !g.reap() {
 		g.catchUp(orders)
 		now := bootTime()
 		due := g.act(now)
 		waker.set(due)
-		alarm.Reset(min(due, g.look(now)) - now)
+		alarm.Reset(due - now)
 		select {
 		case g.order = <-orders:
 		case <-woken:
@@ -161,23 +154,6 @@ func (g *guard) terminate() {
 	signalGroups(groups, syscall.SIGCONT) // or one that is stopped could not obey
 }
 
-// look finds new process groups, and returns when to look again. That is soon at
-// first, when most are made. With very many processes it is later than
-// lookInterval, so that looking takes at most 5% of a core.
-func (g *guard) look(now time.Duration) time.Duration {
-	if now < g.nextLook {
-		return g.nextLook
-	}
-	before := processorTime()
-	g.onDeath.add(groupsOf(descendants(nil)))
-	wait := 20 * (processorTime() - before)
-	if wait < lookInterval {
-		wait = min(now-g.began+time.Millisecond, lookInterval)
-	}
-	g.nextLook = now + wait
-	return g.nextLook
-}
-
 // reap waits for the children that have ended, and reports whether the Job is gone.
 func (g *guard) reap() (gone bool) {
 	for {
@@ -204,10 +180,4 @@ func failureOf(status syscall.WaitStatus) Failure {
 		return Failure(fmt.Sprint("exit status ", status.ExitStatus()))
 	}
 	return ""
-}
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -11,8 +11,11 @@ var echo = Helper{Name: "(echo)", Main: func(args []string) int {
 	return 7
 }}
 
+var testHelpers []Helper // of one system's tests
+
 func TestMain(m *testing.M) {
 	Serve(Watchdog, Guard, echo)
+	Serve(testHelpers...)
 	m.Run()
 }
 

@@ -25,11 +25,16 @@ type Job struct {
 	Left   func() (time.Duration, <-chan struct{})
 	Notice time.Duration
 
+	// Confined keeps every process of the Job where the kernel kills it if the guard
+	// dies, and where the guard may signal it. Set it only if CheckConfinement passes.
+	Confined bool
+
 	// Hurry, once closed, ends the Grace.
 	Hurry <-chan struct{}
 
 	// Survived, unless it is nil, is told now and then of processes that SIGKILL
-	// has not ended, such as those of another user. Run goes on waiting for them.
+	// has not ended, such as those of another user in a Job that is not Confined.
+	// Run goes on waiting for them.
 	Survived func(pids []int)
 }
 

@@ -34,7 +34,7 @@ type trial struct {
 func newTrial(t *testing.T, script string) *trial {
 	testenv.NeedsProgram(t, "setsid")
 	r := &trial{T: t, result: make(chan error, 1), moved: make(chan struct{}), deadline: time.Now().Add(time.Hour)}
-	r.Job = Job{Args: []string{"sh", "-c", script}, Stderr: os.Stderr, Grace: time.Hour, Left: r.left}
+	r.Job = Job{Args: []string{"sh", "-c", script}, Stderr: os.Stderr, Grace: time.Hour, Left: r.left, Confined: CheckConfinement() == nil}
 	r.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0") // or each guard would linger for a second
 	return r
 }
@@ -184,13 +184,14 @@ func TestAStubbornJobIsKilledWhenTheGraceEnds(t *testing.T) {
 	}
 }
 
-// The orphan is too new for the guard to know it, so this process must find it.
+// The Job is not confined, so this process must find the orphan.
 func TestAJobIsGoneThoughItsGuardIsKilled(t *testing.T) {
 	bystander := exec.Command("sleep", "600")
 	if err := bystander.Start(); err != nil {
 		t.Fatal(err)
 	}
 	r := newTrial(t, stubborn)
+	r.Confined = false
 	r.start()
 	syscall.Kill(r.number(), syscall.SIGKILL)
 	r.expect("", "its guard ended: signal: killed")

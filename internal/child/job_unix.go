@@ -20,6 +20,7 @@ type (
 	plan struct {
 		Args          []string
 		Grace, Notice time.Duration
+		Confined      bool
 	}
 	order struct {
 		Deadline   time.Duration // on the boot clock, so an order that is read late gains nothing
@@ -80,7 +81,7 @@ func (j Job) Run(ctx context.Context) error {
 
 func (j Job) giveOrders(ctx context.Context, guard io.Writer, ended <-chan struct{}) {
 	orders := gob.NewEncoder(guard)
-	orders.Encode(plan{j.Args, j.Grace, j.Notice})
+	orders.Encode(plan{j.Args, j.Grace, j.Notice, j.Confined})
 	var next order
 	stop, hurry := ctx.Done(), j.Hurry
 	for {

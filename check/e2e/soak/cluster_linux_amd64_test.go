@@ -34,17 +34,16 @@ exec sleep 9999999`
 
 // A machine is a host, on which one node may run.
 type machine struct {
-	id           spec.ID
-	peers        []spec.ID     // of its node's --peers, or nil if it is to run none
-	process      clock.Process // nil while it is off
-	lock         *os.File      // its command's
-	frozen       bool
-	thawed       time.Time
-	guard        int // the pids of its last guard and command
-	command      int
-	commandBegan time.Time
-	repairs      []repair
-	backup       []byte // of its term file, since the last change of members
+	id      spec.ID
+	peers   []spec.ID     // of its node's --peers, or nil if it is to run none
+	process clock.Process // nil while it is off
+	lock    *os.File      // its command's
+	frozen  bool
+	thawed  time.Time
+	guard   int // the pids of its last guard and command
+	command int
+	repairs []repair
+	backup  []byte // of its term file, since the last change of members
 }
 
 // A repair undoes a fault, as an operator or a supervisor would.
@@ -223,7 +222,7 @@ func (c *cluster) readJournal() {
 		_, err = fmt.Sscan(line, &id, &token, &alone, &guard, &command)
 		must(err)
 		m := c.machine(id)
-		m.guard, m.command, m.commandBegan = guard, command, c.clock.Now()
+		m.guard, m.command = guard, command
 		c.note("%d works with the token %d", id, token)
 		c.counts["commands"]++
 		if !alone {

@@ -78,7 +78,7 @@ func (c *cluster) playRound() {
 // awaitWorker returns the last worker if no command has come to run in a while.
 func (c *cluster) awaitWorker() *machine {
 	for range 16 {
-		if c.worker.runs() && c.worker.works() && c.clock.Now().Sub(c.worker.commandBegan) >= newGroup {
+		if c.worker.runs() && c.worker.works() {
 			break
 		}
 		c.sleep(timeout / 4)
@@ -121,17 +121,10 @@ func (c *cluster) freeze(m *machine) bool {
 	return true
 }
 
-// newGroup is for how long the manual allows that a new process group outlives
-// a guard that is killed while its node cannot act.
-const newGroup = 50 * time.Millisecond
-
 // signals returns a fault that signals the node and its guard at one instant.
 func signals(toNode, toGuard syscall.Signal) func(*cluster, *machine) bool {
 	return func(c *cluster, m *machine) bool {
 		if !m.runs() || toGuard != 0 && !m.works() {
-			return false
-		}
-		if toNode != 0 && toGuard == kill && c.clock.Now().Sub(m.commandBegan) < newGroup {
 			return false
 		}
 		node := m.node()

@@ -24,7 +24,7 @@ var mistakes = []mistake{
 	{"the guard does not know when the lease ends", "internal/child/job_unix.go", "func (j Job) deadline(", "return never, nil", twoCommands, false},
 	{"the guard sees only the command's own group", "internal/child/process_linux.go", "func descendants(", "return nil", twoCommands, false},
 	{"nothing wakes a guard that is stopped", "internal/child/guard_linux.go", "func (w waker) set(", "return", twoCommands, true},
-	{"the command's child outlives a guard that is killed", "internal/child/guard_linux.go", "func (d deathSignals) add(", "return", twoCommands, false},
+	{"the command's child outlives a guard that is killed", "internal/child/death_linux.go", "func (d *deathSignals) add(", "return nil", twoCommands, false},
 	{"a handover does not wait for the command", "cmd/elect/node_command.go", "func (c *leaderCommand) lead(", "go c.job(ctx, config).Run(ctx); return", twoCommands, false},
 	{"tokens have no floor", "impl/node/fence.go", "func floorAt(", "return 0", tokenFalls, true},
 	{"new members do not wait for the old", "impl/node/members.go", "func setMembers(", "force = true", twoCommands + "|" + tokenFalls, true},

@@ -1,5 +1,3 @@
-//go:build !unix
-
 package child
 
 import (
@@ -8,7 +6,7 @@ import (
 	"os/exec"
 )
 
-// Run kills the command alone, and only when ctx ends: there is no guard here.
+// Run kills the command at once, when ctx ends or this process dies. There is no guard here.
 func (j Job) Run(ctx context.Context) error {
 	cmd := exec.Command(j.Args[0], j.Args[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, j.Stdout, j.Stderr
