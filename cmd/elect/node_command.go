@@ -21,10 +21,10 @@ import (
 type leaderCommand struct {
 	args       []string
 	grace      time.Duration
-	unfenced   bool            // the user accepts two workers
 	unconfined bool            // the user accepts that a process of the command can outlive the lease
 	hurry      <-chan struct{} // closed when the grace is to end at once
 
+	confined bool
 	stopNode context.CancelFunc
 	outcome  error // of a command that ended by itself, or could not start
 }
@@ -59,28 +59,22 @@ func (c *leaderCommand) parse(cmd *cobra.Command, args []string) error {
 
 // attach makes the command, if there is one, the work of a node that leads.
 func (c *leaderCommand) attach(config *node.Config) error {
-	switch {
-	case config.Fenced && c.unfenced:
-		return errors.New("--fenced and --unfenced contradict each other: give one")
-	case c.args == nil:
+	if c.args == nil {
 		return nil
-	case !config.Fenced && !c.unfenced:
-		return errors.New("without a lease, two nodes can run the command at once: add --fenced --data DIR on every node, or accept that with --unfenced")
 	}
-	if c.confined() {
+	c.confined = config.Fenced && !c.unconfined
+	if c.confined {
 		if err := child.CheckConfinement(); err != nil {
 			return fmt.Errorf("a process of the command could outlive the lease, since %w: accept that with --unconfined", err)
 		}
 	}
 	config.OnLeading = func(ctx context.Context) { c.lead(ctx, config) }
 	config.Grace = math.MaxInt64 // the guard bounds the grace, and a command that outlives SIGKILL must keep its lease
-	if config.Fenced && config.DataDir != "" {
+	if config.DataDir != "" {
 		config.Backoff = loadFailures(config.DataDir, config.Logger).backoff(time.Now())
 	}
 	return nil
 }
-
-func (c *leaderCommand) confined() bool { return !c.unfenced && !c.unconfined }
 
 // run runs the node until ctx ends, or the command ends by itself.
 func (c *leaderCommand) run(ctx context.Context, n *node.Node) error {
@@ -121,7 +115,7 @@ func (c *leaderCommand) job(ctx context.Context, config *node.Config) child.Job 
 		Stderr:   os.Stderr,
 		Grace:    c.grace,
 		Hurry:    c.hurry,
-		Confined: c.confined(),
+		Confined: c.confined,
 		Survived: func(pids []int) {
 			config.Logger.Error("the command outlives SIGKILL, as one of another user does, and the node waits until it is gone", "pids", pids)
 		},
@@ -142,14 +136,14 @@ func (c *leaderCommand) finish(err error, config *node.Config) {
 	}
 	if _, failed := errors.AsType[child.Failure](err); failed {
 		config.Logger.Error("the command failed, so the node stops", "reason", err)
-		if c.confined() {
+		if c.confined {
 			config.Logger.Info("a command that needs sudo, a setuid program or a PID namespace also needs --unconfined")
 		}
 		c.outcome = exitFails
 	} else {
 		c.outcome = fmt.Errorf("cannot start the command: %w", err)
 	}
-	if config.Fenced {
+	if config.DataDir != "" {
 		recordFailure(config.DataDir, config.Logger)
 	}
 }

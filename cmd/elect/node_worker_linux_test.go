@@ -228,6 +228,17 @@ func TestANodeWhoseCommandFailsDoesNotUnseatALeaderAgain(t *testing.T) {
 	o.awaitFile(filepath.Join("data", "3", failuresFile), `{"version":1,"count":1,`)
 }
 
+func TestAnUnfencedNodeWithAFolderBacksOffToo(t *testing.T) {
+	startsProcesses(t)
+	t.Parallel()
+	o := newOperator(t, "unfenced: true\ndata: data/@\ncommand: [sh, -c, '[ @ != 3 ] && exec sleep 600']")
+	o.start(2, t.Output())
+	o.awaitStatus(2, `"leading":true`)
+	o.start(3, t.Output()).Wait()
+	o.start(3, t.Output())
+	o.awaitStatus(3, "it backs off")
+}
+
 // The kernel allows one seccomp listener, so a node that is another's command cannot confine its own.
 func TestACommandThatCannotBeConfinedNeedsConsent(t *testing.T) {
 	startsProcesses(t)

@@ -89,6 +89,7 @@ func (c *cluster) start(id spec.ID) {
 	if c.configure != nil {
 		c.configure(&config)
 	}
+	config.Unfenced = !config.Fenced
 	var err error
 	if m.Node, err = New(config); err != nil {
 		c.Fatalf("node %d: %v", id, err)

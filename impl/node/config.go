@@ -60,12 +60,17 @@ type Config struct {
 	// that differ in Fenced, or are fenced and differ in Timeout, are refused.
 	Fenced bool
 
+	// Unfenced accepts that two nodes can be in OnLeading at once, after a pause, a
+	// partition or a restart. OnLeading needs either this or Fenced.
+	Unfenced bool
+
 	// NoPreempt keeps a higher node from unseating a Fenced leader that is fit.
 	// It is enough for either of the two to set it.
 	NoPreempt bool
 
 	// DataDir is the folder in which a Fenced node keeps its term. It must be
 	// this node's alone, and must outlast restarts. It is made if it is missing.
+	// An Unfenced node may have one, to stay drained after a restart.
 	DataDir string
 
 	// OnLeading is called each time this node comes to lead, with a context that
@@ -86,8 +91,9 @@ type Config struct {
 	HealthInterval time.Duration
 	HealthFailures int
 
-	// Backoff is for a Fenced node that restarts because its work failed. For this
-	// long after its start, it stands only if nobody has led for five timeouts.
+	// Backoff is for a node that restarts because its work failed. For this long
+	// after its start, it stands only if nobody has led for five timeouts. A node
+	// that is not Fenced knows that only when all its peers are down.
 	Backoff time.Duration
 
 	// OnChange is called with each change of leader or token, in order, from a
@@ -130,6 +136,9 @@ func (c *Config) complete() ([]spec.ID, error) {
 	if err := c.completeElection(); err != nil {
 		return nil, err
 	}
+	if err := c.checkFencing(); err != nil {
+		return nil, err
+	}
 	c.Grace, c.HealthInterval = cmp.Or(c.Grace, 5*c.Timeout), cmp.Or(c.HealthInterval, 5*c.Timeout)
 	c.HealthFailures = cmp.Or(c.HealthFailures, DefaultHealthFailures)
 	c.Cluster = strings.TrimSpace(c.Cluster)
@@ -139,12 +148,6 @@ func (c *Config) complete() ([]spec.ID, error) {
 		return nil, errors.New("none of Grace, HealthInterval, HealthFailures and Backoff can be negative")
 	case len(c.Cluster) > maxCluster || !utf8.ValidString(c.Cluster):
 		return nil, fmt.Errorf("a cluster's name is UTF-8 of at most %d bytes, not %.80q", maxCluster, c.Cluster)
-	case !c.Fenced && c.Backoff > 0:
-		return nil, errors.New("only a fenced node can back off, since any other sees no leader while it does not stand")
-	case c.Fenced && c.DataDir == "":
-		return nil, errors.New("a fenced node needs a folder for its term: give --data DIR (Config.DataDir)")
-	case !c.Fenced && c.DataDir != "":
-		return nil, errors.New("only a fenced node has a data folder: add --fenced (Config.Fenced)")
 	case len(c.Peers) > maxPeers:
 		return nil, fmt.Errorf("%d peers are over the limit of %d", len(c.Peers), maxPeers)
 	}
@@ -170,6 +173,22 @@ func (c *Config) complete() ([]spec.ID, error) {
 		return ids, c.checkTCP()
 	}
 	return ids, nil
+}
+
+func (c *Config) checkFencing() error {
+	switch {
+	case c.Fenced && c.Unfenced:
+		return errors.New("--fenced and --unfenced (Config.Fenced and Config.Unfenced) contradict each other: give one")
+	case c.Fenced && c.DataDir == "":
+		return errors.New("a fenced node needs a folder for its term: give --data DIR (Config.DataDir)")
+	case c.Fenced || c.Unfenced:
+		return nil
+	case c.OnLeading != nil:
+		return errors.New("without a lease, two nodes can work at once: add --fenced --data DIR (Config.Fenced, Config.DataDir) on every node, or accept that with --unfenced (Config.Unfenced)")
+	case c.DataDir != "":
+		return errors.New("a data folder does not fence a node: add --fenced (Config.Fenced), or else --unfenced (Config.Unfenced)")
+	}
+	return nil
 }
 
 // completeElection does the same for the fields that the step function reads.

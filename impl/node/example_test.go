@@ -19,6 +19,8 @@ func Example() {
 			{ID: 2, Address: "127.0.0.1:7002"},
 			{ID: 3, Address: "127.0.0.1:7003"},
 		},
+		Fenced:  true,
+		DataDir: "data/2",
 		OnLeading: func(ctx context.Context) {
 			log.Print("leading")
 			<-ctx.Done() // work until leadership ends
@@ -39,6 +41,7 @@ func ExampleNode_Run() {
 		ID:        1,
 		Peers:     []node.Peer{{ID: 1, Address: "a"}},
 		Transport: node.NewMemoryNetwork(0).Transport("a"),
+		Unfenced:  true, // alone, it has no rival
 		OnLeading: func(term context.Context) {
 			fmt.Println("leading")
 			resign()

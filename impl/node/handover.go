@@ -21,9 +21,17 @@ type orders struct {
 	answers chan handoverMessage // the latest to an invitation
 
 	mu       sync.Mutex
-	drain    *bool // the last order that is to outlast a restart, or nil
-	disk     *disk // nil until it is open
+	drain    *bool        // the last order that is to outlast a restart, or nil
+	store    func() error // writes that down; nil until the data folder is open
 	inviting bool
+
+	marking sync.Mutex // of an unfenced node's file
+}
+
+func (o *orders) last() *bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.drain
 }
 
 // Resign makes a Fenced leader hand over, and returns when it has, or ctx ends.
@@ -157,7 +165,7 @@ func (l *loop) hearHandover(from spec.ID, data []byte) error {
 // Drain keeps the node from leading until Undrain, even if nobody else can. It
 // still votes. Drain returns when the node does not lead, or ctx ends.
 //
-// A Fenced node that runs stores the drain in its data folder, so that it outlasts
+// A node that runs stores the drain in its DataDir, if it has one, so that it outlasts
 // a restart. A Drain before Run is not stored.
 func (n *Node) Drain(ctx context.Context) error {
 	n.order(true)
@@ -195,19 +203,12 @@ func (n *Node) order(drained bool) {
 // storeDrain does not stop the node if it fails: a full disk is a reason to drain one.
 func (n *Node) storeDrain() error {
 	n.orders.mu.Lock()
-	d := n.orders.disk
+	store := n.orders.store
 	n.orders.mu.Unlock()
-	if d == nil {
+	if store == nil {
 		return nil
 	}
-	err := d.write(func() error {
-		n.orders.mu.Lock()
-		if n.orders.drain != nil {
-			d.file.Drained = *n.orders.drain
-		}
-		n.orders.mu.Unlock()
-		return d.store()
-	})
+	err := store()
 	if err != nil && err != errClosed {
 		return fmt.Errorf("the order holds, but a restart may undo it: %w", err)
 	}
@@ -224,7 +225,16 @@ func (d *disk) restoreDrain() {
 	} else if d.file.Drained {
 		d.controls.drained.Store(true)
 	}
-	d.orders.disk = d
+	d.orders.store = d.storeOrder
+}
+
+func (d *disk) storeOrder() error {
+	return d.write(func() error {
+		if drain := d.orders.last(); drain != nil {
+			d.file.Drained = *drain
+		}
+		return d.store()
+	})
 }
 
 func (n *Node) awaitHandover(ctx context.Context) error {

@@ -147,6 +147,10 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		}
 		defer disk.close()
 		fence = newFence(ctx, disk)
+	} else if n.config.DataDir != "" {
+		if err := n.restoreDrainMark(); err != nil {
+			return err
+		}
 	}
 	if tcp, ok := n.config.Transport.(*tcp); ok {
 		defer tcp.close()
@@ -162,23 +166,34 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		n.log.Store(log)
 		defer func() { n.log.Swap(nil).Close() }()
 	}
-	address := n.config.Listen
-	if tcp, ok := n.config.Transport.(*tcp); ok {
-		if !tcp.awaitName(ctx, address, n.config.Logger) {
-			return nil
-		}
-		if n.ownEntry {
-			address = tcp.listenAddress(ctx, address, n.config.Peers)
-		}
-		if fence == nil { // or it would take every peer for down, and lead
-			tcp.resolveAll(ctx, n.config.Peers)
-		}
+	address, resolved := n.listenAddress(ctx)
+	if !resolved {
+		return nil
 	}
 	listener, err := n.config.Transport.Listen(address)
 	if err != nil {
 		return err
 	}
 	return n.serve(ctx, listener, fence)
+}
+
+// listenAddress waits for the names that the node needs, and reports false if ctx ends first.
+func (n *Node) listenAddress(ctx context.Context) (address string, resolved bool) {
+	address = n.config.Listen
+	tcp, ok := n.config.Transport.(*tcp)
+	if !ok {
+		return address, true
+	}
+	if !tcp.awaitName(ctx, address, n.config.Logger) {
+		return "", false
+	}
+	if n.ownEntry {
+		address = tcp.listenAddress(ctx, address, n.config.Peers)
+	}
+	if !n.config.Fenced { // or it would take every peer for down, and lead
+		tcp.resolveAll(ctx, n.config.Peers)
+	}
+	return address, true
 }
 
 // serve runs the loop and all around it. They stop in the opposite order.

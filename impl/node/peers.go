@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/elect/elect/impl/internal/election"
 	"github.com/elect/elect/impl/internal/mesh"
@@ -17,6 +18,8 @@ type peer struct {
 	reachable bool // this node can send to it
 	connected bool // it has a connection open to this node
 	foreign   bool // as mesh.Foreign says, when it was last met
+
+	rivalUntil time.Duration // on the loop's clock: see mesh.Rival
 
 	returnable []spec.Message // the ring's messages that may yet come back from it, oldest first
 }
@@ -56,15 +59,19 @@ func (l *loop) note(event mesh.Event) {
 		}
 		return
 	case mesh.Opened:
-		p.connected, p.foreign = true, false
+		p.connected, p.foreign, p.rivalUntil = true, false, 0
 	case mesh.Closed:
 		p.connected = false
 	case mesh.Reachable:
-		p.tried, p.reachable, p.foreign = true, true, false
+		p.tried, p.reachable, p.foreign, p.rivalUntil = true, true, false, 0
 	case mesh.Unreachable:
 		p.tried, p.reachable = true, false
 	case mesh.Foreign:
 		p.foreign = !p.reachable || !p.connected // or else the news is of a process that has gone
+	case mesh.Rival:
+		if !p.reachable || !p.connected {
+			p.rivalUntil = l.now + yieldFor*l.config.Timeout
+		}
 	}
 	l.describePeers()
 	l.update()

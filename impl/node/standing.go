@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,7 +55,7 @@ const (
 func (l *loop) findExcuse() string {
 	needed := l.trackResignation()
 	lingers := l.lingers()
-	members := l.membersExcuse()
+	members := cmp.Or(l.membersExcuse(), l.rivalExcuse())
 	switch health, disk := l.controls.health.Load(), l.diskExcuse(needed); {
 	case l.controls.drained.Load():
 		return "it is drained"
@@ -83,7 +84,8 @@ func (l *loop) trackResignation() (needed bool) {
 	if (asked || sick) && self {
 		l.resign(l.config.ID)
 	}
-	if l.leader != (spec.Name{}) && (!self || l.resigned) {
+	unseen := l.fence == nil && !l.alone() // another may lead
+	if unseen || l.leader != (spec.Name{}) && (!self || l.resigned) {
 		l.lastLed = l.now
 	}
 	needed = l.now-l.lastLed >= lastResort*l.config.Timeout

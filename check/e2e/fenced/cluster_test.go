@@ -105,6 +105,7 @@ func (c *cluster) launch(id spec.ID, folder string, changes ...func(*node.Config
 	if config.Fenced {
 		config.DataDir = folder
 	}
+	config.Unfenced = !config.Fenced
 	if list := c.lists[id]; list != nil {
 		config.Peers = peers(list)
 	}

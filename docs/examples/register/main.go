@@ -42,12 +42,13 @@ func run(ctx context.Context, args []string) error {
 	flags.StringVar(&config.Algorithm, "algorithm", node.Algorithms()[0], strings.Join(node.Algorithms(), " or "))
 	flags.DurationVar(&config.Timeout, "timeout", node.DefaultTimeout, "how long a follower waits to hear from its leader")
 	flags.BoolVar(&config.Fenced, "fenced", false, "lead only with a lease from a majority")
+	flags.BoolVar(&config.Unfenced, "unfenced", false, "run without --fenced, and accept that a partition loses writes")
 	flags.StringVar(&config.DataDir, "data", "", "with --fenced, this node's own `DIR`")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	if !flags.Changed("id") || len(*peers) == 0 || *port == 0 || flags.NArg() > 0 {
-		return errors.New("usage: register --id ID --peers ID=HOST:PORT,... --http-port PORT [--fenced --data DIR]")
+		return errors.New("usage: register --id ID --peers ID=HOST:PORT,... --http-port PORT --fenced --data DIR")
 	}
 	config.ID = spec.ID(*id)
 	for _, entry := range *peers {

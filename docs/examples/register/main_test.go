@@ -45,10 +45,11 @@ func TestRoutes(t *testing.T) {
 
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
-		"--peers 0=127.0.0.1:7001 --http-port 8001":                 "usage",
-		"--id 1 --peers 127.0.0.1:7001 --http-port 8001":            "is not ID=HOST:PORT",
-		"--id 2 --peers 1=127.0.0.1:7001 --http-port 8001":          "not among the peers",
-		"--id 1 --peers 1=127.0.0.1:7001 --http-port 8001 --fenced": "--data",
+		"--peers 0=127.0.0.1:7001 --http-port 8001":                   "usage",
+		"--id 1 --peers 127.0.0.1:7001 --http-port 8001":              "is not ID=HOST:PORT",
+		"--id 2 --peers 1=127.0.0.1:7001 --http-port 8001 --unfenced": "not among the peers",
+		"--id 1 --peers 1=127.0.0.1:7001 --http-port 8001 --fenced":   "--data",
+		"--id 1 --peers 1=127.0.0.1:7001 --http-port 8001":            "accept that with --unfenced",
 	} {
 		if err := run(t.Context(), strings.Fields(args)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)

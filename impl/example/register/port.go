@@ -86,7 +86,7 @@ func (p *port) answer(conn net.Conn) {
 	defer cancel()
 	cancelClose := context.AfterFunc(ctx, func() { conn.Close() })
 	var tag [1]byte
-	var offered record
+	var offered request
 	io.ReadFull(conn, tag[:])
 	switch {
 	case tag[0] == forNode && cancelClose():
@@ -96,14 +96,14 @@ func (p *port) answer(conn net.Conn) {
 			conn.Close()
 		}
 	case tag[0] == forReplica && receive(conn, &offered) == nil:
-		if held, err := p.own.offer(offered); err == nil {
+		if held, err := p.own.answer(offered); err == nil {
 			json.NewEncoder(conn).Encode(held)
 		}
 	}
 }
 
 // call offers a record to the replica at an address, on a connection of its own.
-func (p *port) call(ctx context.Context, address string, offered record) (held record, err error) {
+func (p *port) call(ctx context.Context, address string, offered request) (held record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	defer context.AfterFunc(p.life, cancel)()
@@ -119,8 +119,8 @@ func (p *port) call(ctx context.Context, address string, offered record) (held r
 	return held, cmp.Or(ctx.Err(), err)
 }
 
-func receive(conn net.Conn, r *record) error {
-	return json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(r)
+func receive(conn net.Conn, message any) error {
+	return json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(message)
 }
 
 func (p *port) dial(ctx context.Context, address string, tag byte) (net.Conn, error) {

@@ -1,11 +1,15 @@
 package register
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/elect/elect/impl/node"
@@ -35,10 +39,13 @@ func New(config node.Config) (*Register, error) {
 	if config.TLS != nil {
 		return nil, errors.New("this example has no TLS")
 	}
+	if !config.Fenced && !config.Unfenced {
+		return nil, errors.New("without a lease, a partition loses writes: add --fenced --data DIR (Config.Fenced, Config.DataDir), or accept that with --unfenced (Config.Unfenced)")
+	}
 	if _, err := node.New(config); err != nil { // a node checks addresses only for its own transport
 		return nil, err
 	}
-	r := &Register{config: config, own: new(replica)}
+	r := &Register{config: config, own: &replica{opened: make(chan struct{})}}
 	r.own.healthy, r.own.fail = context.WithCancelCause(context.Background())
 	if config.Fenced {
 		r.own.path = filepath.Join(config.DataDir, "register.json")
@@ -59,7 +66,36 @@ func (r *Register) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(r.own.healthy, stop)()
-	return errors.Join(r.node.Run(ctx), context.Cause(r.own.healthy))
+	var recovering sync.WaitGroup
+	recovering.Go(func() { r.recover(ctx) })
+	err := r.node.Run(ctx)
+	stop()
+	recovering.Wait()
+	return errors.Join(err, context.Cause(r.own.healthy))
+}
+
+// recover fills a blank replica with the newest record of all members. Fewer would
+// not do, since a first start looks the same as a lost disk.
+func (r *Register) recover(ctx context.Context) {
+	select {
+	case <-r.own.opened:
+	case <-ctx.Done():
+	}
+	for warned := false; ctx.Err() == nil && r.own.isBlank(); {
+		copies, err := r.broadcast(ctx, request{Recovers: true}, len(r.config.Peers))
+		if err == nil {
+			r.own.fill(newest(copies))
+			return
+		}
+		if !warned && ctx.Err() == nil {
+			cmp.Or(r.config.Logger, slog.Default()).Info("the register has no file, and waits for every member's copy", "reason", err)
+			warned = true
+		}
+		select {
+		case <-time.After(cmp.Or(r.config.Timeout, node.DefaultTimeout) / 4):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Write sets the value. After any error but ErrNotLeader and ErrBadValue the
@@ -81,7 +117,7 @@ func (r *Register) Write(ctx context.Context, value string) error {
 	if err != nil {
 		return err
 	}
-	copies, err := r.broadcast(ctx, written, need)
+	copies, err := r.broadcast(ctx, request{record: written}, need)
 	if err == nil && newest(copies).Token > token {
 		return errors.New("a newer leader has written")
 	}
@@ -94,19 +130,20 @@ func (r *Register) Read(ctx context.Context) (string, error) {
 	if !r.config.Fenced {
 		return r.readLeader(ctx)
 	}
-	var offered record // older than any, so at first this only asks
-	for {
-		copies, err := r.broadcast(ctx, offered, r.majority())
+	var latest record
+	for asked := false; ; asked = true {
+		// What this read returns is kept here first, where a member that recovers finds it.
+		offered, err := r.own.offer(latest)
 		if err != nil {
 			return "", err
 		}
-		switch latest := newest(copies); {
-		case latest.Token == offered.Token: // none has refused it
+		copies, err := r.broadcast(ctx, request{record: offered}, r.majority())
+		if err != nil {
+			return "", err
+		}
+		latest = newest(copies)
+		if latest == offered || asked && latest.Token == offered.Token { // a majority has it, and none has refused it
 			return offered.Value, nil
-		case len(slices.Compact(copies)) == 1: // a majority holds it
-			return latest.Value, nil
-		default: // the next read could miss it, so write it back before anyone sees it
-			offered = latest
 		}
 	}
 }
@@ -124,7 +161,7 @@ func (r *Register) readLeader(ctx context.Context) (string, error) {
 		return "", errors.New("there is no leader")
 	}
 	i := slices.IndexFunc(r.config.Peers, func(peer node.Peer) bool { return peer.ID == leader })
-	held, err := r.offer(ctx, r.config.Peers[i], record{})
+	held, err := r.offer(ctx, r.config.Peers[i], request{})
 	return held.Value, err
 }
 
@@ -132,7 +169,7 @@ func (r *Register) majority() int { return len(r.config.Peers)/2 + 1 }
 
 // broadcast offers a record to every member, and returns what the first to answer
 // then hold. The offers to the rest go on.
-func (r *Register) broadcast(ctx context.Context, offered record, need int) (copies []record, err error) {
+func (r *Register) broadcast(ctx context.Context, offered request, need int) (copies []record, err error) {
 	type answer struct {
 		held record
 		err  error
@@ -155,16 +192,16 @@ func (r *Register) broadcast(ctx context.Context, offered record, need int) (cop
 			}
 			spare--
 			if spare < 0 {
-				return nil, fmt.Errorf("no majority answers: %w", a.err)
+				return nil, fmt.Errorf("too few members answer: %w", a.err)
 			}
 		}
 	}
 	return copies, nil
 }
 
-func (r *Register) offer(ctx context.Context, peer node.Peer, offered record) (record, error) {
+func (r *Register) offer(ctx context.Context, peer node.Peer, offered request) (record, error) {
 	if peer.ID == r.config.ID {
-		return r.own.offer(offered)
+		return r.own.answer(offered)
 	}
 	return r.port.call(ctx, peer.Address, offered)
 }

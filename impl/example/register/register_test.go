@@ -130,6 +130,26 @@ func TestReadWritesBack(t *testing.T) {
 	})
 }
 
+// Of the two that have the write, one is down and the other has lost its disk.
+func TestALostDiskLosesNoWrite(t *testing.T) {
+	withTrio(t, func(c *trio) {
+		c.finish[1]()
+		c.write(3, "acknowledged", nil)
+		c.finish[2]()
+		c.finish[3]()
+		os.Remove(c.at[2].own.path)
+		c.start(1, 2)
+		for id := 1; id <= 2; id++ {
+			if value, err := c.at[id].Read(c.Context()); err == nil {
+				c.Errorf("%d read %q", id, value)
+			}
+		}
+		c.start(3)
+		c.finish[3]()
+		c.read(1, "acknowledged")
+	})
+}
+
 // laterToken is above any that the clock gives.
 const laterToken = 1 << 52
 
@@ -157,7 +177,7 @@ func TestOutdatedWriteBackIsRefused(t *testing.T) {
 			c.at[2].own.offer(record{laterToken, 1, "newer"})
 		})
 		token, _ := c.at[3].Node().Token()
-		c.at[3].own.offer(record{token, 1, "outdated"})
+		c.at[2].own.offer(record{token, 1, "outdated"})
 		c.read(3, "newer")
 	})
 }
@@ -193,6 +213,7 @@ func TestDamagedFileStopsTheNode(t *testing.T) {
 
 func TestUnwritableFileStopsTheNode(t *testing.T) {
 	withTrio(t, func(c *trio) {
+		os.Remove(c.at[3].own.path)
 		os.Mkdir(c.at[3].own.path, 0o700)
 		if c.at[3].Write(c.Context(), "lost") == nil {
 			c.Error("the write was acknowledged")
@@ -208,7 +229,7 @@ func TestUnwritableFileStopsTheNode(t *testing.T) {
 func TestUnprotectedTrafficStaysOnLoopback(t *testing.T) {
 	for want, config := range map[string]node.Config{
 		"no TLS":          {Peers: []node.Peer{{Address: "127.0.0.1:7001"}}, TLS: new(tls.Config)},
-		"beyond loopback": {Peers: []node.Peer{{Address: ":7001"}}},
+		"beyond loopback": {Peers: []node.Peer{{Address: ":7001"}}, Unfenced: true},
 	} {
 		if _, err := New(config); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -33,17 +33,51 @@ func compare(a, b record) int {
 
 func newest(records []record) record { return slices.MaxFunc(records, compare) }
 
-var errStopped = errors.New("this node is not running")
+// A request offers a record, or comes from a replica that recovers.
+type request struct {
+	record
+	Recovers bool `json:"recovers,omitempty"`
+}
+
+var (
+	errStopped = errors.New("this node is not running")
+	errBlank   = errors.New("this node has no file yet, and waits for every member's copy")
+)
 
 // A replica holds the newest record that it has seen. It is the fenced resource.
 type replica struct {
 	path    string          // empty without fencing, when nothing is stored
 	healthy context.Context // ends if the file cannot be written
 	fail    context.CancelCauseFunc
+	opened  chan struct{}
 
 	mu      sync.Mutex
 	held    record
 	running bool
+	blank   bool // it has no file, so it may have forgotten what it acknowledged
+}
+
+// answer lets even a blank replica tell one that recovers what it has.
+func (r *replica) answer(q request) (record, error) {
+	if q.Recovers && r.isBlank() {
+		return record{}, nil
+	}
+	return r.offer(q.record)
+}
+
+func (r *replica) isBlank() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.blank
+}
+
+// fill gives a blank replica its first record.
+func (r *replica) fill(first record) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.running {
+		r.blank = r.store(first) != nil
+	}
 }
 
 // offer keeps a record if it is newer, and returns what the replica then holds.
@@ -70,9 +104,16 @@ func (r *replica) keep(offered record) error {
 	if !r.running {
 		return errStopped
 	}
+	if r.blank {
+		return errBlank
+	}
 	if compare(offered, r.held) <= 0 {
 		return nil
 	}
+	return r.store(offered)
+}
+
+func (r *replica) store(offered record) error {
 	if r.path != "" {
 		if err := save(r.path, offered); err != nil {
 			r.running = false
@@ -90,7 +131,11 @@ func (r *replica) open() (err error) {
 	if r.path != "" {
 		r.held, err = load(r.path)
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		r.blank, err = true, nil
+	}
 	r.running = err == nil
+	close(r.opened)
 	return err
 }
 
@@ -114,9 +159,7 @@ func (r record) checksum() uint32 {
 
 func load(path string) (record, error) {
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return record{}, nil
-	} else if err != nil {
+	if err != nil {
 		return record{}, err
 	}
 	var f file

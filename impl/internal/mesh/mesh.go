@@ -54,6 +54,10 @@ const (
 	// Foreign says that the peer is a fenced node of this cluster, and that this
 	// one is not fenced or has other members. It precedes the first Unreachable.
 	Foreign
+
+	// Rival says that both are unfenced nodes of this cluster, that they refuse each
+	// other, and that this one must give way: the peer is higher, or does not list it.
+	Rival
 )
 
 // An Event is news of one peer.

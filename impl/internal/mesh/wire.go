@@ -122,14 +122,19 @@ func readHello(r io.Reader) (h hello, err error) {
 	return h, nil
 }
 
-// noteForeign tells the owner if the sender of theirs is Foreign.
+// noteForeign tells the owner if the sender of theirs is Foreign or a Rival.
 func (m *Mesh) noteForeign(ctx context.Context, theirs hello) {
 	leaves := !slices.Contains(m.config.Members, m.config.Self) // and reads no events
-	if leaves || m.links[theirs.From] == nil || theirs.Lease == 0 || theirs.Cluster != m.config.Cluster {
+	if leaves || m.links[theirs.From] == nil || theirs.Cluster != m.config.Cluster {
 		return
 	}
-	if m.config.Lease == 0 || !sameSet(theirs.Members, m.config.Members) {
+	if theirs.Lease != 0 && (m.config.Lease == 0 || !sameSet(theirs.Members, m.config.Members)) {
 		m.emit(ctx, Event{Kind: Foreign, Peer: theirs.From})
+	}
+	differs := theirs.Algorithm != m.config.Algorithm || !slices.Equal(theirs.Members, m.config.Members)
+	givesWay := theirs.From > m.config.Self || !slices.Contains(theirs.Members, m.config.Self)
+	if theirs.Lease == 0 && m.config.Lease == 0 && differs && givesWay {
+		m.emit(ctx, Event{Kind: Rival, Peer: theirs.From})
 	}
 }
 

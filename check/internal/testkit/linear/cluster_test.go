@@ -46,7 +46,7 @@ type process struct {
 // newCluster starts the nodes 1 to n.
 func newCluster(t *testing.T, h *History, algorithm string, n int, fenced bool) *cluster {
 	c := &cluster{t, h, fixture.Ascending(n), map[spec.ID]*host{}, node.NewMemoryNetwork(time.Millisecond), map[[2]spec.ID]int{}}
-	config := node.Config{Algorithm: algorithm, Timeout: timeout, Fenced: fenced, Logger: slog.New(slog.DiscardHandler)}
+	config := node.Config{Algorithm: algorithm, Timeout: timeout, Fenced: fenced, Unfenced: !fenced, Logger: slog.New(slog.DiscardHandler)}
 	for _, id := range c.ids {
 		config.Peers = append(config.Peers, node.Peer{ID: id, Address: fmt.Sprint(id)})
 	}

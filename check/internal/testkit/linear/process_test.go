@@ -82,6 +82,8 @@ func (r trial) play(t *testing.T, program string, fenced bool) *History {
 	}
 	if fenced {
 		options.Command = append(options.Command, "--fenced", "--data", "{dir}")
+	} else {
+		options.Command = append(options.Command, "--unfenced")
 	}
 	h := new(History)
 	report, err := chaos.Run(t.Context(), options, chaos.Hooks{Clients: func(ctx context.Context, _ string, addresses map[spec.ID]chaos.Addresses) {
