@@ -68,22 +68,40 @@ Become(p, r, k) ==
 \* The reports that p can get: those of its own list, once its wait is over.
 Heard(p) == {m \in reports : p \notin waiting /\ m.roster.members = roster[p].members}
 
+\* The lists that may have taken effect before the epoch of r, or are in effect, as far as r says.
+Named(r) == IF Pending(r) /\ r.since = r.epoch THEN r.former ELSE r.former \cup {r.members}
+
 \* The reports S come from a majority of every list that they name, and not all from new folders.
 Suffice(S) ==
-  /\ \A m \in S : \A list \in m.roster.former \cup {m.roster.members} : Majority({n.from : n \in S}, list)
+  /\ \A m \in S : \A list \in Named(m.roster) : Majority({n.from : n \in S}, list)
   /\ \E m \in S : ~m.roster.joining
 
-\* The operator stops p and gives it a list. It keeps the last, unless it never ran with that.
+\* The operator stops p and gives it a list. One with which it never ran leaves no trace.
 Take(p, list) ==
-  LET r == roster[p] IN
+  LET r     == roster[p]
+      epoch == IF r.unused THEN r.epoch ELSE r.epoch + 1 IN
   /\ left.changes > 0 /\ list # r.members /\ (r.members = None => p \in list)
   /\ roster' = [roster EXCEPT ![p] =
-       [members |-> list, epoch |-> r.epoch + 1, since |-> r.epoch + 1, unused |-> TRUE,
+       [members |-> list, epoch |-> epoch, since |-> epoch, unused |-> TRUE,
         former  |-> IF r.unused \/ r.members = None THEN r.former ELSE r.former \cup {r.members},
         joining |-> r.joining \/ r.members = None]]
   /\ waiting' = waiting \cup {p}
   /\ left' = [left EXCEPT !.changes = @ - 1]
   /\ UNCHANGED <<grants, knows, reports>>
+
+\* The list old has taken effect, and all of its members have run with it.
+Established(old) ==
+  /\ \E q \in old : roster[q].members = old /\ ~Pending(roster[q])
+  /\ \A q \in old : old \in roster[q].former \/ (roster[q].members = old /\ ~roster[q].unused)
+
+\* A new node p starts on an empty folder, meets nobody, and takes itself for a founder.
+\* The old members accept such a list only if its new nodes alone are no majority.
+Found(p, list) ==
+  /\ left.changes > 0 /\ roster[p].members = None /\ p \in list
+  /\ \E old \in Lists : Established(old) /\ ~Majority(list \ old, list)
+  /\ roster' = [roster EXCEPT ![p].members = list]
+  /\ left' = [left EXCEPT !.changes = @ - 1]
+  /\ UNCHANGED <<waiting, grants, knows, reports>>
 
 \* Node p starts with a list for the first time.
 Start(p) == /\ roster[p].unused /\ roster' = [roster EXCEPT ![p].unused = FALSE]
@@ -102,17 +120,18 @@ Waited(p) == /\ p \in waiting /\ roster[p].members # None /\ ~roster[p].unused
 Adopt(p) == \E m \in Heard(p) : /\ m.roster.epoch > roster[p].epoch
                                 /\ Become(p, [roster[p] EXCEPT !.epoch = m.roster.epoch], p \in knows)
 
-\* A pending node hears that its list has taken effect since it took it.
+\* A pending member hears that its list has taken effect since it took it.
 Believe(p) == \E m \in Heard(p) :
   LET r == roster[p] IN
-  /\ Pending(r) /\ ~Pending(m.roster) /\ m.roster.since >= r.since /\ m.roster.epoch <= r.epoch
+  /\ Pending(r) /\ p \in r.members
+  /\ ~Pending(m.roster) /\ m.roster.since >= r.since /\ m.roster.epoch <= r.epoch
   /\ Become(p, InEffect(r.members, r.epoch, m.roster.since), p \in knows \/ m.knows)
 
-\* A pending node has enough reports of its own epoch, and takes their terms. One
-\* that leaves counts no pending node, so that it stays while the members need it.
+\* A pending node has heard from a majority of its list, and has enough reports of its own epoch.
+\* It takes their terms. One that leaves counts no pending node, so it stays while the members need it.
 Settle(p) ==
   LET r == roster[p] IN
-  /\ Pending(r)
+  /\ Pending(r) /\ Majority({m.from : m \in Heard(p)}, r.members)
   /\ \E S \in SUBSET {m \in Heard(p) : m.roster.epoch = r.epoch /\ (p \in r.members \/ ~Pending(m.roster))} :
        Suffice(S) /\ Become(p, InEffect(r.members, r.epoch, r.epoch), p \in knows \/ \E m \in S : m.knows)
 
@@ -124,14 +143,21 @@ Win(list) == \E Q \in SUBSET Voters(list) :
 
 Learn(p) == Waited(p) \/ Start(p) \/ Adopt(p) \/ Believe(p) \/ Settle(p)
 
-Next == \/ \E p \in Proc : Learn(p) \/ Crash(p) \/ \E list \in Lists : Take(p, list)
+Next == \/ \E p \in Proc : Learn(p) \/ Crash(p) \/ \E list \in Lists : Take(p, list) \/ Found(p, list)
         \/ \E list \in Lists : Win(list)
 -----------------------------------------------------------------------------
 OneList == \A a, b \in Lists : Majority(Voters(a), a) /\ Majority(Voters(b), b) => a = b
 
 KnowsNewest == \A list \in Lists : ~Majority(Voters(list) \ knows, list)
 
-\* Learn cannot go on for ever. So if all nodes have one list, and run, they all come to use it.
-Completes == (\A p, q \in Proc : roster[p].members = roster[q].members /\ ~ENABLED Learn(p))
-               => \A p \in Proc : ~Pending(roster[p])
+\* Node p left in the last change, and is not on the next list.
+Excused(p, list) ==
+  LET r == roster[p] IN
+  /\ r.members # None /\ ~Pending(r) /\ p \notin r.members \cup list
+  /\ \A q \in Proc : roster[q].since <= r.since + 1
+
+\* Learn cannot go on for ever. So if all other nodes have one list, and run, they all come to use it.
+Completes == \A list \in Lists :
+  (\A p \in Proc : IF roster[p].members = list THEN ~ENABLED Learn(p) ELSE Excused(p, list))
+    => \A p \in Proc : ~Pending(roster[p])
 =============================================================================

@@ -22,6 +22,9 @@ for every node that stays, joins or leaves, in any order, and start each again:
 with the new --peers, or with the old if it leaves. The new members lead once a
 majority of the old have taken the list. Several folders may be given at once.
 
+If the new nodes alone are a majority of the list, do theirs first, and add
+--prepared for the others.
+
 --force is for a cluster that has lost its majority for good. It is your word that
 every old member is stopped, and will not run with the old list again.
 See docs/guide/members.md.`,
@@ -30,6 +33,7 @@ See docs/guide/members.md.`,
 		Args: wantArgs(2, math.MaxInt, "give the new members and the folders, as in: elect node set-members 1,2 1=data/1 2=data/2"),
 	}
 	floor := cmd.Flags().Uint64("term", 0, "make all later tokens higher than `TERM`")
+	prepared := cmd.Flags().Bool("prepared", false, "every new node has its folder from set-members")
 	force := cmd.Flags().Bool("force", false, "do not wait for the old members, which must all be stopped")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		members, folders, err := parseMembers(args[0], args[1:])
@@ -39,6 +43,8 @@ See docs/guide/members.md.`,
 		set := node.SetMembers
 		if *force {
 			set = node.ForceMembers
+		} else if *prepared {
+			set = node.SetPreparedMembers
 		}
 		term, err := set(members, folders, *floor)
 		if err != nil {

@@ -100,6 +100,8 @@ func TestSetMembers(t *testing.T) {
 		{"1,2 2=b --term 8 --force", 0, "at term 8"},
 		{"1,3 1=a 2=b 3=c", 0, "The folders of [1 2 3] are now for the members [1 3], at term 8.\n"},
 		{"1,3 2=b", 0, "Start node 2 with its old --peers."},
+		{"1,4,5 1=a", 2, "the new nodes [4 5] alone are a majority"},
+		{"1,4,5 1=a --prepared", 0, "Start node 1"},
 		{"1,3 4=d", 2, "node 4 is not among the members [1 3], and has no data file"},
 		{"1,3 1=c", 2, "belongs to node 3"},
 		{"1,3 1=a 3=a", 2, "repeats"},

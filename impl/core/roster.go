@@ -34,16 +34,27 @@ type Change struct {
 // may not be in effect.
 func (r Roster) Pending() bool { return len(r.Former) > 0 || r.Joining }
 
+// named returns the lists that may have taken effect before the node's epoch, or
+// are in effect, as far as it knows. Its report counts only with a majority of each.
+func (r Roster) named() [][]spec.ID {
+	if r.Pending() && r.Since == r.Epoch {
+		return r.Former
+	}
+	return append(slices.Clip(r.Former), r.Members)
+}
+
 // Take returns the roster of a stopped node that has taken a sorted list.
 func (r Roster) Take(members []spec.ID) Roster {
 	if slices.Equal(r.Members, members) {
 		return r
 	}
 	listed := slices.ContainsFunc(r.Former, func(list []spec.ID) bool { return slices.Equal(list, r.Members) })
-	if !r.Unused && !listed { // nobody has heard of an unused list, so a slip is easily put right
+	if !r.Unused && !listed {
 		r.Former = append(slices.Clip(r.Former), r.Members)
 	}
-	r.Epoch++
+	if !r.Unused { // nobody has heard of an unused list, so a slip leaves no trace
+		r.Epoch++
+	}
 	r.Members, r.Since, r.Unused = members, r.Epoch, true
 	return r
 }
@@ -67,18 +78,20 @@ func (r Roster) Learn(self spec.ID, reports map[spec.ID]Roster) Roster {
 	if !r.Pending() {
 		return r
 	}
+	// A node that leaves waits for a majority of members that are not pending.
+	// After that, neither this change nor the next needs its report.
+	leaves := !slices.Contains(r.Members, self)
 	since, term := uint64(0), r.Term
 	for _, report := range agreed {
 		term = max(term, report.Term)
-		if !report.Pending() {
+		if !report.Pending() && !leaves {
 			since = max(since, report.Since)
 		}
 	}
 	agreed[self] = r
-	// A node that leaves counts no pending one, so that it stays while the members need it.
-	leaves := !slices.Contains(r.Members, self)
+	present := len(lacking(r.Members, agreed)) == 0
 	maps.DeleteFunc(agreed, func(_ spec.ID, report Roster) bool { return report.Epoch < r.Epoch || leaves && report.Pending() })
-	if suffice(agreed) {
+	if present && suffice(agreed) {
 		since = r.Epoch
 	}
 	if since < r.Since {
@@ -90,19 +103,11 @@ func (r Roster) Learn(self spec.ID, reports map[spec.ID]Roster) Roster {
 // suffice reports whether some of the reports, not all from new folders, come
 // from a majority of every list that they name. It deletes the others.
 func suffice(reports map[spec.ID]Roster) bool {
-	short := func(list []spec.ID) bool {
-		count := 0
-		for _, id := range list {
-			if _, reported := reports[id]; reported {
-				count++
-			}
-		}
-		return 2*count <= len(list)
-	}
+	short := func(list []spec.ID) bool { return len(lacking(list, reports)) > 0 }
 	for size := 0; size != len(reports); {
 		size = len(reports)
 		for id, report := range reports {
-			if short(report.Members) || slices.ContainsFunc(report.Former, short) {
+			if slices.ContainsFunc(report.named(), short) {
 				delete(reports, id)
 			}
 		}
@@ -113,4 +118,36 @@ func suffice(reports map[spec.ID]Roster) bool {
 		}
 	}
 	return false
+}
+
+// Awaited returns the nodes that have not reported in this epoch, from the node's
+// own list and each named one, if that list still lacks a majority.
+func (r Roster) Awaited(self spec.ID, reports map[spec.ID]Roster) (ids []spec.ID) {
+	counted := map[spec.ID]Roster{self: r}
+	for id, report := range reports {
+		if id != self && report.Epoch == r.Epoch && slices.Equal(report.Members, r.Members) {
+			counted[id] = report
+		}
+	}
+	ids = lacking(r.Members, counted)
+	for _, report := range counted {
+		for _, list := range report.named() {
+			ids = append(ids, lacking(list, counted)...)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// lacking returns the nodes of a list that have not reported, unless a majority have.
+func lacking(list []spec.ID, reports map[spec.ID]Roster) (ids []spec.ID) {
+	for _, id := range list {
+		if _, reported := reports[id]; !reported {
+			ids = append(ids, id)
+		}
+	}
+	if 2*len(ids) < len(list) {
+		return nil
+	}
+	return ids
 }

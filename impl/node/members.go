@@ -23,24 +23,33 @@ import (
 //
 // A node with the new list neither votes nor leads until it knows that a majority
 // of the old members have taken it too. See docs/guide/members.md.
+//
+// An old member refuses a list whose new members alone are a majority, unless
+// their folders are given too. That takes SetPreparedMembers.
 func SetMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
-	return setMembers(members, folders, term, false)
+	return setMembers(members, folders, term, leasefile.Nothing)
+}
+
+// SetPreparedMembers is SetMembers for any list, on the caller's word that no new
+// member starts before SetMembers has made its folder.
+func SetPreparedMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
+	return setMembers(members, folders, term, leasefile.Prepared)
 }
 
 // ForceMembers is SetMembers for a cluster that has lost its majority for good.
 // The list takes effect at once, so every old member must be stopped, and must
 // never run with its old list again.
 func ForceMembers(members []spec.ID, folders map[spec.ID]string, term uint64) (uint64, error) {
-	return setMembers(members, folders, term, true)
+	return setMembers(members, folders, term, leasefile.Stopped)
 }
 
-func setMembers(members []spec.ID, folders map[spec.ID]string, term uint64, force bool) (uint64, error) {
+func setMembers(members []spec.ID, folders map[spec.ID]string, term uint64, promise leasefile.Promise) (uint64, error) {
 	if len(members) > maxPeers {
 		return 0, fmt.Errorf("%d members are over the limit of %d", len(members), maxPeers)
 	} else if err := spec.CheckIDs(members); err != nil {
 		return 0, err
 	}
-	written, err := leasefile.SetMembers(members, folders, lease.Term(term), force)
+	written, err := leasefile.SetMembers(members, folders, lease.Term(term), promise)
 	return uint64(written), err
 }
 
@@ -49,12 +58,14 @@ func setMembers(members []spec.ID, folders map[spec.ID]string, term uint64, forc
 type membership struct {
 	*disk
 	votesFrom time.Time     // the end of the wait after the start
+	newFolder bool          // it was empty at this start
 	admitted  chan struct{} // closed once the node may vote and stand
 
 	lock    sync.Mutex
 	stage   stage
 	reports map[spec.ID]core.Roster
-	learnt  chan struct{} // closed at the next change of the roster
+	ignored map[spec.ID]bool // the last report came from another folder than the one that is known
+	learnt  chan struct{}    // closed at the next change of the roster
 }
 
 type stage int
@@ -73,8 +84,9 @@ type report struct {
 
 func newMembership(d *disk) *membership {
 	m := &membership{
-		disk: d, votesFrom: time.Now().Add(lease.GrantTimer.Length(d.config.Timeout)),
-		admitted: make(chan struct{}), reports: map[spec.ID]core.Roster{}, learnt: make(chan struct{}),
+		disk: d, newFolder: d.file.New, votesFrom: time.Now().Add(lease.GrantTimer.Length(d.config.Timeout)),
+		admitted: make(chan struct{}), learnt: make(chan struct{}),
+		reports: map[spec.ID]core.Roster{}, ignored: map[spec.ID]bool{},
 	}
 	if roster := d.roster(); roster.Pending() {
 		m.stage = waiting
@@ -117,8 +129,14 @@ func (m *membership) Hear(from spec.ID, identity string, data json.RawMessage) {
 	if json.Unmarshal(data, &theirs) != nil || theirs.Term > leasefile.MaxTerm || theirs.Epoch > leasefile.MaxTerm {
 		return
 	}
-	if known := m.known(from); known != (mesh.Known{}) && known != (mesh.Known{Identity: identity}) {
-		return // another folder than the one that voted, which may still run
+	known := m.known(from)
+	ignored := known != (mesh.Known{}) && known != (mesh.Known{Identity: identity})
+	m.lock.Lock()
+	m.ignored[from] = ignored
+	m.lock.Unlock()
+	defer m.wake() // its excuse may change
+	if ignored {   // the folder that voted may still run
+		return
 	}
 	if theirs.Epoch > 0 {
 		m.advance(blank, waiting) // its cluster is not new
@@ -209,12 +227,17 @@ func (m *membership) canvassOne(ctx context.Context, peers *mesh.Mesh, id spec.I
 }
 
 // leave is all that a node does which is not on its own list. The members may
-// need its report, so it stays until one of them says that the change is complete.
+// need its report, so it stays until a majority of them say that the change is complete.
 func (m *membership) leave(ctx context.Context) error {
+	// It has no links, on which it would see a member's folder replaced.
+	if err := m.update(func() { m.file.Peers = nil }); err != nil {
+		return err
+	}
 	members := m.roster().Members
-	m.config.Logger.Info("this node leaves, and runs only until the change of members is complete", "members", members)
+	excuse := fmt.Sprintf("it leaves, and exits once a majority of the members %v use that list. If they have changed again, give it their new list with set-members", members)
+	m.config.Logger.Info("this node does not stand for leader", "reason", excuse)
 	m.controls.mu.Lock()
-	m.controls.details.Unfit = fmt.Sprintf("it leaves the members %v", members)
+	m.controls.details.Unfit = excuse
 	m.controls.mu.Unlock()
 	peers := m.newMesh(members)
 	peers.Identify(m.file.Identity, nil, nil)
@@ -245,14 +268,34 @@ func (l *loop) membersExcuse() string {
 	switch {
 	case l.fence == nil && foreign:
 		return fmt.Sprintf("node %d is fenced, and this one is not: add --fenced (Config.Fenced)", foreigner)
-	case l.fence == nil || l.fence.at(admitted):
+	case l.fence == nil:
 		return ""
-	case l.fence.at(blank):
-		return fmt.Sprintf("its data folder is new, and node %d has other members", foreigner)
+	case l.fence.at(waiting):
+		return l.fence.awaited()
+	case l.fence.at(blank) || foreign && l.fence.mayHaveJoined(foreigner):
+		return fmt.Sprintf("its data folder is new, and node %d has other members: correct --peers, or give that node this list with set-members", foreigner)
 	}
-	roster := l.fence.roster()
-	if len(roster.Former) == 0 {
-		return fmt.Sprintf("it joins the members %v, and waits for the old members to take that list", roster.Members)
+	return ""
+}
+
+// mayHaveJoined reports whether the node only took itself for a founder, for all
+// it knows, because the foreigner was out of reach.
+func (m *membership) mayHaveJoined(foreigner spec.ID) bool {
+	return m.newFolder && m.roster().Since == 0 && m.known(foreigner) == mesh.Known{}
+}
+
+// awaited says which step lets a pending node go on.
+func (m *membership) awaited() string {
+	roster := m.roster()
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	waits := fmt.Sprintf("it waits for more nodes to take the list %v", roster.Members)
+	ids := roster.Awaited(m.config.ID, m.reports)
+	if i := slices.IndexFunc(ids, func(id spec.ID) bool { return m.ignored[id] }); i >= 0 {
+		return fmt.Sprintf("%s, and ignores node %d, whose new data folder it has not met: if this lasts, go back to the old list until it has", waits, ids[i])
 	}
-	return fmt.Sprintf("it waits until the list %v has been taken by a majority of it, and of each of the earlier lists %v", roster.Members, roster.Former)
+	if len(ids) == 0 {
+		return waits + ": run set-members for the old members, and start them"
+	}
+	return fmt.Sprintf("%s: run set-members for the nodes %v, and start them. If they are gone for good, stop every node and use set-members --force", waits, ids)
 }

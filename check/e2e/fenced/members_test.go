@@ -21,7 +21,30 @@ import (
 // node that leaves gets the addresses of the new members.
 func (c *cluster) change(t *testing.T, id spec.ID, list ...spec.ID) {
 	t.Helper()
-	c.changeBy(t, node.SetMembers, id, list)
+	c.changeBy(t, node.SetPreparedMembers, id, list)
+}
+
+func (c *cluster) changeAll(t *testing.T, ids []spec.ID, list ...spec.ID) {
+	t.Helper()
+	for _, id := range ids {
+		c.change(t, id, list...)
+	}
+}
+
+// replace restarts a node on an empty folder.
+func (c *cluster) replace(id spec.ID) {
+	c.stop(id)
+	os.RemoveAll(c.folder(id))
+	c.start(id)
+}
+
+func (c *cluster) expectExit(t *testing.T, id spec.ID) {
+	t.Helper()
+	time.Sleep(3 * timeout)
+	if len(c.members[id].done) == 0 {
+		t.Fatalf("%d still runs, with %+v", id, c.members[id].Details())
+	}
+	wantError(t, c.outcome(id), "has left the cluster")
 }
 
 type setter func([]spec.ID, map[spec.ID]string, uint64) (uint64, error)
@@ -99,8 +122,8 @@ func TestNewMembersWaitWhileTheOldAreAMajority(t *testing.T) {
 			c.expectUnfit(t, 4, "its data folder is new, and node 1 has other members")
 			c.change(t, 3, list...)
 			c.expectHolder(t, 2)
-			c.expectUnfit(t, 3, fmt.Sprintf("it waits until the list %v has been taken by a majority of it, and of each of the earlier lists [[1 2 3]]", list))
-			c.expectUnfit(t, 4, "it joins the members")
+			c.expectUnfit(t, 3, fmt.Sprintf("it waits for more nodes to take the list %v: run set-members for the nodes [1 2], and start them", list))
+			c.expectUnfit(t, 4, "run set-members for the nodes [1 2]")
 			c.change(t, 1, list...)
 			c.expectHolder(t, slices.Max(list))
 		})
@@ -152,11 +175,7 @@ func TestANodeThatLeavesLateStillExits(t *testing.T) {
 		}
 		c.expectHolder(t, 5)
 		c.change(t, 3, 1, 2, 5)
-		time.Sleep(3 * timeout)
-		if len(c.members[3].done) == 0 {
-			t.Fatalf("3 still runs, with %+v", c.members[3].Details())
-		}
-		wantError(t, c.outcome(3), "has left the cluster")
+		c.expectExit(t, 3)
 	})
 }
 
@@ -169,9 +188,7 @@ func TestNodesReturnAfterAFolderWasReplacedInTheirAbsence(t *testing.T) {
 		c.expectHolder(t, 3)
 		wantError(t, c.outcome(1), "has left the cluster")
 		wantError(t, c.outcome(2), "has left the cluster")
-		c.stop(3)
-		must(t, os.RemoveAll(c.folder(3)))
-		c.start(3)
+		c.replace(3)
 		c.change(t, 1, 1, 2)
 		c.change(t, 2, 1, 2)
 		c.expectHolder(t, 3)
@@ -180,22 +197,111 @@ func TestNodesReturnAfterAFolderWasReplacedInTheirAbsence(t *testing.T) {
 	})
 }
 
-// Node 1 cannot know that the list with which it left is no longer in effect.
-func TestANodeThatReturnsWaitsForItsLastList(t *testing.T) {
+// The lists that node 1 knows have no node left. If it is stopped before it
+// exits, it has also met the folder that 3 has lost since.
+func TestANodeReturnsLongAfterItLeft(t *testing.T) {
+	for _, exits := range []bool{true, false} {
+		tell(t, func(t *testing.T, c *cluster) {
+			c.change(t, 1, 2, 3)
+			if !exits {
+				time.Sleep(2 * timeout)
+				c.stop(1)
+			}
+			c.changeAll(t, []spec.ID{2, 3}, 2, 3)
+			c.expectHolder(t, 3)
+			c.replace(3)
+			c.expectHolder(t, 3)
+			c.changeAll(t, three[1:], 3)
+			c.expectHolder(t, 3)
+			c.stop(2)
+			c.changeAll(t, []spec.ID{1, 3}, 1, 3)
+			c.expectHolder(t, 3)
+		})
+	}
+}
+
+// Node 1 has run with a mistaken list, so its epoch is ahead and its report is needed.
+func TestANodeThatWaitsNamesTheNodesToChange(t *testing.T) {
 	tell(t, func(t *testing.T, c *cluster) {
-		for _, id := range three {
-			c.change(t, id, 3)
-		}
+		c.changeAll(t, three, 3)
 		c.expectHolder(t, 3)
-		c.change(t, 4, 4)
-		c.change(t, 3, 4)
+		c.changeAll(t, []spec.ID{4, 3}, 4)
 		c.expectHolder(t, 4)
-		c.change(t, 1, 1, 4)
-		c.change(t, 4, 1, 4)
+		for _, mistaken := range []spec.ID{3, 5} {
+			c.change(t, 1, 1, 4, mistaken)
+			time.Sleep(2 * timeout)
+		}
+		c.changeAll(t, []spec.ID{1, 4}, 1, 4)
 		time.Sleep(4 * timeout)
-		c.expectUnfit(t, 1, "it waits until the list [1 4] has been taken by a majority of it, and of each of the earlier lists [[3]]")
+		for _, id := range []spec.ID{1, 4} {
+			c.expectUnfit(t, id, "run set-members for the nodes [3], and start them")
+		}
 		c.change(t, 3, 1, 4)
 		c.expectHolder(t, 4)
+	})
+}
+
+func TestAMemberThatHasNotMetAReplacementSaysToGoBack(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		c.stop(1, 2)
+		c.replace(3)
+		c.changeAll(t, []spec.ID{3, 1}, 1)
+		time.Sleep(4 * timeout)
+		c.expectUnfit(t, 1, "ignores node 3, whose new data folder it has not met: if this lasts, go back")
+		c.changeAll(t, three, three...)
+		time.Sleep(4 * timeout)
+		c.expectHolder(t, 3)
+		c.changeAll(t, []spec.ID{3, 1}, 1)
+		c.expectHolder(t, 1)
+	})
+}
+
+// Node 1 has met only the first folder of 3, whose word it needs.
+func TestANodeThatLeavesExitsThoughAFolderWasReplaced(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		c.stop(1)
+		c.changeAll(t, three[1:], 2, 3)
+		c.expectHolder(t, 3)
+		c.replace(3)
+		c.expectHolder(t, 3)
+		c.change(t, 1, 2, 3)
+		c.expectExit(t, 1)
+	})
+}
+
+// Nodes 4 and 5 start on empty folders and meet nobody, so they take themselves for founders.
+func TestEmptyFoldersThatAreNoMajorityAreSafe(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		c.ids = five
+		c.split(4, 5)
+		c.lists[4], c.lists[5] = five, five
+		c.start(4, 5)
+		c.expectHolder(t, 3)
+		c.split(3, 4, 5)
+		c.changeBy(t, node.SetMembers, 3, five)
+		c.expectHolder(t, 2)
+		c.split()
+		c.changeBy(t, node.SetMembers, 1, five)
+		c.changeBy(t, node.SetMembers, 2, five)
+		time.Sleep(10 * timeout)
+		c.expectHolder(t, 5)
+	})
+}
+
+// Nothing can tell this from a first start with node 3 down, until they meet it.
+func TestAMajorityOfEmptyFoldersGivesWayOnceItMeetsTheCluster(t *testing.T) {
+	tell(t, func(t *testing.T, c *cluster) {
+		list := []spec.ID{3, 4, 5}
+		c.ids = five
+		c.split(4, 5)
+		c.lists[4], c.lists[5] = list, list
+		c.start(4, 5)
+		c.await(t, 5, 4*timeout)
+		c.split()
+		time.Sleep(10 * timeout)
+		c.expectHolder(t, 3)
+		c.expectUnfit(t, 5, "its data folder is new, and node 3 has other members")
+		c.forget()
 	})
 }
 
@@ -291,7 +397,7 @@ func (p plan) run(t *testing.T, set setter) (moved bool, err error) {
 func TestAnyPlanOfChangesIsSafeAndCanBeCompleted(t *testing.T) {
 	runs, moves := 0, 0
 	testenv.Rapid(t, 4, func(r *rapid.T) {
-		moved, err := plans.Draw(r, "plan").run(t, node.SetMembers)
+		moved, err := plans.Draw(r, "plan").run(t, node.SetPreparedMembers)
 		if err != nil {
 			r.Fatal(err)
 		}

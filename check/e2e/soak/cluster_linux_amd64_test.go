@@ -67,6 +67,8 @@ type cluster struct {
 	lists   int       // that have been chosen since the last calm
 	settled bool      // the change to it is known to be complete
 
+	mayJoinEmpty bool // its new members are no majority, so they need no set-members
+
 	journal *bufio.Reader
 	token   uint64   // the highest so far
 	worker  *machine // that started a command with it

@@ -264,17 +264,12 @@ func (c *cluster) changeMembers(*machine) bool {
 	m := c.machine(c.pending[0])
 	c.pending = c.pending[1:]
 	c.powerOff(m)
-	var list []string
-	for _, id := range c.members {
-		list = append(list, fmt.Sprint(id))
-	}
-	c.note("%d takes the list %v", m.id, c.members)
-	process := c.exec(m, false, "", c.elect, "node", "set-members", strings.Join(list, ","), fmt.Sprint(m.id, "=", m.file("data")))
-	for ended := false; !ended; {
-		c.sleep(time.Millisecond)
-		var err error
-		ended, err = process.Ended()
-		must(err)
+	_, err := os.Stat(m.termFile())
+	if err != nil && c.mayJoinEmpty && c.random.IntN(2) == 0 {
+		c.note("%d joins %v on an empty folder", m.id, c.members)
+		c.counts["joins on an empty folder"]++
+	} else {
+		c.setMembers(m)
 	}
 	if slices.Contains(c.members, m.id) {
 		m.peers = c.members
@@ -283,6 +278,22 @@ func (c *cluster) changeMembers(*machine) bool {
 	}
 	c.boot(m)
 	return true
+}
+
+func (c *cluster) setMembers(m *machine) {
+	var list []string
+	for _, id := range c.members {
+		list = append(list, fmt.Sprint(id))
+	}
+	c.note("%d takes the list %v", m.id, c.members)
+	prepared := fmt.Sprint("--prepared=", !c.mayJoinEmpty)
+	process := c.exec(m, false, "", c.elect, "node", "set-members", prepared, strings.Join(list, ","), fmt.Sprint(m.id, "=", m.file("data")))
+	for ended := false; !ended; {
+		c.sleep(time.Millisecond)
+		var err error
+		ended, err = process.Ended()
+		must(err)
+	}
 }
 
 // mayChangeAgain waits for the joiners, since the next change may need a majority of this list.
@@ -297,6 +308,8 @@ func (c *cluster) chooseMembers() {
 		c.members = shuffled(c.random, machineIDs)[:pick(c.random, []int{2, 3, 3, 3, 4, 5})]
 		slices.Sort(c.members)
 	}
+	newcomers := slices.DeleteFunc(slices.Clone(c.members), func(id spec.ID) bool { return slices.Contains(old, id) })
+	c.mayJoinEmpty = c.lists == 0 && 2*len(newcomers) <= len(c.members)
 	c.pending = nil
 	for _, id := range shuffled(c.random, machineIDs) {
 		if c.machine(id).peers != nil || slices.Contains(c.members, id) {
@@ -333,12 +346,12 @@ func (c *cluster) calm() {
 }
 
 // isCalm reports whether a member works, and each has stored its token, which
-// shows that its folder and its list have been accepted. After a single change,
-// those that leave must have exited.
+// shows that its folder and its list have been accepted. Those that leave must
+// have exited.
 func (c *cluster) isCalm() bool {
 	for _, m := range c.machines {
 		member := slices.Contains(c.members, m.id)
-		if len(m.repairs) > 0 || member && !m.hasStored(c.token) || !member && m.node() != 0 && c.lists < 2 {
+		if len(m.repairs) > 0 || member && !m.hasStored(c.token) || !member && m.node() != 0 {
 			return false
 		}
 	}
@@ -360,7 +373,7 @@ func (c *cluster) settle() {
 		if slices.Contains(c.members, m.id) {
 			continue
 		}
-		if m.node() != 0 { // its folder does not know that the change is complete
+		if m.peers != nil && c.random.IntN(3) == 0 { // or else it returns with its folder
 			must(os.RemoveAll(m.file("data")))
 		}
 		c.powerOff(m)

@@ -27,7 +27,7 @@ var mistakes = []mistake{
 	{"the command's child outlives a guard that is killed", "internal/child/death_linux.go", "func (d *deathSignals) add(", "return nil", twoCommands, false},
 	{"a handover does not wait for the command", "cmd/elect/node_command.go", "func (c *leaderCommand) lead(", "go c.job(ctx, config).Run(ctx); return", twoCommands, false},
 	{"tokens have no floor", "impl/node/fence.go", "func floorAt(", "return 0", tokenFalls, true},
-	{"new members do not wait for the old", "impl/node/members.go", "func setMembers(", "force = true", twoCommands + "|" + tokenFalls, true},
+	{"new members do not wait for the old", "impl/node/members.go", "func setMembers(", "promise = leasefile.Stopped", twoCommands + "|" + tokenFalls, true},
 }
 
 // buildPlanted builds elect with all the mistakes, of which the variable MISTAKE

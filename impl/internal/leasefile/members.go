@@ -30,10 +30,19 @@ func (r *Record) SetRoster(roster core.Roster) {
 	}
 }
 
+// A Promise is what the operator says of the nodes whose folders are not given.
+type Promise int
+
+const (
+	Nothing  Promise = iota
+	Prepared         // each new member has its folder from SetMembers
+	Stopped          // no node will run with an old list again, so the new one takes effect at once
+)
+
 // SetMembers gives the files in folders a new list of members, and the highest of
 // their terms and floor, which it returns. It locks and reads all before it writes
-// any. With force, the list takes effect at once, whoever else may run.
-func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term, force bool) (lease.Term, error) {
+// any.
+func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term, promise Promise) (lease.Term, error) {
 	if floor > MaxTerm {
 		return 0, fmt.Errorf("the term %d is over the limit of %d", floor, lease.Term(MaxTerm))
 	}
@@ -46,7 +55,12 @@ func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term,
 			return 0, err
 		}
 		defer f.Close()
-		if err := f.take(members, force); err != nil {
+		if promise == Nothing {
+			if err := f.checkNewcomers(members, folders); err != nil {
+				return 0, err
+			}
+		}
+		if err := f.take(members, promise == Stopped); err != nil {
 			return 0, err
 		}
 		files = append(files, f)
@@ -66,6 +80,27 @@ func SetMembers(members []spec.ID, folders map[spec.ID]string, floor lease.Term,
 	return floor, saveAll(files)
 }
 
+// checkNewcomers refuses a list whose new members could found a cluster of their
+// own. On empty folders and out of reach of the old members, they cannot tell a
+// change from a first start, so only this command can stand in their way. If they
+// are no majority, each majority has an old member, which waits for the others.
+func (f *File) checkNewcomers(members []spec.ID, folders map[spec.ID]string) error {
+	old := f.Members // the last list that the node knows to have been in effect
+	if len(f.Change.Former) > 0 {
+		old = f.Change.Former[0]
+	}
+	if f.Change.Joining || !slices.Contains(old, f.ID) || slices.Equal(sorted(f.Members), members) {
+		return nil
+	}
+	newcomers := slices.DeleteFunc(slices.Clone(members), func(id spec.ID) bool { return slices.Contains(old, id) })
+	elsewhere := slices.ContainsFunc(newcomers, func(id spec.ID) bool { return folders[id] == "" })
+	if 2*len(newcomers) <= len(members) || !elsewhere {
+		return nil
+	}
+	return fmt.Errorf("the new nodes %v alone are a majority of %v, so on empty folders they could elect a second leader. "+
+		"Run set-members for each of them before it starts, and then repeat this with --prepared (node.SetPreparedMembers)", newcomers, members)
+}
+
 func (f *File) take(members []spec.ID, force bool) error {
 	roster := f.Roster()
 	switch {
@@ -80,7 +115,7 @@ func (f *File) take(members []spec.ID, force bool) error {
 		roster = roster.Take(members)
 	}
 	if len(roster.Former) > maxFormer {
-		return fmt.Errorf("node %d has run with the lists %v, and no change between them is complete: complete the last one first", f.ID, roster.Former)
+		return fmt.Errorf("node %d has run with the lists %v, and no change between them is complete: complete the last one first, or see docs/guide/members.md", f.ID, roster.Former)
 	}
 	f.SetRoster(roster)
 	return nil

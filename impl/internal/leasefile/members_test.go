@@ -45,19 +45,20 @@ func read(t *testing.T, id spec.ID, dir string) *File {
 
 func TestAListTakesEffectAtOnceOnlyWithAMajorityOfOldAndNew(t *testing.T) {
 	for _, c := range []struct {
-		given          []spec.ID
-		floor, want    lease.Term
-		force, pending bool
+		given       []spec.ID
+		floor, want lease.Term
+		promise     Promise
+		pending     bool
 	}{
 		{given: []spec.ID{1, 2, 3, 4}, want: 9},
 		{given: []spec.ID{2, 3}, floor: 2, want: 8},
 		{given: []spec.ID{1, 2}, want: 9, pending: true},
 		{given: []spec.ID{2, 4}, floor: 20, want: 20, pending: true},
-		{given: []spec.ID{2, 4}, force: true, want: 8},
+		{given: []spec.ID{2, 4}, promise: Stopped, want: 8},
 	} {
 		given := folders(t)(c.given...)
 		for range 2 { // the second time changes nothing
-			if term, err := SetMembers([]spec.ID{4, 2, 3}, given, c.floor, c.force); err != nil || term != c.want {
+			if term, err := SetMembers([]spec.ID{4, 2, 3}, given, c.floor, c.promise); err != nil || term != c.want {
 				t.Errorf("%+v: got %d and %v", c, term, err)
 			}
 			for id, dir := range given {
@@ -65,7 +66,7 @@ func TestAListTakesEffectAtOnceOnlyWithAMajorityOfOldAndNew(t *testing.T) {
 				if fmt.Sprint(f.Members) != "[2 3 4]" || f.Term != c.want || f.TimeoutMS != 200 || f.Roster().Pending() != c.pending || f.Change.Epoch > 1 {
 					t.Errorf("%+v: node %d has %+v", c, id, f.Record)
 				}
-				if wantVersion := map[bool]int{false: 2, true: 1}[c.force]; f.Version != wantVersion {
+				if wantVersion := map[bool]int{false: 2, true: 1}[c.promise == Stopped]; f.Version != wantVersion {
 					t.Errorf("%+v: node %d has version %d", c, id, f.Version)
 				}
 			}
@@ -86,7 +87,7 @@ func TestARefusedChangeChangesNothing(t *testing.T) {
 		{given: []spec.ID{1, 2, 3}, want: "in use"},
 		{given: []spec.ID{1}, floor: MaxTerm + 1, want: "over the limit"},
 	} {
-		if _, err := SetMembers([]spec.ID{1, 2, 4}, pick(c.given...), c.floor, false); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := SetMembers([]spec.ID{1, 2, 4}, pick(c.given...), c.floor, Nothing); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 		if f := read(t, 1, pick(1)[1]); f.Version != 1 || fmt.Sprint(f.Members) != "[1 2 3]" {
@@ -95,10 +96,40 @@ func TestARefusedChangeChangesNothing(t *testing.T) {
 	}
 }
 
+func TestNewMembersThatAreAMajorityMustBePrepared(t *testing.T) {
+	for _, c := range []struct {
+		list, given []spec.ID
+		promise     Promise
+		refused     bool
+	}{
+		{list: []spec.ID{1, 2, 3, 4, 5}, given: []spec.ID{1}},
+		{list: []spec.ID{1, 4}, given: []spec.ID{1}},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{1}, refused: true},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{2}, refused: true},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{1, 4}, refused: true},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{1, 4, 5}},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{4}},
+		{list: []spec.ID{1, 4, 5}, given: []spec.ID{1}, promise: Prepared},
+		{list: []spec.ID{4}, given: []spec.ID{1}, refused: true},
+	} {
+		// A first list that has not taken effect makes nobody an old member.
+		for _, first := range [][]spec.ID{{1, 2, 3}, {1, 2, 3, 4, 5, 6}} {
+			pick := folders(t)
+			if _, err := SetMembers(first, pick(1, 2), 0, Nothing); err != nil {
+				t.Fatal(err)
+			}
+			_, err := SetMembers(c.list, pick(c.given...), 0, c.promise)
+			if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "--prepared") {
+				t.Errorf("%+v after %v: got %v", c, first, err)
+			}
+		}
+	}
+}
+
 func TestOnlyListsThatANodeRanWithAreKeptAndOnlySoMany(t *testing.T) {
 	given := folders(t)(1)
 	change := func(last spec.ID, runs bool) error {
-		_, err := SetMembers([]spec.ID{1, 2, last}, given, 0, false)
+		_, err := SetMembers([]spec.ID{1, 2, last}, given, 0, Nothing)
 		if f := read(t, 1, given[1]); err == nil && runs {
 			f.Change.Unused = false
 			return f.Save()

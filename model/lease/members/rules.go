@@ -50,6 +50,7 @@ type Report struct {
 // Rules are the choices that the protocol makes. Replace one to check another.
 type Rules struct {
 	Take     func(r Roster, list Set) Roster
+	Accepts  func(old, list Set) bool // set-members allows the change while the new nodes have no folders
 	Votes    func(r Roster) bool
 	Believes func(r Roster, m Report) bool
 	Counts   func(r Roster, m Report) bool
@@ -57,27 +58,28 @@ type Rules struct {
 
 	Waits      bool // a node reports only once its last vote has ceased to count
 	TakesTerms bool // it takes the terms of the reports by which it settles
+	Stays      bool // one that leaves waits until a majority of the members have settled
 }
 
 // Reference returns the rules of doc.go.
 func Reference() Rules {
 	return Rules{
 		Take:     take,
+		Accepts:  func(old, list Set) bool { return !(list &^ old).MajorityOf(list) },
 		Votes:    func(r Roster) bool { return !r.Pending() },
 		Believes: func(r Roster, m Report) bool { return !m.Pending() && m.Since >= r.Since && m.Epoch <= r.Epoch },
 		Counts:   func(r Roster, m Report) bool { return m.Epoch == r.Epoch },
 		Suffice:  suffice,
-		Waits:    true, TakesTerms: true,
+		Waits:    true, TakesTerms: true, Stays: true,
 	}
 }
 
 func take(r Roster, list Set) Roster {
 	if r.Members == 0 {
-		r.Joining = true
+		r.Joining, r.Epoch = true, 1
 	} else if !r.Unused {
-		r.Former = r.Former.With(r.Members)
+		r.Former, r.Epoch = r.Former.With(r.Members), r.Epoch+1
 	}
-	r.Epoch++
 	r.Members, r.Since, r.Unused = list, r.Epoch, true
 	return r
 }
@@ -90,7 +92,10 @@ func suffice(reports []Report) bool {
 	old := false
 	for _, m := range reports {
 		senders |= 1 << m.From
-		named |= m.Former.With(m.Members)
+		named |= m.Former
+		if !m.Pending() || m.Since < m.Epoch {
+			named = named.With(m.Members)
+		}
 		old = old || !m.Joining
 	}
 	for _, list := range named.All() {

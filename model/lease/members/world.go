@@ -64,7 +64,7 @@ func (w World) Next(s State) (steps []Step) {
 	return steps
 }
 
-// disturb returns the steps that stop node p.
+// disturb returns the steps that a fault or the operator makes node p take.
 func (w World) disturb(s State, p int) (steps []Step) {
 	r, stopped := s.Rosters[p], s
 	stopped.Waiting |= 1 << p
@@ -80,8 +80,35 @@ func (w World) disturb(s State, p int) (steps []Step) {
 			next.Rosters[p] = w.Take(r, list)
 			steps = append(steps, Step{"Take", p, list, next})
 		}
+		if s.Changes > 0 && r.Members == 0 && list.Has(p) && w.mayJoinEmpty(s, list) {
+			next := stopped
+			next.Changes--
+			next.Rosters[p].Members = list
+			steps = append(steps, Step{"Found", p, list, next})
+		}
 	}
 	return steps
+}
+
+// mayJoinEmpty reports whether the members of some list that has taken effect have
+// all run with it, and would accept the next.
+func (w World) mayJoinEmpty(s State, list Set) bool {
+	for q, r := range s.Rosters {
+		if !r.Pending() && r.Members.Has(q) && s.allRan(r.Members) && w.Accepts(r.Members, list) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s State) allRan(list Set) bool {
+	for p, r := range s.Rosters {
+		ran := r.Former.With(list) == r.Former || r.Members == list && !r.Unused
+		if list.Has(p) && !ran {
+			return false
+		}
+	}
+	return true
 }
 
 // Learn returns the steps that node p takes by itself.
@@ -99,22 +126,28 @@ func (w World) Learn(s State, p int) (steps []Step) {
 	case s.Waiting.Has(p):
 		return []Step{{"Waited", p, 0, w.become(s, p, r, false)}}
 	}
+	stays := w.Stays && !r.Members.Has(p)
 	var counted []Report
+	var present Set
 	for _, m := range s.Reports {
 		if m.Members != r.Members {
 			continue
 		}
+		present |= 1 << m.From
 		if m.Epoch > r.Epoch {
 			next := r
 			next.Epoch = m.Epoch
 			steps = append(steps, Step{"Adopt", p, 0, w.become(s, p, next, false)})
 		}
-		if r.Pending() && w.Believes(r, m) {
+		if r.Pending() && !stays && w.Believes(r, m) {
 			steps = append(steps, Step{"Believe", p, 0, w.become(s, p, r.inEffect(m.Since), m.Knows)})
 		}
-		if r.Pending() && (r.Members.Has(p) || !m.Pending()) && w.Counts(r, m) {
+		if r.Pending() && !(stays && m.Pending()) && w.Counts(r, m) {
 			counted = append(counted, m)
 		}
+	}
+	if !present.MajorityOf(r.Members) {
+		return steps
 	}
 	for _, knows := range w.settle(counted) {
 		steps = append(steps, Step{"Settle", p, 0, w.become(s, p, r.inEffect(r.Epoch), knows)})
@@ -214,17 +247,32 @@ func (w World) KnowsNewest(s State) bool {
 	return !slices.ContainsFunc(w.Lists.All(), func(list Set) bool { return (s.voters(list) &^ s.Knows).MajorityOf(list) })
 }
 
-// Completes reports false if all nodes have one list and nothing more to learn,
-// and yet one is pending.
+// Completes reports false if every node has one list or is excused from it, they
+// have nothing more to learn, and yet one is pending.
 func (w World) Completes(s State) bool {
 	rosters := s.Rosters[:w.Nodes]
-	if slices.ContainsFunc(rosters, func(r Roster) bool { return r.Members != rosters[0].Members }) {
+	i := slices.IndexFunc(rosters, Roster.Pending)
+	if i < 0 {
 		return true
 	}
-	for p := range rosters {
-		if len(w.Learn(s, p)) > 0 {
+	list := rosters[i].Members
+	for p, r := range rosters {
+		if r.Members != list && !s.excused(p, list) {
 			return true
 		}
 	}
-	return !slices.ContainsFunc(rosters, Roster.Pending)
+	for p, r := range rosters {
+		if r.Members == list && len(w.Learn(s, p)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// excused reports whether node p left in the last change, and is not on the next list.
+func (s State) excused(p int, list Set) bool {
+	r := s.Rosters[p]
+	left := r.Members != 0 && !r.Pending() && !r.Members.Has(p)
+	later := func(other Roster) bool { return other.Since > r.Since+1 }
+	return left && !list.Has(p) && !slices.ContainsFunc(s.Rosters[:], later)
 }

@@ -22,12 +22,16 @@ func TestEveryOrderOfChangesIsSafe(t *testing.T) {
 		states           int
 		needs            func(testing.TB)
 	}{
-		{"123 1", 4, 0, 58_566, nil},
-		{"1 2 3", 4, 0, 16_864, nil},
-		{"123 124", 3, 1, 53_035, testenv.NeedsDeep},
-		{"12 2 3", 4, 1, 120_419, testenv.NeedsDeep},
-		{"123 1 4", 4, 0, 610_010, testenv.NeedsLong},
-		{"123 124", 4, 1, 858_871, testenv.NeedsLong},
+		{"123 1", 4, 0, 63_550, nil},
+		{"1 2 3", 4, 0, 16_565, nil},
+		{"12 13 1", 4, 0, 40_616, nil},
+		{"123 124", 3, 1, 69_940, testenv.NeedsDeep},
+		{"12 2 3", 4, 1, 117_586, testenv.NeedsDeep},
+		{"1 2 3", 6, 0, 1_430_814, testenv.NeedsLong},
+		{"1 2 13", 6, 0, 1_992_184, testenv.NeedsLong},
+		{"1 12 123", 5, 0, 332_488, testenv.NeedsLong},
+		{"123 1 4", 4, 0, 607_104, testenv.NeedsLong},
+		{"123 124", 4, 1, 1_275_267, testenv.NeedsLong},
 	} {
 		t.Run(fmt.Sprint(row.lists, ",", row.changes), func(t *testing.T) {
 			if row.needs != nil {
@@ -52,7 +56,7 @@ func TestEveryOrderOfChangesIsSafe(t *testing.T) {
 	}
 }
 
-// One of the first two rows finds each of these.
+// One of the first three rows finds each of these.
 func TestMistakesAreCaught(t *testing.T) {
 	t.Parallel()
 	right := model.Reference()
@@ -91,13 +95,17 @@ func TestMistakesAreCaught(t *testing.T) {
 		{"a node that goes back believes one that never left", "OneList", func(r *model.Rules) {
 			r.Believes = func(_ model.Roster, m model.Report) bool { return !m.Pending() }
 		}},
+		{"set-members accepts a majority of empty folders", "OneList", func(r *model.Rules) {
+			r.Accepts = func(_, _ model.Set) bool { return true }
+		}},
+		{"a node leaves as soon as it has enough reports", "Completes", func(r *model.Rules) { r.Stays = false }},
 		{"only a pending node is heard", "Completes", func(r *model.Rules) {
 			r.Believes = func(model.Roster, model.Report) bool { return false }
 			r.Counts = func(roster model.Roster, m model.Report) bool { return m.Pending() && right.Counts(roster, m) }
 		}},
 	} {
 		var found result
-		for _, w := range []model.World{world("1 2 3", 4, 0), world("123 1", 4, 0)} {
+		for _, w := range []model.World{world("1 2 3", 4, 0), world("12 13 1", 4, 0), world("123 1", 4, 0)} {
 			mistake.plant(&w.Rules)
 			if found.broken == "" {
 				found = search(w, nil)
@@ -106,6 +114,34 @@ func TestMistakesAreCaught(t *testing.T) {
 		t.Logf("%s: %d steps, %v", mistake.name, len(found.run), found.run)
 		if found.broken != mistake.breaks {
 			t.Errorf("%s: got %+v, want it to break %s", mistake.name, found, mistake.breaks)
+		}
+	}
+}
+
+// These take more changes to show.
+func TestMistakesInWhatAReportNamesAreCaught(t *testing.T) {
+	testenv.NeedsLong(t)
+	right := model.Reference()
+	for _, mistake := range []struct {
+		name, lists, breaks string
+		changes             uint8
+		since               func(model.Report) uint8
+	}{
+		{"a list from an earlier epoch is not named", "1 2 3", "OneList", 5, func(m model.Report) uint8 { return m.Epoch }},
+		{"the new list is always named", "1 2 13", "Completes", 6, func(model.Report) uint8 { return 0 }},
+	} {
+		w := world(mistake.lists, mistake.changes, 0)
+		w.Suffice = func(reports []model.Report) bool {
+			reports = slices.Clone(reports)
+			for i, m := range reports {
+				reports[i].Since = mistake.since(m)
+			}
+			return right.Suffice(reports)
+		}
+		found := search(w, nil)
+		t.Logf("%s: %+v", mistake.name, found)
+		if found.broken != mistake.breaks {
+			t.Errorf("%s: want it to break %s", mistake.name, mistake.breaks)
 		}
 	}
 }
