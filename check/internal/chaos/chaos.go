@@ -95,7 +95,8 @@ func Run(ctx context.Context, options Options, hooks Hooks) (Report, error) {
 	}
 	err = r.playInTime(ctx, chosen)
 	for err == errBeginAgain {
-		if err = r.clearKept(); err == nil {
+		err = r.clearKept()
+		if err == nil {
 			err = r.playInTime(ctx, chosen)
 		}
 	}
@@ -125,23 +126,18 @@ func (r *run) playInTime(ctx context.Context, chosen []scenario) error {
 }
 
 func (r *run) validate() (chosen []scenario, err error) {
-	if r.config, err = r.asked.config(); err != nil {
-		return nil, err
-	} else if r.kinds, err = faults.Choose(r.Faults, r.OneShot); err != nil {
-		return nil, err
-	} else if chosen, err = r.choose(); err != nil {
+	r.config, err = r.asked.config()
+	if err != nil {
 		return nil, err
 	}
-	r.Hold = cmp.Or(r.Hold, usualHold)
-	for _, s := range chosen {
-		if _, _, err := r.plan(s, 0); err != nil {
-			return nil, err
-		}
+	r.kinds, err = faults.Choose(r.Faults, r.OneShot)
+	if err != nil {
+		return nil, err
 	}
 	if entries, _ := os.ReadDir(r.Keep); len(entries) > 0 {
 		return nil, fmt.Errorf("%s is not empty, and the processes must not find an earlier run's files", r.Keep)
 	}
-	return chosen, nil
+	return r.choose()
 }
 
 func (r *run) job(name, text string, seed uint64) job {
@@ -151,31 +147,29 @@ func (r *run) job(name, text string, seed uint64) job {
 }
 
 // plan returns the job of one repeat of a scenario. What the options give wins over what its schedule sets.
-func (r *run) plan(s scenario, repeat int) (j job, steps []schedule.Step, err error) {
+func (r *run) plan(s scenario, repeat int) job {
 	seed := r.Seed + uint64(repeat)
 	text := s.text(&writer{Options: r.Options, ranked: r.config.ByPrecedence(), quorum: r.config.Quorum(), kinds: r.kinds,
 		cuts: r.report.Cuts, random: rand.New(rand.NewPCG(seed, 0))})
-	steps, set, err := schedule.Parse(s.name, text, r.IDs, r.Hold)
-	j = r.job(s.name, text, *cmp.Or(set.Seed, &seed))
-	j.Hold, j.Deadline = cmp.Or(r.asked.Hold, set.Hold, r.Hold), cmp.Or(r.asked.Deadline, set.Deadline, r.Deadline)
-	j.Stretch = j.Stretch && set.Deadline == 0
-	return j, steps, err
+	j := r.job(s.name, text, *cmp.Or(s.set.Seed, &seed))
+	j.Hold, j.Deadline = cmp.Or(r.asked.Hold, s.set.Hold, r.Hold), cmp.Or(r.asked.Deadline, s.set.Deadline, r.Deadline)
+	j.Stretch = j.Stretch && s.set.Deadline == 0
+	return j
 }
 
-// needsTimes reports whether a scenario would use a hold or a deadline that nobody has given.
+// needsTimes reports whether a scenario would use a hold time or a deadline that nobody has given.
 func (r *run) needsTimes(s scenario) bool {
-	j, _, _ := r.plan(s, 0)
-	_, set, _ := schedule.Parse(s.name, j.Text, r.IDs, r.Hold)
-	return cmp.Or(r.asked.Hold, set.Hold) == 0 || cmp.Or(r.asked.Deadline, set.Deadline) == 0
+	return cmp.Or(r.asked.Hold, s.set.Hold) == 0 || cmp.Or(r.asked.Deadline, s.set.Deadline) == 0
 }
 
 // obstacle says why a scenario cannot be played, if it cannot, and whether it then does not apply.
-func (r *run) obstacle(s scenario, steps []schedule.Step) (why string, leftOut bool) {
+func (r *run) obstacle(s scenario, j job) (why string, leftOut bool) {
+	steps, _ := j.steps() // if they are wrong, the job says so
 	if needed := schedule.KindsOf(steps); !s.own && !r.kinds.Has(needed...) {
 		return fmt.Sprintf("it needs the faults %v", needed), !s.asked
 	} else if s.needsMajority && !r.config.Majority {
 		return "it needs --majority or --fenced", !s.asked
-	} else if r.Clock != virtualClock && (s.name == searchName && !s.own || slices.ContainsFunc(steps, schedule.Step.IsAimed)) {
+	} else if r.Clock != virtualClock && (s.searches || slices.ContainsFunc(steps, schedule.Step.IsAimed)) {
 		return "it needs the virtual clock", !s.asked
 	}
 	for _, step := range steps {
@@ -198,16 +192,16 @@ func (r *run) playScenarios(ctx context.Context, chosen []scenario) (err error) 
 	var outcomes []Outcome // of those jobs before they are played, and of the scenarios that are skipped
 	searches := false
 	for _, s := range chosen {
-		_, steps, _ := r.plan(s, 0)
-		switch why, leftOut := r.obstacle(s, steps); {
+		first := r.plan(s, 0)
+		switch why, leftOut := r.obstacle(s, first); {
 		case leftOut:
 			r.report.LeftOut = append(r.report.LeftOut, s.name)
 		case why != "":
 			outcomes = append(outcomes, Outcome{Name: s.name, Result: Skipped, Reason: why})
-		case s.name == searchName && !s.own:
+		case s.searches:
 			searches = true
 		default:
-			jobs, outcomes = r.repeat(s, jobs, outcomes)
+			jobs, outcomes = r.repeat(s, first, jobs, outcomes)
 		}
 	}
 	r.playAll(ctx, each(jobs...), func(j job, seen observation) bool {
@@ -235,9 +229,11 @@ func (r *run) addSkipped(outcomes []Outcome) []Outcome {
 	return outcomes
 }
 
-func (r *run) repeat(s scenario, jobs []job, outcomes []Outcome) ([]job, []Outcome) {
+func (r *run) repeat(s scenario, j job, jobs []job, outcomes []Outcome) ([]job, []Outcome) {
 	for i := range max(1, r.Repeat) {
-		j, _, _ := r.plan(s, i)
+		if i > 0 {
+			j = r.plan(s, i)
+		}
 		outcome := Outcome{Name: s.name}
 		if r.Repeat > 1 {
 			outcome.Run = i + 1
@@ -262,6 +258,7 @@ func (r *run) weigh(seen observation) error {
 	case seen.Failure == nil || r.worked:
 		return nil
 	case seen.UseProxies && r.asked.Network == "" && word(r.asked.Clock) != virtualClock:
+		// The first election has failed, and the program listens at ::1 or tries a loopback service of the machine.
 		r.useNetwork(proxies, seen.Misfit)
 		return errBeginAgain
 	case seen.Failure.Symptom == cluster.Broken:
@@ -283,7 +280,7 @@ func (r *run) conclude(ctx context.Context, o Outcome, j job, seen observation) 
 }
 
 func (r *run) add(o Outcome) {
-	o.brief = o.Name != searchName && r.report.number(Failed) > 0
+	o.brief = o.Covered == nil && r.report.number(Failed) > 0
 	r.report.Scenarios = append(r.report.Scenarios, o)
 	if r.Progress != nil {
 		r.Progress(o)

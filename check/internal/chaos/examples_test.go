@@ -13,19 +13,22 @@ import (
 	"github.com/elect/elect/internal/testenv"
 )
 
-// passesFromSetup plays the scenarios that differ most, and a short search. The long tier plays more, from 20 seeds, while every CPU is kept busy.
+// passesFromSetup plays the scenarios that differ most. The long tier adds random ones and a short search, from 20 seeds, while every CPU is kept busy.
 func passesFromSetup(t *testing.T, args ...string) {
-	seeds, scenarios := 1, "kill-leader-twice,frozen-successor,split-and-heal,cut-inbound,bridge"
-	if testenv.Long() {
-		seeds, scenarios = 20, "random,search"
-		keepBusy(t)
-	}
-	for seed := range seeds {
-		args := append([]string{"chaos", "--clock", "virtual", "--seed", fmt.Sprint(seed + 1), "--scenario", scenarios, "--runs", "3", "--save-dir="}, args...)
+	play := func(t *testing.T, seed int, scenarios string) {
+		args := append([]string{"chaos", "--clock", "virtual", "--seed", fmt.Sprint(seed), "--scenario", scenarios, "--runs", "3", "--save-dir="}, args...)
 		if output, err := exec.CommandContext(t.Context(), elect(), args...).CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, output)
 		}
 	}
+	play(t, 1, "kill-leader-twice,frozen-successor,split-and-heal,cut-inbound,bridge")
+	t.Run("random and search", func(t *testing.T) {
+		testenv.NeedsLong(t)
+		keepBusy(t)
+		for seed := range 20 {
+			play(t, seed+1, "random,search")
+		}
+	})
 }
 
 func keepBusy(t *testing.T) {

@@ -199,10 +199,22 @@ func TestWaysToSpeakOfTheLeader(t *testing.T) {
 	} {
 		o := script(c.script+"; read -r _", "{peers...}")
 		o.Pattern, o.Network = cmp.Or(c.pattern, `leader (\S+)`), "proxies"
-		if err := passes(run(t, o)); err != nil {
+		agreement := "all name 3 after"
+		if strings.Contains(c.pattern, "<self>") { // the others say only that they do not lead
+			agreement = "only 3 leads after"
+		}
+		report := run(t, o)
+		if err := cmp.Or(passes(report), lacks(report.Scenarios[0].String(), agreement)); err != nil {
 			t.Errorf("%s: %v", c.script, err)
 		}
 	}
+}
+
+func TestPythonNeedNotFlush(t *testing.T) {
+	deep(t)
+	o := script("")
+	o.Command = []string{testenv.NeedsProgram(t, "python3"), "-c", "import os; print('leader 3'); os.read(0, 1)"}
+	must(t, passes(run(t, o)))
 }
 
 func TestAnyIDsGetTheVirtualClock(t *testing.T) {
@@ -267,7 +279,7 @@ func TestAFailureIsSavedAndPlaysAgain(t *testing.T) {
 	o.Repeat, o.Hold, o.Deadline = 1, 0, 0 // the schedule has them
 	report := run(t, own(o, read(t, first.Saved.Schedule)))
 	again := report.Scenarios[0]
-	must(t, lacks(report.Summary(), "The hold was 30ms and the deadline 7s."))
+	must(t, lacks(report.Summary(), "The hold time was 30ms and the deadline 7s."))
 	must(t, lacks(again.Reason, "no lasting agreement on 2 within 7s", first.Reason),
 		lacks(read(t, first.Saved.Text), "== kill 3", "2 names 3", "1 | <b>1 wakes"),
 		lacks(read(t, first.Saved.Page), "&lt;b&gt;1 wakes"))

@@ -48,6 +48,11 @@ type observation struct {
 	Interrupted bool
 }
 
+func (j job) steps() ([]schedule.Step, error) {
+	steps, _, err := schedule.Parse(j.Name, j.Text, j.IDs, j.Hold)
+	return steps, err
+}
+
 func (j job) connect(config cluster.Config) (network.Network, error) {
 	switch j.Network {
 	case namespaces:
@@ -61,11 +66,9 @@ func (j job) connect(config cluster.Config) (network.Network, error) {
 // play runs the job in this process.
 func (j job) play(ctx context.Context, clients func(context.Context, string, map[spec.ID]Addresses)) (seen observation) {
 	err := j.observe(ctx, clients, &seen)
-	failure, failed := errors.AsType[*cluster.Failure](err)
 	switch {
-	case failed:
-		seen.Failure = failure
-	case errors.Is(err, cluster.ErrNoEffect), errors.Is(err, cluster.ErrMissed):
+	case seen.Failure != nil:
+	case errors.Is(err, cluster.ErrNoEffect), errors.Is(err, cluster.ErrMissed), errors.Is(err, cluster.ErrBusy):
 		seen.Doubt = err.Error()
 	case err != nil && ctx.Err() != nil:
 		seen.Interrupted = true
@@ -81,7 +84,7 @@ func (j job) observe(ctx context.Context, clients func(context.Context, string, 
 		return err
 	}
 	config.Dir, config.Stretch, config.Sparing = j.Dir, j.Stretch, j.Searching && !j.overlapFails()
-	steps, _, err := schedule.Parse(j.Name, j.Text, j.IDs, j.Hold)
+	steps, err := j.steps()
 	if err != nil {
 		return err
 	}
@@ -107,8 +110,8 @@ func (j job) observe(ctx context.Context, clients func(context.Context, string, 
 	findings, cause := c.Close()
 	seen.Findings, seen.SharedFile = findings, sharedFile(findings.Written, j.Dir)
 	err = cmp.Or(cause, err)
-	_, failed := errors.AsType[*cluster.Failure](err)
-	if failed || findings.BadToken != "" || j.overlapFails() && findings.Overlaps != nil {
+	seen.Failure, _ = errors.AsType[*cluster.Failure](err)
+	if j.failures(*seen) != nil {
 		seen.Timeline = c.Timeline()
 	}
 	return err

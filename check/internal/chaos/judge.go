@@ -15,22 +15,19 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 	o.Overlaps, o.Possible, o.exact = seen.Overlaps, seen.Possible, j.Clock == virtualClock
 	switch {
 	case seen.Failure != nil:
-		o.fail(seen.Failure.Reason)
-		o.problem = o.Reason
-		o.fail(seen.Failure.Advice)
-		if !r.worked {
-			o.fail(seen.Misfit)
-		}
+		o.problem = seen.Failure.Reason
 	case seen.Doubt != "":
 		o.skip(seen.Doubt)
 	case seen.Interrupted:
 		o.skip(interruption(ctx))
 		o.Phases = slices.DeleteFunc(o.Phases, func(p cluster.Phase) bool { return !p.Converged })
 	}
-	if j.overlapFails() && len(o.Overlaps) > 0 {
-		o.fail("two processes led at once")
+	if r.worked { // then the network fits the program
+		seen.Misfit = ""
 	}
-	o.fail(seen.BadToken)
+	for _, reason := range j.failures(seen) {
+		o.fail(reason)
+	}
 	// Some of many random cuts are bound to lie between processes that are down.
 	if len(seen.Idle) > 0 && (j.Name != "random" || len(seen.Idle) == len(o.Effects)) {
 		o.skip(cluster.NoEffect(seen.Idle[0]).Error())
@@ -43,6 +40,20 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 		o.Timeline, o.Lag = seen.Timeline, seen.Lag.Milliseconds()
 		r.save(o, j, seen)
 	}
+}
+
+// failures returns why a run fails, with any advice, or nil if it does not.
+func (j job) failures(seen observation) (reasons []string) {
+	if seen.Failure != nil {
+		reasons = append(reasons, seen.Failure.Reason, seen.Failure.Advice, seen.Misfit)
+	}
+	if j.overlapFails() && len(seen.Overlaps) > 0 {
+		reasons = append(reasons, cluster.TwoLed)
+	}
+	if seen.BadToken != "" {
+		reasons = append(reasons, seen.BadToken)
+	}
+	return reasons
 }
 
 func (j job) doubtOfOverlaps(seen observation) string {

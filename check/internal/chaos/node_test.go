@@ -76,14 +76,17 @@ func requireRisingTokens(t *testing.T, outcome chaos.Outcome) {
 
 func TestTheNodePasses(t *testing.T) {
 	virtual(t)
-	some := []string{"kill-leader-twice", "restart-all", "pause-leader", "split-and-heal"}
-	if testenv.Long() {
-		some = nil
-	}
 	prove(t, "bully", node("bully", true))
-	prove(t, "bully", node("bully", false, some...))
-	prove(t, "ring", node("ring", true, some...))
-	prove(t, "ring", node("ring", false, some...))
+	for name, scenarios := range map[string][]string{"some": {"kill-leader-twice", "restart-all", "pause-leader", "split-and-heal"}, "all": nil} {
+		t.Run(name+" scenarios of the other nodes", func(t *testing.T) {
+			if scenarios == nil {
+				testenv.NeedsLong(t)
+			}
+			prove(t, "bully", node("bully", false, scenarios...))
+			prove(t, "ring", node("ring", true, scenarios...))
+			prove(t, "ring", node("ring", false, scenarios...))
+		})
+	}
 }
 
 func TestTheNodePassesOnTheRealClockToo(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/elect/elect/check/internal/chaos/cluster"
 	"github.com/elect/elect/check/internal/chaos/probe"
+	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/check/internal/chaos/template"
 	"github.com/elect/elect/spec"
 )
@@ -46,7 +47,7 @@ type Options struct {
 	Env     map[string]string // templates of environment variables
 	Files   map[string]string // templates of files in {dir}, by name
 	Prepare string            // a shell script to run for each process, before any starts
-	Nudge   string            // a shell script that makes a process hold an election
+	Nudge   string            // a shell script that makes a process call an election
 	WorkDir string            // where all of these run; the current folder if empty
 	Network string            // "namespaces" or "proxies"; if empty, the first that serves
 
@@ -161,7 +162,7 @@ func (o Options) checkSetting() error {
 	case o.Direct && o.Network != "":
 		return errors.New("give --network or --direct, not both")
 	case min(o.Deadline, o.Hold) < 0 || max(o.Deadline, o.Hold) > time.Hour:
-		return errors.New("the deadline and the hold must be above zero, and at most an hour")
+		return errors.New("the deadline and the hold time must be above zero, and at most an hour")
 	case min(o.Rounds, o.Repeat) < 0 || max(o.Rounds, o.Repeat) > 10000:
 		return errors.New("there can be from 1 to 10000 rounds or repeats")
 	case o.Runs < 0 || o.MaxTime < 0:
@@ -226,7 +227,11 @@ func (o Options) choose() (chosen []scenario, err error) {
 		if wanted[name] {
 			return nil, fmt.Errorf("a scenario and a schedule are both called %s", name)
 		}
-		chosen = append(chosen, scenario{name: name, asked: true, own: true, write: func(w *writer) { w.WriteString(o.Schedules[name]) }})
+		_, set, err := schedule.Parse(name, o.Schedules[name], o.IDs, cmp.Or(o.Hold, usualHold))
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, scenario{name: name, asked: true, own: true, set: set, write: func(w *writer) { w.WriteString(o.Schedules[name]) }})
 	}
 	return chosen, nil
 }

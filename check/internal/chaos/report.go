@@ -53,7 +53,7 @@ type Coverage struct {
 	SlowestMillis int64   `json:"slowest_ms"` // of the agreements
 }
 
-// add leaves out a run that was cut short, whose last faults have not been judged.
+// add leaves out a run that was interrupted, whose last faults have not been judged.
 func (c *Coverage) add(seen observation) {
 	if !seen.Interrupted {
 		c.Runs++
@@ -112,7 +112,7 @@ type Outcome struct {
 	Possible []cluster.Overlap `json:"possible_overlaps,omitempty"`
 	Effects  []cluster.Effect  `json:"effects,omitempty"`
 	Timeline []timeline.Entry  `json:"timeline,omitempty"` // if it failed
-	Lag      int64             `json:"lag_ms,omitempty"`   // and then, for how long the harness was held up
+	Lag      int64             `json:"lag_ms,omitempty"`   // and then, for how long the harness was delayed
 	Saved    *Saved            `json:"saved,omitempty"`
 
 	// Only the search has these, and the last three only if it failed.
@@ -200,7 +200,7 @@ func (r Report) Summary() string {
 }
 
 func (r Report) describeClock() string {
-	times := fmt.Sprintf("The hold was %v and the deadline %v", time.Duration(r.HoldMillis)*time.Millisecond, time.Duration(r.DeadlineMillis)*time.Millisecond)
+	times := fmt.Sprintf("The hold time was %v and the deadline %v", time.Duration(r.HoldMillis)*time.Millisecond, time.Duration(r.DeadlineMillis)*time.Millisecond)
 	if r.Derived {
 		times += ", going by the program's timers"
 	}
@@ -269,7 +269,7 @@ func (o Outcome) findings() (lines []string) {
 	} else if o.Reason != "" {
 		lines = append(lines, reason...)
 	}
-	if o.Lag >= 100 {
+	if o.Lag >= cluster.BusyLag.Milliseconds() {
 		lines = append(lines, fmt.Sprintf("The machine was busy: elect itself was delayed by %d ms, so the processes and their packets may have been too.", o.Lag))
 	}
 	return lines

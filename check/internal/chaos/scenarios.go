@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elect/elect/check/internal/chaos/schedule"
 	"github.com/elect/elect/internal/faults"
 	"github.com/elect/elect/spec"
 )
@@ -19,8 +20,11 @@ type scenario struct {
 	write func(*writer)
 
 	needsMajority bool // without the rule of a majority, nothing could be demanded in it
+	searches      bool // its steps are followed by what the planner chooses
 	asked         bool // by name, so where it does not apply it is skipped, and not left out
 	own           bool // it is the user's schedule
+
+	set schedule.Settings // by that schedule
 }
 
 var scenarios = []scenario{
@@ -46,7 +50,7 @@ var scenarios = []scenario{
 	{name: "bridge", steps: "cut all-but-last from all-but-last; sleep 2 holds; settle majority; heal; settle", needsMajority: true},
 	{name: "start-order", write: (*writer).startOrder},
 	{name: "random", write: (*writer).randomRounds},
-	{name: searchName, write: func(w *writer) { w.step("start all; settle") }}, // and then what the planner chooses
+	{name: searchName, write: func(w *writer) { w.step("start all; settle") }, searches: true},
 }
 
 // Scenarios returns the names of the scenarios.

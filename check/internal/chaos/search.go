@@ -20,7 +20,7 @@ const searchName = "search"
 const (
 	usualEnd, leastSearch, longestShrink = 50 * time.Second, 20 * time.Second, 20 * time.Second
 	replays                              = 4
-	leastRuns                            = 8 // so many play each first fault once
+	leastRuns                            = 8 // with fewer the search is too short to pass; even these need not play every first fault
 )
 
 // A finding is a run that failed.
@@ -71,7 +71,7 @@ func (r *run) search(ctx context.Context) error {
 		case ctx.Err() != nil:
 			o.skip(interruption(ctx))
 		case o.Covered.Runs < min(leastRuns, cmp.Or(r.Runs, leastRuns)) && searching.Err() != nil:
-			o.skip("there was no time to try even the plainest faults: give more with --max-time")
+			o.skip("there was time for too few runs: give more with --max-time")
 		}
 		r.add(o)
 		return err
@@ -171,13 +171,13 @@ func (r *run) present(ctx context.Context, o *Outcome, f finding) {
 	j := f.job
 	j.Text, j.Searching, j.Dir = strings.Join(taken, "\n")+"\n", false, ""
 	j.Deadline, j.Stretch = f.seen.Deadline, false
-	steps, _, _ := schedule.Parse(j.Name, j.Text, j.IDs, j.Hold)
+	steps, _ := j.steps()
 	o.Needs, o.Steps, o.Replays = schedule.KindsOf(steps), taken, &Replays{}
 	r.playAll(ctx, each(slices.Repeat([]job{j}, replays)...), func(_ job, seen observation) bool {
 		if !seen.Interrupted {
 			o.Replays.Played++
 		}
-		if seen.Failure != nil || seen.BadToken != "" || j.overlapFails() && seen.Overlaps != nil {
+		if j.failures(seen) != nil {
 			o.Replays.Failed++
 		}
 		return true

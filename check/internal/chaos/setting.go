@@ -16,7 +16,7 @@ const (
 	virtualClock, realClock     = "virtual", "real"
 )
 
-// The hold and the deadline on the real clock, which sees no timers.
+// The hold time and the deadline on the real clock, which sees no timers.
 const usualHold, usualDeadline = time.Second, 10 * time.Second
 
 // chooseSetting takes the best network and clock that are allowed and that work here.
@@ -80,6 +80,8 @@ func (r *run) useTimes(hold, deadline time.Duration) {
 
 // deriveTimes watches the program's timers through an election and two failovers. A program
 // that polls the clock sets no timer for its timeout, so the time that it takes counts too.
+// The hold time is twice its longest failover or timer. The deadline is five hold times and at
+// least 10 s, and grows later if the program sets a longer timer.
 func (r *run) deriveTimes(ctx context.Context) {
 	steps := "start all; settle; sleep 10s; settle"
 	if r.kinds.Has(faults.Pause) {

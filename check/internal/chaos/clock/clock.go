@@ -23,9 +23,6 @@ type Clock interface {
 	// Ask calls try, which reports whether a question has its reply. A virtual
 	// clock stands while the processes answer, and tries a few times.
 	Ask(try func() (replied bool))
-
-	// Lag is the most by which the harness itself has been held up.
-	Lag() time.Duration
 }
 
 // A Process is a command and all its descendants.

@@ -12,26 +12,17 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// tick is how often the real clock lets the harness look at the processes.
-const tick = 2 * time.Millisecond
+// Tick is how often the real clock lets the harness look at the processes.
+const Tick = 2 * time.Millisecond
 
-type realClock struct {
-	network network.Network
-	lag     time.Duration
-}
+type realClock struct{ network network.Network }
 
 // Real returns the machine's clock.
-func Real(net network.Network) Clock { return &realClock{network: net} }
+func Real(net network.Network) Clock { return &realClock{net} }
 
-func (c *realClock) Now() time.Time      { return time.Now() }
-func (c *realClock) Ask(try func() bool) { try() }
-func (c *realClock) Lag() time.Duration  { return c.lag }
-
-func (c *realClock) Step(limit time.Time) {
-	began := time.Now()
-	c.network.Carry(min(tick, limit.Sub(began)))
-	c.lag = max(c.lag, time.Since(began)-tick)
-}
+func (c *realClock) Now() time.Time       { return time.Now() }
+func (c *realClock) Ask(try func() bool)  { try() }
+func (c *realClock) Step(limit time.Time) { c.network.Carry(min(Tick, time.Until(limit))) }
 
 func (c *realClock) Start(id spec.ID, cmd *exec.Cmd, _ bool) (Process, error) {
 	if err := c.network.Enter(id); err != nil {

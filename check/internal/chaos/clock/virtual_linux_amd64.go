@@ -85,7 +85,6 @@ func (v *virtual) touch(id spec.ID, news bool) {
 }
 
 func (v *virtual) Now() time.Time     { return v.epoch.Add(v.tracer.Now()) }
-func (v *virtual) Lag() time.Duration { return 0 }
 func (v *virtual) Spins() bool        { return v.tracer.Spins() }
 func (v *virtual) Written() []string  { return v.tracer.Written }
 func (v *virtual) Unserved() []string { return v.tracer.Unserved() }

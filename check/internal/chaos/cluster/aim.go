@@ -90,7 +90,11 @@ func (c *Cluster) ForbidOverlapSince(elapsed time.Duration) {
 func (c *Cluster) forbidOverlap(since time.Time, longest time.Duration, symptom Symptom, why string) {
 	overlaps, _ := c.history.overlaps(c.PrintsChanges)
 	for _, o := range overlaps {
-		if !o.began.Before(since) && o.Millis > millis(longest) {
+		switch {
+		case o.began.Before(since) || o.Millis <= millis(longest):
+		case c.busy.After(since):
+			c.abort(ErrBusy)
+		default:
 			c.abort(&Failure{Symptom: symptom, Reason: fmt.Sprintf("%d and %d led at once for %.0f ms, %s", o.Leaders[0], o.Leaders[1], o.Millis, why)})
 		}
 	}

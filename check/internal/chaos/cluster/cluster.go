@@ -22,7 +22,7 @@ type Config struct {
 	Post    string // the body of a question at the URL, or ""
 	Name    string // the form in which processes speak of each other; if "", the usual ones
 	IDs     []spec.ID
-	Dir     string // holds each process's folder and output
+	Dir     string // has each process's folder and output
 	WorkDir string // where commands run
 
 	Winner        spec.Winner
@@ -98,6 +98,7 @@ type Cluster struct {
 	backoff   time.Duration // how long the network was faulty, if it has healed since the last phase
 	stalled   time.Time     // since when no overlap is excused, in this phase
 	extended  time.Duration // the deadline, once it has been doubled
+	busy      time.Time     // when the harness was last delayed by BusyLag or more
 	work      int           // a measure of the real time that has been spent: one for each step, and more for what is costly
 	inForce   []fault
 	found     Findings
@@ -144,10 +145,10 @@ type Findings struct {
 	Effects            []Effect
 	Idle               []string      // the faults of the network that met no packet, nor did their reverse
 	BadToken           string        // says how the tokens first failed to rise, if they did
-	Lag                time.Duration // for which the harness itself was held up, at least
+	Lag                time.Duration // for which the harness itself was delayed, at least
 	Faults             int
 	Elapsed, Slowest   time.Duration // in all, and for one agreement
-	Late               string        // tells of the first agreement that needed an extension of the deadline
+	Late               string        // tells of the first extension of the deadline
 	Deadline           time.Duration // as it had grown by the end
 
 	// Only the virtual clock knows these.
@@ -168,7 +169,7 @@ func (c *Cluster) Close() (Findings, error) {
 		m.mark(c.clock.Now())
 		h.entries = append(h.entries, m.printedLines(h.began)...)
 	}
-	f.Phases, f.BadToken, f.Lag = c.phases, h.tokens.violation, c.clock.Lag()
+	f.Phases, f.BadToken = c.phases, h.tokens.violation
 	f.Elapsed, f.Deadline = c.clock.Now().Sub(h.began), c.deadline()
 	f.Overlaps, f.Possible = h.overlaps(c.PrintsChanges)
 	if c.virtual != nil {
@@ -235,7 +236,11 @@ func (c *Cluster) step(limit time.Time) {
 			limit = m.due
 		}
 	}
+	began := c.clock.Now()
 	c.clock.Step(limit)
+	if c.virtual == nil {
+		c.noteLag(time.Since(began) - clock.Tick)
+	}
 	c.work++
 	if c.virtual != nil && c.virtual.Spins() {
 		c.work += costly

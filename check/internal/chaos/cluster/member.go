@@ -108,7 +108,7 @@ func (c *Cluster) command(m *member, args []string, stdout, stderr *os.File) (*e
 	}
 	cmd := exec.Command(program, args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.WorkDir, stdout, stderr
-	cmd.Env = cmd.Environ()
+	cmd.Env = append(cmd.Environ(), "PYTHONUNBUFFERED=1") // its output is a file, whose lines Python would keep back
 	for _, name := range slices.Sorted(maps.Keys(m.own.Env)) {
 		cmd.Env = append(cmd.Env, name+"="+m.own.Env[name])
 	}

@@ -22,6 +22,7 @@ type Phase struct {
 	Relapses  int       `json:"relapses"`        // agreements that did not last
 	Among     []spec.ID `json:"among,omitempty"` // the largest group, if other processes were running too
 	Majority  bool      `json:"majority,omitempty"`
+	RoleOnly  bool      `json:"role_only,omitempty"` // some process said only whether it leads, and named nobody else
 }
 
 // Settle demands that each group of running processes that can reach each other
@@ -136,7 +137,7 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 	h := c.history
 	faultAt := h.faults[len(h.faults)-1].at
 	// The deadline leaves out a sleep since the fault.
-	began, hold, work := c.clock.Now(), c.Hold, c.work
+	began, hold, work, restarts := c.clock.Now(), c.Hold, c.work, 0
 	if c.faults == nil {
 		faultAt = began
 	}
@@ -156,9 +157,16 @@ func (c *Cluster) await(g *goal, phase *Phase) {
 			if id, named := leader.ID(); named {
 				phase.Token = g.runs[id].token
 			}
+			phase.RoleOnly = slices.ContainsFunc(g.groups[0].ids, func(id spec.ID) bool { return g.runs[id].roleOnly })
 			c.noteTimeTaken(from.Sub(began))
 			return
 		case waited <= deadline, inTime && waited < 2*deadline+hold: // it may yet last
+		case c.busy.After(began): // only a whole deadline with no delay can fail, and a late agreement is no pass
+			began, c.found.Late = c.busy, cmp.Or(c.found.Late, ErrBusy.Error())
+			restarts++
+			if restarts > maxRestarts {
+				c.abort(ErrBusy)
+			}
 		case h.heard:
 			c.abort(cmp.Or[error](c.doubtfulCut(), c.disagreement(g, deadline)))
 		default:
@@ -175,28 +183,23 @@ func (c *Cluster) noteTimeTaken(took time.Duration) {
 	}
 }
 
+// TwoLed is the reason of a failure by an overlap.
+const TwoLed = "two processes led at once"
+
 // Violation returns the failure of a cluster that must never have two leaders, or a token that falls, if there is one yet.
 func (c *Cluster) Violation(overlapFails bool) *Failure {
 	if violation := c.history.tokens.violation; violation != "" {
 		return &Failure{Symptom: BadToken, Reason: violation}
 	}
 	if overlaps, _ := c.history.overlaps(c.PrintsChanges); overlapFails && overlaps != nil {
-		return &Failure{Symptom: TwoLeaders, Reason: "two processes led at once"}
+		return &Failure{Symptom: TwoLeaders, Reason: TwoLed}
 	}
 	return nil
 }
 
 // Ending tells how the phase ended. Its wording may change.
 func (p Phase) Ending() string {
-	who := "all name"
-	if p.Majority {
-		who = "a majority names"
-	} else if len(p.Among) == 1 {
-		who = fmt.Sprint(p.Among, " names")
-	} else if p.Among != nil {
-		who = fmt.Sprint(p.Among, " name")
-	}
-	text := fmt.Sprintf("%s %v after %.0f ms", who, p.Leader, p.Millis)
+	text := fmt.Sprintf("%s after %.0f ms", p.agreement(), p.Millis)
 	switch _, named := p.Leader.ID(); {
 	case !p.Converged && named:
 		text = fmt.Sprintf("no agreement on %v", p.Leader)
@@ -211,4 +214,20 @@ func (p Phase) Ending() string {
 		text += fmt.Sprintf(" (relapses: %d)", p.Relapses)
 	}
 	return text
+}
+
+func (p Phase) agreement() string {
+	switch {
+	case p.RoleOnly && p.Among != nil:
+		return fmt.Sprintf("of %v only %v leads", p.Among, p.Leader)
+	case p.RoleOnly:
+		return fmt.Sprintf("only %v leads", p.Leader)
+	case p.Majority:
+		return fmt.Sprint("a majority names ", p.Leader)
+	case len(p.Among) == 1:
+		return fmt.Sprint(p.Among, " names ", p.Leader)
+	case p.Among != nil:
+		return fmt.Sprint(p.Among, " name ", p.Leader)
+	}
+	return fmt.Sprint("all name ", p.Leader)
 }

@@ -48,7 +48,7 @@ type Format struct {
 	Field, Token, Name string         // paths in the JSON, such as "raft.leader"; the last two may be ""
 }
 
-// IsLeaderGroup reports whether a pattern's group of that name holds the leader.
+// IsLeaderGroup reports whether a pattern's group of that name has the leader.
 func IsLeaderGroup(name string) bool { return name != "token" && name != "self" && name != "me" }
 
 // LearnsNames reports whether each process says what it is called.

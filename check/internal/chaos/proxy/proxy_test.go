@@ -92,17 +92,22 @@ func TestADeadTargetRefusesButNotAcrossACut(t *testing.T) {
 		t.Fatalf("a dead target gives %v", err)
 	}
 	l.Cut(Back)
-	var timeout net.Error
-	for tries := 0; runtime.GOOS == "linux"; tries++ { // the first may beat the plug
-		err := dial(30 * time.Millisecond)
-		if errors.As(err, &timeout) && timeout.Timeout() {
-			break
+	t.Run("an attempt across the cut times out", func(t *testing.T) {
+		if runtime.GOOS != "linux" {
+			t.Skip("only Linux leaves an attempt to connect unanswered")
 		}
-		time.Sleep(10 * time.Millisecond)
-		if err != nil || tries == 1000 {
-			t.Fatalf("across a cut, an attempt to connect gives %v", err)
+		var timeout net.Error
+		for tries := 0; ; tries++ { // the first may beat the plug
+			err := dial(30 * time.Millisecond)
+			if errors.As(err, &timeout) && timeout.Timeout() {
+				break
+			}
+			time.Sleep(10 * time.Millisecond)
+			if err != nil || tries == 1000 {
+				t.Fatalf("it gives %v", err)
+			}
 		}
-	}
+	})
 	l.SetUp(true)
 	l.Heal()
 	if err := dial(time.Minute); err != nil {
