@@ -2,7 +2,6 @@ package kit
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -29,11 +28,9 @@ const (
 )
 
 type child struct {
-	*supervised.Child
-	kill          context.CancelFunc
-	log           string // the file of its standard error
-	stdin, stdout *os.File
-	replies       *bufio.Reader
+	*supervised.Piped
+	log     string // the file of its standard error
+	replies *bufio.Reader
 }
 
 // only returns the pattern for -run that selects one test.
@@ -67,27 +64,17 @@ func (s *session) startChild(env ...string) (*child, error) {
 		return nil, err
 	}
 	defer log.Close()
-	// The pipes of os/exec close when the child exits, and its last output would be lost.
-	childIn, stdin, inErr := os.Pipe()
-	stdout, childOut, outErr := os.Pipe()
-	c := &child{log: log.Name(), stdin: stdin, stdout: stdout, replies: bufio.NewReader(stdout)}
 	command := exec.Command(binary, append([]string{"-test.run=" + only(s.test)}, flags()...)...)
 	command.Env = append(os.Environ(), childVariable+"="+s.test, fmt.Sprint(seedVariable, "=", s.seed),
 		"GOMAXPROCS=1", "GOGC=400", "GOTRACEBACK=single", "GORACE=halt_on_error=1", "TMPDIR="+s.dir)
 	command.Env = append(command.Env, env...)
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = startDir, childIn, childOut, log
-	alive, kill := context.WithCancel(s.ctx)
-	c.kill = kill
-	err = errors.Join(inErr, outErr)
-	if err == nil {
-		c.Child, err = supervised.Start(alive, command)
-	}
-	childIn.Close()
-	childOut.Close()
-	if err == nil {
-		err = c.awaitGreeting(s.test)
-	}
+	command.Dir, command.Stderr = startDir, log
+	piped, err := supervised.StartPiped(s.ctx, command)
 	if err != nil {
+		return nil, err
+	}
+	c := &child{piped, log.Name(), bufio.NewReader(piped.Stdout)}
+	if err := c.awaitGreeting(s.test); err != nil {
 		c.stop()
 		return nil, err
 	}
@@ -106,18 +93,13 @@ func (c *child) awaitGreeting(test string) error {
 }
 
 func (c *child) stop() {
-	c.kill()
-	if c.Child != nil {
-		c.Wait()
-	}
-	c.stdin.Close()
-	c.stdout.Close()
+	c.Stop()
 	os.Remove(c.log)
 }
 
 // play returns the reply to each line of the requests, or else how the child died.
 func (c *child) play(requests string) (replies []string, death string) {
-	go io.WriteString(c.stdin, requests) // if this fails, so does the read
+	go io.WriteString(c.Stdin, requests) // if this fails, so does the read
 	for range strings.Count(requests, "\n") {
 		line, err := c.replies.ReadString('\n')
 		if err != nil {

@@ -19,52 +19,35 @@ const grace = time.Second
 
 // An instance is one run of a command, with all the processes that it starts.
 type instance struct {
-	kill          context.CancelFunc
-	stdin, stdout *os.File
+	*child.Piped // done after cmd's status and stderr are final
+	cmd          *exec.Cmd
+	stderr       tail
+	stopReading  context.CancelFunc
 
 	replies chan string // closed at the end of the output, after readErr is set
 	readErr error
-
-	*child.Child // done after cmd's status and stderr are final
-	cmd          *exec.Cmd
-	stderr       tail
 }
 
 func spawn(ctx context.Context, command []string, stderr io.Writer) (*instance, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no command to run")
 	}
-	// The pipes of os/exec close when the program exits, and its last output would be lost.
-	childIn, stdin, err := os.Pipe()
+	c := &instance{cmd: exec.Command(command[0], command[1:]...), replies: make(chan string, 64)}
+	c.cmd.Env = append(os.Environ(), "ELECT_VERIFY=1") // a kit then takes over before the program's modules load
+	c.cmd.Stderr, c.cmd.WaitDelay = io.MultiWriter(&c.stderr, cmp.Or(stderr, io.Discard)), grace
+	var err error
+	c.Piped, err = child.StartPiped(ctx, c.cmd)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot start the program: %w", err)
 	}
-	defer childIn.Close()
-	stdout, childOut, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, stdin.Close())
-	}
-	defer childOut.Close()
-
-	alive, kill := context.WithCancel(ctx)
-	c := &instance{kill: kill, stdin: stdin, stdout: stdout, replies: make(chan string, 64)}
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), "ELECT_VERIFY=1") // a kit then takes over before the program's modules load
-	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = childIn, childOut, grace
-	cmd.Stderr = io.MultiWriter(&c.stderr, cmp.Or(stderr, io.Discard))
-	c.cmd = cmd
-	c.Child, err = child.Start(alive, cmd)
-	if err != nil {
-		kill()
-		return nil, errors.Join(fmt.Errorf("cannot start the program: %w", err), stdin.Close(), stdout.Close())
-	}
-	go c.read(alive)
+	ctx, c.stopReading = context.WithCancel(ctx)
+	go c.read(ctx)
 	return c, nil
 }
 
 func (c *instance) read(alive context.Context) {
 	defer close(c.replies)
-	c.readErr = lines.Read("", c.stdout, func(_ int, line []byte) error {
+	c.readErr = lines.Read("", c.Stdout, func(_ int, line []byte) error {
 		select {
 		case c.replies <- string(line):
 			return nil
@@ -76,10 +59,8 @@ func (c *instance) read(alive context.Context) {
 
 // stop returns once the program is dead. It may be called again.
 func (c *instance) stop() {
-	c.kill()
-	c.Wait()
-	c.stdin.Close()
-	c.stdout.Close()
+	c.stopReading()
+	c.Stop()
 }
 
 // A tail keeps the end of what is written to it.

@@ -51,7 +51,7 @@ func (p *Program) Play(requests []*Request) ([]spec.Output, error) {
 	for _, r := range requests {
 		text = append(append(text, r.Line...), '\n')
 	}
-	go p.stdin.Write(text) // if this fails no reply comes, and await says why
+	go p.Stdin.Write(text) // if this fails no reply comes, and await says why
 
 	outputs := make([]spec.Output, 0, len(requests))
 	for _, r := range requests {
@@ -193,7 +193,7 @@ func (p *Program) Close() error {
 
 func (p *Program) close() error {
 	defer p.stop()
-	p.stdin.Close()
+	p.Stdin.Close()
 	if p.err != nil || p.life == nil {
 		return nil
 	}
