@@ -39,14 +39,17 @@ func save(t *testing.T, trace spec.Trace) string {
 
 var strictComparison = regexp.MustCompile(`(\.Since|\.Sub)\(.*\) > |\.After\(.*\.Add\(|\.Add\(.*\)\.Before\(`)
 
-// strictComparisons points to the lines of the test's package that may rely on a timer's being late.
-func strictComparisons(broken spec.Property) (text string) {
-	if broken != spec.Converges && broken != spec.ConvergesInTime {
-		return ""
+// needsLateTimers refuses a run that never agrees, if the test's package has a line that may rely on a timer's being
+// late. A real one nearly always is, by a nanosecond at least. The clock of synctest stops at the very time that a timer
+// is due, and only a write into the runtime could change that. So the run may be one that no real machine takes.
+func needsLateTimers(failure check.Result) error {
+	if broken := failure.Trace.Fails; broken != spec.Converges && broken != spec.ConvergesInTime {
+		return nil
 	}
+	var text string
 	files, _ := fs.Glob(os.DirFS(startDir), "*.go") // the pattern is right
 	for _, file := range files {
-		source, _ := os.ReadFile(filepath.Join(startDir, file)) // this is only a hint
+		source, _ := os.ReadFile(filepath.Join(startDir, file)) // the test has been built from it
 		for i, line := range strings.Split(string(source), "\n") {
 			if strictComparison.MatchString(line) {
 				text += fmt.Sprintf("  %s:%d: %s\n", file, i+1, strings.TrimSpace(line))
@@ -54,9 +57,11 @@ func strictComparisons(broken spec.Property) (text string) {
 		}
 	}
 	if text == "" {
-		return ""
+		return nil
 	}
-	return "\nThe kit's timers are exact, as Go allows: after a wait of d, no more than d has passed. If one of these lines expects more, use >=:\n" + text
+	_, run, _ := strings.Cut(failure.Text, "Fails: ")
+	return fmt.Errorf("the kit gives no verdict. Its timers are exact: after a wait of d, no more than d has passed, and these lines may expect more:\n%s"+
+		"Write them with >=, or with !Before in place of After, and check again. On a real clock that changes nothing.\nWith exact timers, %s", text, run)
 }
 
 // stepThrough gives one member its inputs from a saved run, which is FILE:ID, and prints each step.

@@ -210,14 +210,3 @@ func TestKindsChooseTheLaddersFaults(t *testing.T) {
 	o.Kinds = []string{"cut"}
 	fails(t, unforgiving, o, spec.Converges, "needs a cut", `Kinds: []string{"crash", "restart"}`)
 }
-
-func TestAFailurePointsToALineThatExpectsALateTimer(t *testing.T) {
-	fails(t, toyProgram(func(n *toy) {
-		began := time.Now()
-		n.leader.Store(-1)
-		time.Sleep(time.Second)
-		if time.Since(began) > time.Second {
-			n.leader.Store(2)
-		}
-	}), pair, spec.Converges, "timers are exact", "faults_test.go:", ": if time.Since(began) >"+" time.Second {")
-}

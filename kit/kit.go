@@ -67,12 +67,12 @@ type Options struct {
 	IDs      []spec.ID   // the one membership to search
 	Faults   spec.Budget // the faults allowed to it
 	Cuts     int         // how often a link may be cut
-	Stalls   int         // how often a goroutine may be held just after a send, so that the reply comes first
+	Stalls   int         // how often a goroutine may be stalled just after a send, so that the reply comes first
 	Framings int         // how often a write may be read in pieces, or together with the next
 
 	Winner spec.Winner // who should lead; by default the highest id
 
-	// OneShot is for an election that is held once. A member's process then ends when Start
+	// OneShot is for an program that elects once. A member's process then ends when Start
 	// returns, as it would when main does, and counts as naming its last leader.
 	OneShot bool
 
@@ -154,8 +154,12 @@ func Check[T any](t *testing.T, p Program[T], o Options) (check.Result, error) {
 	if s.err != nil || err != nil {
 		return result, cmp.Or(s.err, err)
 	}
-	if result.Verdict == spec.Fails {
-		result.Text += s.locate(result.Trace) + strictComparisons(result.Trace.Fails) + save(t, *result.Trace)
+	if result.Verdict != spec.Fails {
+		return result, nil
+	}
+	result.Text += s.locate(result.Trace) + save(t, *result.Trace)
+	if err := needsLateTimers(result); err != nil {
+		return check.Result{}, err
 	}
 	return result, nil
 }

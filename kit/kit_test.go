@@ -125,7 +125,7 @@ func TestWhatAProgramSees(t *testing.T) {
 			time.Sleep(time.Second)
 			began := time.Now()
 			err := n.Call(context.Background(), 2, 0, nil)
-			if err != nil && time.Since(began) > time.Second {
+			if err != nil && time.Since(began) >= time.Second {
 				panic(err)
 			}
 		}, func(n *toy) {

@@ -25,9 +25,9 @@ const (
 	// maxTimers is how many of a member's timers, the earliest, the checker is told of.
 	maxTimers = 16
 
-	// holdTimer ends a stall or a join. It takes no time, so that no deadline is missed
+	// releaseTimer ends a stall or a join. It takes no time, so that no deadline is missed
 	// because of it, and the checker may still deliver any messages before it.
-	holdTimer = "held"
+	releaseTimer = "release"
 )
 
 // A creator is a Program without its type. Its start may be nil.
@@ -82,15 +82,15 @@ func (p *player) play(t *testing.T) {
 // A life is one member from its start to its crash.
 type life struct {
 	*player
-	member *Member
-	leader func() int // nil until Create has returned, and while it is being called; under member.mu
-	named  spec.Name
-	epoch  time.Time
-	timers map[string]time.Duration // those that the checker knows, and when each is due
-	steps  int
-	early  bool        // a timer of this step was due before its tick
-	holds  bool        // the checker knows holdTimer
-	exited atomic.Bool // its process has ended
+	member    *Member
+	leader    func() int // nil until Create has returned, and while it is being called; under member.mu
+	named     spec.Name
+	epoch     time.Time
+	timers    map[string]time.Duration // those that the checker knows, and when each is due
+	steps     int
+	early     bool        // a timer of this step was due before its tick
+	releasing bool        // the checker knows releaseTimer
+	exited    atomic.Bool // its process has ended
 }
 
 // An ending is the request that ends a life. It may come in the middle of a step, so it travels as a panic.
@@ -158,8 +158,8 @@ func (l *life) step(in spec.Input) spec.Output {
 		m.change(func() { m.receive(arriving) })
 	case in.Op == spec.OpUndeliverable:
 		m.change(func() { m.refused(packetOf(int(in.To), in.Message)) })
-	case in.TimerName == holdTimer:
-		l.holds = false
+	case in.TimerName == releaseTimer:
+		l.releasing = false
 		m.change(m.release)
 	default:
 		delete(l.timers, in.TimerName)
@@ -233,7 +233,7 @@ func (l *life) quiesce() {
 			continue
 		}
 		m := l.member
-		if m.holding() { // a stalled goroutine may have the mutex
+		if m.delays() { // a stalled goroutine may have the mutex
 			m.change(m.release)
 			continue
 		}
@@ -340,12 +340,12 @@ func (l *life) changedTimers() (cancel []string, set map[string]time.Duration) {
 		}
 		l.timers[name], set[name] = due, wait
 	}
-	holds := l.member.holding() && !l.exited.Load()
-	if holds && !l.holds {
-		set[holdTimer] = 0
-	} else if l.holds && !holds {
-		cancel = append(cancel, holdTimer)
+	delays := l.member.delays() && !l.exited.Load()
+	if delays && !l.releasing {
+		set[releaseTimer] = 0
+	} else if l.releasing && !delays {
+		cancel = append(cancel, releaseTimer)
 	}
-	l.holds = holds
+	l.releasing = delays
 	return cancel, set
 }

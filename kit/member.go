@@ -212,8 +212,8 @@ func (m *Member) afterSend() {
 	<-released
 }
 
-// holding reports whether a goroutine is held after a send, or data is held for a join.
-func (m *Member) holding() bool {
+// delays reports whether a goroutine is stalled after a send, or data waits for a join.
+func (m *Member) delays() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return len(m.undecided)+len(m.stalled) > 0 || slices.ContainsFunc(m.conns, func(c *conn) bool { return c.joining })
@@ -232,7 +232,7 @@ func (m *Member) decide(stall bool) {
 	}
 }
 
-// release lets go of all that is held.
+// release ends every stall and join.
 func (m *Member) release() {
 	for _, sender := range slices.Concat(m.stalled, m.undecided) {
 		close(sender)

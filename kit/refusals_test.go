@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -58,6 +60,25 @@ func TestAMisuseOfTheKitIsNoCounterexample(t *testing.T) {
 		},
 	} {
 		t.Run(want, func(t *testing.T) { refused(t, run, want, "at refusals_test.go:", "elect chaos") })
+	}
+}
+
+func TestAnotherRuntimeGivesAnErrorAndNoVerdict(t *testing.T) {
+	same := runtimeField
+	for name, c := range map[string]struct{ field, with string }{
+		"a complaint with no bubble": {"bubble", "absent"},
+		"no list of timers":          {"heap", "absent"},
+		"a field of another type":    {"when", "isChan"},
+		"other times":                {"when", "period"},
+		"another count":              {"running", "total"},
+		"a count that stays":         {"running", "active"},
+		"other kinds of timer":       {"isChan", "isFake"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() { runtimeField = same }()
+			runtimeField = strings.NewReplacer(c.field, c.with).Replace
+			refused(t, nil, "cannot read the timers", runtime.Version(), "elect chaos")
+		})
 	}
 }
 

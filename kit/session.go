@@ -10,7 +10,8 @@ import (
 	"github.com/elect/elect/spec"
 )
 
-// maxReplays bounds the tries to make the program repeat a history.
+// maxReplays bounds the tries to make the program repeat a history. Go picks at random among
+// ready cases and a map's keys, and the kit searches only the first outcome of each step.
 const maxReplays = 1000
 
 // A history is a run of one member that has really happened, in one piece.

@@ -185,7 +185,7 @@ func explainHang(goroutines []goroutine) (text string) {
 		case strings.HasPrefix(state, "runn"):
 			reason = "A goroutine is in a busy loop"
 		case g.waitsForMutex():
-			reason = "A goroutine waits for a mutex. That is a deadlock, or the holder sleeps or waits for a peer, which synctest cannot run"
+			reason = "A goroutine waits for a mutex. That is a deadlock, or its owner sleeps or waits for a peer, which synctest cannot run"
 		case state == "IO wait" || state == "syscall":
 			reason = "A goroutine waits for a file, another program or the keyboard"
 		}

@@ -157,7 +157,7 @@ func TestEachFaultFindsAMistake(t *testing.T) {
 	t.Parallel()
 	for _, m := range []struct{ name, program, right, wrong, faults, words string }{
 		{"ends after a failover", "udp", "follow(me)", "follow(me); sys.exit()", "none", "It ended by itself"},
-		{"clears after it sends", "udp", "answered.clear(); send('election', higher)", "send('election', higher); answered.clear()", "stall", "held after a send"},
+		{"clears after it sends", "udp", "answered.clear(); send('election', higher)", "send('election', higher); answered.clear()", "stall", "stalled after a send"},
 		{"counts on one copy", "udp", "asked.discard(", "asked.remove(", "duplicate", "KeyError"},
 		{"counts on the order", "udp", "asked.discard(", "asked.remove(", "reorder", "KeyError"},
 		{"counts on each datagram", "udp", "asked.discard(", "asked.remove(", "restart,loss", "KeyError"},

@@ -47,8 +47,8 @@ class Lock(Guard):
             lines.append(place(owner.frame))
             owner = owner.wants._owner
         if owner is task:
-            chain = ", whose holder waits at ".join(f"{line} for a lock" for line in lines)
-            Kit.process.reply.setdefault("error", f"Deadlock: a thread waits at {chain} that the first thread holds.")
+            chain = ", whose owner waits at ".join(f"{line} for a lock" for line in lines)
+            Kit.process.reply.setdefault("error", f"Deadlock: a thread waits at {chain} that the first thread owns.")
 
     def release(self) -> None:
         if not self._depth:

@@ -1,4 +1,7 @@
-"""`logging`. It runs in full, since a program's own handlers, filters and levels may decide something."""
+"""`logging`. It runs in full, since a program's own handlers, filters and levels may decide something.
+
+Nothing is written to a file or a server, and libraries log nothing. The times in a line's text stand still.
+"""
 
 from __future__ import annotations
 

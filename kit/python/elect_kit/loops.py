@@ -14,6 +14,7 @@ from .process import Kit, Stop, place, refuse, wait
 from .sockets import address_info, ready, writable
 from .threads import MainThread, Ordered, current_thread, replace
 
+# A task's exception escapes when the task is dropped. One of these does so at once, unless the task is being awaited.
 SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError)
 
 

@@ -148,7 +148,7 @@ class Player:
         self.introduced = False
         reset_logging()
         process.spawn(functools.partial(run_module, new_main("wrapper", self.wrapper)))
-        process.assume("Threads ran in a fixed order, each until it waited, or was held after a send.")
+        process.assume("Threads ran in a fixed order, each until it waited, or was stalled after a send.")
         process.assume(
             "Nothing depends on the order of a set, on an object's address, or on state in the standard library."
         )

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .process import HELD, Kit, in_library_import, never, place, quoted, refuse, user_frame, wait
+from .process import STALL, Kit, in_library_import, never, place, quoted, refuse, user_frame, wait
 from .threads import Thread, replace
 
 EPOCH = 1_700_000_000  # programs take a time of 0 for "long ago"
@@ -30,7 +30,7 @@ def sleep(seconds: float) -> None:
         wait(never, seconds, "sleep")
     else:
         turns = iter([False])  # the other threads go first
-        wait(lambda: next(turns, True), what=HELD)
+        wait(lambda: next(turns, True), what=STALL)
 
 
 def clock() -> float:

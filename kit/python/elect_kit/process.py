@@ -18,7 +18,7 @@ from types import FrameType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 BUSY_SECONDS = 2  # of CPU in one step
-HELD = "hold of up to one latency"
+STALL = "stall of up to one latency"
 MOST_FUTILE = 1000  # in one step
 STUCK_SECONDS = 5  # without using any
 START_RETURNED = (
@@ -378,7 +378,7 @@ def wait(until: Callable[[], object], seconds: float | None = None, what: str = 
     timer = None
     if seconds is not None and seconds < 1e7:  # a longer one stands for "never"
         timer = process.set_timer(what if " at " in what else f"{what} at {place()}", seconds, task)
-    if not (task.thread or task.outermost or what == HELD):
+    if not (task.thread or task.outermost or what == STALL):
         task.outermost = outermost(sys._getframe(1))
     task.until, task.frame = until, sys._getframe(1)
     task.handling, task.context = sys.exc_info()[1], contextvars.copy_context()
@@ -406,7 +406,7 @@ def futile(what: str) -> None:
 def after_send() -> None:
     """The system may run another thread as soon as one has sent, and the reply may come meanwhile."""
     if Kit.process.offer("stall"):
-        wait(never, sys.float_info.min, HELD)
+        wait(never, sys.float_info.min, STALL)
 
 
 def outermost(frame: FrameType | None) -> FrameType | None:

@@ -44,7 +44,7 @@ def wait_for(event: str) -> None:
 
 def elect() -> None:
     global leader
-    log.info("%d holds an election", me)
+    log.info("%d calls an election", me)
     leader = None
     send("election", [peer for peer in ids if peer > me])
     wait_for("answer")
