@@ -54,6 +54,7 @@ one configuration instead.`,
 	world, search := addWorldFlags(searching, elections()), addSearchFlags(searching)
 	searching.StringSliceVar(&options.Faults, "faults", nil, "timed: the `KINDS` of fault in the ladder: crash, restart, pause, cut, loss, duplicate, reorder, framing, stall; or none (default all)")
 	searching.Lookup("max-time").Usage = "end the whole check after this `TIME`, such as 90s (default: a minute for the timed ladder)"
+	searching.Lookup("workers").Usage = "search the reference with `N` threads (default one for each core); one thread searches your program"
 	winner := searching.String("winner", "highest", "the `ID` that should win: highest, lowest or any")
 	require := searching.StringSlice("require", nil, "require just these `PROPERTIES`, in every configuration")
 	searching.BoolVar(&world.chosen.Refusals, "refusals", false, "return each message to a process that is down as undeliverable")

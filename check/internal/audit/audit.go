@@ -22,7 +22,7 @@ type Log struct {
 }
 
 // A Report is what an audit found. The verdict is Unknown if there is no fault
-// but some message could not be checked, or if the audit was cut off.
+// but some message could not be checked, or if the audit was ended early.
 type Report struct {
 	Verdict   spec.Verdict `json:"verdict"`
 	Algorithm string       `json:"algorithm"`
@@ -90,7 +90,7 @@ func Run(ctx context.Context, memory int64, algorithm string, logs ...Log) (*Rep
 		}
 	}
 	if len(h.steps) == 0 {
-		return nil, errors.New("the logs hold no steps, so there is nothing to audit")
+		return nil, errors.New("the logs have no steps, so there is nothing to audit")
 	}
 
 	o := h.order(false)

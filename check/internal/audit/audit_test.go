@@ -97,7 +97,7 @@ func TestVerdicts(t *testing.T) {
 		"a timer not armed":    {files{bully + oneStarts + logLine(1, timeout("silence"), "null", "answer", election)}, spec.Fails, "1.log:3: 1's silence timer fires, but it has [answer] armed"},
 		"a strange kind":       {files{bully + oneStarts + logLine(1, receive(2, `{"kind":"\u001b[2J"}`), "null", "answer")}, spec.Fails, `1.log:3: 1 receives "\x1b[2J" from 2, but bully has no rule`},
 		"a stranger":           {files{bully + oneStarts + logLine(1, receive(9, coordinator), 9, "silence")}, spec.Fails, "1.log:3: 1 receives COORDINATOR from 9, which is not among"},
-		"never sent":           {files{bully + oneStarts + oneYields, bully + twoStarts}, spec.Fails, "1.log:3: 1 receives OK from 2, but the log of 2 shows no such message to 1.\nIf the log of 2 was cut"},
+		"never sent":           {files{bully + oneStarts + oneYields, bully + twoStarts}, spec.Fails, "1.log:3: 1 receives OK from 2, but the log of 2 shows no such message to 1.\nIf the log of 2 was truncated"},
 		"received twice":       {files{bully + oneStarts + oneFollows + oneFollows, bully + twoStarts}, spec.Fails, "1.log:4: 1 receives COORDINATOR from 2, twice or out of order: it was last sent at 2.log:2"},
 		"twice over a restart": {files{bully + oneStarts + oneFollows + oneStarts + oneFollows, bully + twoStarts}, spec.Fails, "1.log:5: 1 receives COORDINATOR from 2, twice"},
 		"overtaken": {files{bully + oneStarts + oneFollows + oneFollows + logLine(1, receive(2, okay), 2, "silence"), bully + twoStarts + twoReminds}, spec.Fails,
@@ -119,7 +119,7 @@ func TestVerdicts(t *testing.T) {
 func TestLogsThatCannotBeAudited(t *testing.T) {
 	change := func(old, new string) files { return files{strings.Replace(bully+oneStarts, old, new, 1)} }
 	for want, logs := range map[string]files{
-		"the logs hold no steps":                   {bully},
+		"the logs have no steps":                   {bully},
 		"1.log:1: this line is not a header":       {oneStarts},
 		"1.log:1: unknown elect-log version 2":     change(`"version":1`, `"version":2`),
 		`1.log:1: the header has no "version"`:     change(`"version":1,`, ""),

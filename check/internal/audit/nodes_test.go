@@ -80,47 +80,52 @@ func TestTheLogsOfRealNodesPass(t *testing.T) {
 }
 
 func TestLogsThatWereCopiedAndTruncatedPass(t *testing.T) {
-	ids := []spec.ID{1, 2, 3}
 	for _, algorithm := range []string{"bully", "ring"} {
 		for _, copying := range []time.Duration{time.Second, 40 * time.Second} {
-			if copying > time.Second && !testenv.Deep() {
-				continue
-			}
-			synctest.Test(t, func(t *testing.T) {
-				var copies sync.Map
-				var steps atomic.Int64
-				count := func(log []byte) { steps.Add(int64(bytes.Count(log, []byte("\n{\"process\"")))) }
-				pauses := []int{0, 0, int(copying.Milliseconds()) + 25_000, 0, 100} // one node restarts after the rotation
-				logs := runNodes(t, algorithm, ids, 1, func(int) (n int) { n, pauses = pauses[0], pauses[1:]; return n }, func(path string) {
-					time.Sleep(20*time.Second + time.Microsecond)
-					copies.Store(filepath.Base(path), must(os.ReadFile(path)))
-					time.Sleep(copying)
-					count(must(os.ReadFile(path)))
-					must(0, os.Truncate(path, 0))
-				})
-				var joined [][]byte
-				for i, log := range logs {
-					count(log)
-					old, _ := copies.Load(fmt.Sprint(ids[i]))
-					joined = append(joined, slices.Concat(old.([]byte), log))
-				}
-				expect := func(verdict spec.Verdict, text string, logs ...[]byte) {
-					t.Helper()
-					if r := must(auditFiles(algorithm, logs...)); r.Verdict != verdict || !strings.Contains(r.Text(), text) {
-						t.Errorf("%s, copying for %v: want %v and %q in\n%s", algorithm, copying, verdict, text, r.Text())
-					}
-				}
+			t.Run(fmt.Sprint(algorithm, ", copying for ", copying), func(t *testing.T) {
 				if copying > time.Second {
-					expect(spec.Holds, "not all of which are here", joined...)
-					return
+					testenv.NeedsDeep(t)
 				}
-				expect(spec.Holds, humanize.Comma(steps.Load())+" steps\nEvery step", joined...)
-				expect(spec.Holds, "1.log:1: warning: the log of 1 resumes after", logs...)
-				expect(spec.Unknown, "from 3, whose log is truncated", joined[0], joined[1], logs[2])
-				header, rest, _ := bytes.Cut(logs[0], []byte("\n"))
-				wrong := slices.Concat(header, []byte("\n"), bytes.Replace(rest, []byte(`"leader":3`), []byte(`"leader":2`), 1))
-				expect(spec.Fails, "1.log:2: ", wrong, logs[1], logs[2])
+				synctest.Test(t, func(t *testing.T) { auditCopies(t, algorithm, copying) })
 			})
 		}
 	}
+}
+
+// auditCopies audits logs that were copied, and truncated some time later.
+func auditCopies(t *testing.T, algorithm string, copying time.Duration) {
+	ids := []spec.ID{1, 2, 3}
+	var copies sync.Map
+	var steps atomic.Int64
+	count := func(log []byte) { steps.Add(int64(bytes.Count(log, []byte("\n{\"process\"")))) }
+	pauses := []int{0, 0, int(copying.Milliseconds()) + 25_000, 0, 100} // one node restarts after the rotation
+	logs := runNodes(t, algorithm, ids, 1, func(int) (n int) { n, pauses = pauses[0], pauses[1:]; return n }, func(path string) {
+		time.Sleep(20*time.Second + time.Microsecond)
+		copies.Store(filepath.Base(path), must(os.ReadFile(path)))
+		time.Sleep(copying)
+		count(must(os.ReadFile(path)))
+		must(0, os.Truncate(path, 0))
+	})
+	var joined [][]byte
+	for i, log := range logs {
+		count(log)
+		old, _ := copies.Load(fmt.Sprint(ids[i]))
+		joined = append(joined, slices.Concat(old.([]byte), log))
+	}
+	expect := func(verdict spec.Verdict, text string, logs ...[]byte) {
+		t.Helper()
+		if r := must(auditFiles(algorithm, logs...)); r.Verdict != verdict || !strings.Contains(r.Text(), text) {
+			t.Errorf("want %v and %q in\n%s", verdict, text, r.Text())
+		}
+	}
+	if copying > time.Second {
+		expect(spec.Holds, "not all of which are here", joined...)
+		return
+	}
+	expect(spec.Holds, humanize.Comma(steps.Load())+" steps\nEvery step", joined...)
+	expect(spec.Holds, "1.log:1: warning: the log of 1 resumes after", logs...)
+	expect(spec.Unknown, "from 3, whose log is truncated", joined[0], joined[1], logs[2])
+	header, rest, _ := bytes.Cut(logs[0], []byte("\n"))
+	wrong := slices.Concat(header, []byte("\n"), bytes.Replace(rest, []byte(`"leader":3`), []byte(`"leader":2`), 1))
+	expect(spec.Fails, "1.log:2: ", wrong, logs[1], logs[2])
 }

@@ -76,7 +76,7 @@ func (o *ordering) reach(goal int32) {
 		if problem != "" {
 			o.blame(i, problem)
 			if o.steps[i].is(spec.OpReceive) {
-				o.fault.hint = fmt.Sprintf("If the log of %d was cut short, or was still being written, that could be why.\n", o.steps[i].peer)
+				o.fault.hint = fmt.Sprintf("If the log of %d was truncated, or was still being written, that could be why.\n", o.steps[i].peer)
 			}
 		}
 		// A message that nobody sent explains a wrong answer to it, but not that no rule fits.

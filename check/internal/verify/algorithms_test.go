@@ -12,9 +12,8 @@ import (
 func TestTheClassroomBullyIsNoBullyHalt(t *testing.T) {
 	testenv.NeedsDeep(t)
 	bully, _ := model.Lookup("bully")
-	if halt, _ := model.Lookup("bully-halt"); testenv.Deep() {
-		expect(t, spec.Holds)(check.Verify(t.Context(), halt.Name, halt.Rules.Process(), check.VerifyOptions{}))
-	}
+	halt, _ := model.Lookup("bully-halt")
+	expect(t, spec.Holds)(check.Verify(t.Context(), halt.Name, halt.Rules.Process(), check.VerifyOptions{}))
 	expect(t, spec.Fails, "there are 2 coordinators")(check.Verify(t.Context(), "bully-halt", bully.Rules.Process(), check.VerifyOptions{}))
 }
 

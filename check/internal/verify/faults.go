@@ -24,7 +24,7 @@ var kinds = []struct {
 	{faults.Duplicate, model.Duplicates, []spec.EventKind{spec.Duplicate}, "a repeated datagram"},
 	{faults.Reorder, model.Reorders, []spec.EventKind{spec.Reorder}, "an overtaken datagram"},
 	{faults.Framing, model.Framings, []spec.EventKind{spec.Join, spec.Split}, "TCP writes that are joined or split"},
-	{faults.Stall, model.ThreadStalls, []spec.EventKind{spec.Stall}, "a thread that stalls after a send"},
+	{faults.Stall, model.ThreadStalls, []spec.EventKind{spec.Stall}, "a thread that is stalled after a send"},
 }
 
 // restrict takes from a rung the faults that were not chosen.

@@ -259,11 +259,11 @@ func (r *Report) times() (text string) {
 	switch {
 	case r.HoldsUpToMS == 0:
 	case r.BreaksAtMS == 0:
-		text += fmt.Sprintf("With %s, it %s up to a latency of at least %s.\n", r.measured.title(), r.pass(), ms(r.HoldsUpToMS))
+		text += fmt.Sprintf("With %s, it passes up to a latency of at least %s.\n", r.measured.title(), ms(r.HoldsUpToMS))
 	case r.Verdict == spec.Holds:
-		text += fmt.Sprintf("With %s, it %s up to a latency of %s, and breaks %s at %s (--tell limit).\n", r.measured.title(), r.pass(), ms(r.HoldsUpToMS), r.breaking.Fails, ms(r.BreaksAtMS))
+		text += fmt.Sprintf("With %s, it passes up to a latency of %s, and breaks %s at %s (--tell limit).\n", r.measured.title(), ms(r.HoldsUpToMS), r.breaking.Fails, ms(r.BreaksAtMS))
 	default:
-		text += fmt.Sprintf("It %s there up to a latency of %s, and fails at %s.\n", r.pass(), ms(r.HoldsUpToMS), ms(r.BreaksAtMS))
+		text += fmt.Sprintf("It passes there up to a latency of %s, and fails at %s.\n", ms(r.HoldsUpToMS), ms(r.BreaksAtMS))
 	}
 	return text
 }

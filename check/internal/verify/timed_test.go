@@ -74,7 +74,7 @@ func TestATimedPassGivesTheWorstTimeAndTheLimit(t *testing.T) {
 		t.Error(string(text))
 	}
 	options.Config.Timing.Latency = 200 * time.Millisecond
-	expect(t, spec.Fails, "holds there up to a latency of 137.5 ms")(inTime(t, probeRules(), options))
+	expect(t, spec.Fails, "passes there up to a latency of 137.5 ms")(inTime(t, probeRules(), options))
 }
 
 // watching follows a leader's heartbeats by the clock. Unless it polls, it looks at the clock only when a message arrives.

@@ -57,14 +57,6 @@ func TestTheCoresPassThroughAPipe(t *testing.T) {
 		t.Run(a.Name, func(t *testing.T) {
 			strict := check.VerifyOptions{Strict: true, Config: spec.Config{Heartbeats: a.Heartbeats}}
 			expect(t, spec.Holds, "are as expected")(check.VerifyProgram(t.Context(), a.Name, piped(a.Name), strict))
-			if !testenv.Deep() {
-				options := one(3, 1, 0)
-				if a.Leaderless { // it promises nothing after a fault
-					options = one(3, 0, 0)
-				}
-				expect(t, spec.Holds)(check.VerifyProgram(t.Context(), a.Name, piped(a.Name), options))
-				return
-			}
 			for _, heartbeats := range slices.Compact([]bool{false, a.Heartbeats}) {
 				options := check.VerifyOptions{Config: spec.Config{Heartbeats: heartbeats}}
 				result := expect(t, spec.Holds, `"state" is complete`)(check.VerifyProgram(t.Context(), a.Name, piped(a.Name), options))
@@ -135,11 +127,13 @@ func TestCorrectVariantsPassUnlessStrict(t *testing.T) {
 		"capitals": func(_ spec.ID, _ string, out *spec.Output) { rename(out, strings.ToUpper) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := one(3, 2, 1)
-			if testenv.Deep() || strings.Contains(name, "COORDINATOR") || strings.Contains(name, "timers") {
-				options = check.VerifyOptions{}
-			}
-			expect(t, spec.Holds)(check.Verify(t.Context(), "bully", variant(change), options))
+			expect(t, spec.Holds)(check.Verify(t.Context(), "bully", variant(change), one(3, 2, 1)))
+			t.Run("the ladder", func(t *testing.T) {
+				if !strings.Contains(name, "COORDINATOR") && !strings.Contains(name, "timers") {
+					testenv.NeedsDeep(t)
+				}
+				expect(t, spec.Holds)(check.Verify(t.Context(), "bully", variant(change), check.VerifyOptions{}))
+			})
 			result := expect(t, spec.Fails, "expected", "got")(check.Verify(t.Context(), "bully", variant(change), check.VerifyOptions{Strict: true}))
 			if strings.Contains(result.Text, "letter case") != (name == "capitals") {
 				t.Errorf("the hint is misplaced:\n%s", result.Text)
