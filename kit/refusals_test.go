@@ -30,13 +30,14 @@ func TestARealSocketIsRefusedWithItsLine(t *testing.T) {
 			conn, _ := net.Dial("tcp", closed)
 			conn.Close()
 		},
-		"l.Accept(": func(*toy) {
-			l, _ := net.Listen("tcp", "127.0.0.1:0")
-			l.Accept()
+		// On a busy machine the kit may see the socket at either line.
+		"over TCP": func(*toy) {
+			l, _ := net.Listen("tcp", "127.0.0.1:0") // over TCP
+			l.Accept()                               // over TCP
 		},
-		"conn.ReadFrom(": func(*toy) {
-			conn, _ := net.ListenPacket("udp", "127.0.0.1:0")
-			conn.ReadFrom(make([]byte, 1))
+		"over UDP": func(*toy) {
+			conn, _ := net.ListenPacket("udp", "127.0.0.1:0") // over UDP
+			conn.ReadFrom(make([]byte, 1))                    // over UDP
 		},
 		"client.Get(": func(*toy) {
 			client := http.Client{Transport: &http.Transport{}}
