@@ -3,7 +3,6 @@ package main
 import (
 	"flag"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,10 +14,10 @@ var updateDocs = flag.Bool("update-docs", false, "rewrite the output that the do
 var quotedCommand = regexp.MustCompile("(?s)```console\n\\$ elect ((?:check|run|audit)[^\n]*)\n(.*?)```")
 
 func TestQuotedOutputIsCurrent(t *testing.T) {
+	pages := manualPages(t)
 	t.Chdir("../..")
-	pages, _ := filepath.Glob("docs/*/*.md")
 	outputs := map[string]string{}
-	for _, page := range append(pages, "README.md") {
+	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

@@ -20,14 +20,17 @@ var fencedBlock = regexp.MustCompile("(?s)```(console|diff|python)\n(.*?)```")
 func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 	startsProcesses(t)
 	docs, _ := filepath.Abs("../../docs")
-	for _, page := range []string{"reference/protocol.md", "reference/verify.md", "reference/timed.md", "guide/tutorial.md"} {
+	for _, page := range manualPages(t) {
+		if others := quotedCommand.ReplaceAllString(mustRead(t, "../../"+page), ""); !strings.Contains(others, "```console") {
+			continue // TestQuotedOutputIsCurrent runs all its sessions
+		}
 		t.Run(page, func(t *testing.T) {
 			terminal(t)
 			t.Setenv("PYTHONUNBUFFERED", "")
 			if err := os.Symlink(docs, "docs"); err != nil {
 				t.Fatal(err)
 			}
-			text := mustRead(t, "docs/"+page)
+			text := mustRead(t, page)
 			current := fencedBlock.ReplaceAllStringFunc(text, func(block string) string {
 				parts := fencedBlock.FindStringSubmatch(block)
 				switch kind, body := parts[1], parts[2]; kind {
@@ -44,7 +47,7 @@ func TestQuotedVerifySessionsAreCurrent(t *testing.T) {
 				}
 			})
 			if *updateDocs {
-				overwrite(t, "docs/"+page, current)
+				overwrite(t, page, current)
 				if picture, err := os.ReadFile("bug.svg"); err == nil {
 					overwrite(t, "docs/pictures/stuck.svg", string(picture))
 				}
