@@ -90,8 +90,8 @@ var premises = []struct {
 
 // download fetches what a module imports, since a block has no network.
 func download(t *testing.T, module string) {
-	if _, err := exec.Command("go", "list", "-C", module, "-deps", "-test", "./...").Output(); err != nil {
-		testenv.Missing(t, "the modules that %s imports: %v", module, err)
+	if output, err := exec.Command("go", "list", "-C", module, "-deps", "-test", "-f", `{{""}}`, "./...").CombinedOutput(); err != nil {
+		testenv.Missing(t, "the modules that %s imports: %s", module, output)
 	}
 }
 
