@@ -90,18 +90,35 @@ func (k *contender) run(c *cluster, span time.Duration) {
 }
 
 // breaks pauses the leader, if at all, and returns 1 if any process sees a change of leader.
+// Under load this process can be late to end the pause. It then tries again, whatever
+// came of that pause.
 func (c *cluster) breaks(pause time.Duration) int {
-	leader := c.victim()
-	if c.err != nil {
+	for range 20 {
+		leader := c.victim()
+		if c.err != nil {
+			return 0
+		}
+		before := changes(c.processes...)
+		lasted := c.pauseFor(leader, pause)
+		time.Sleep(c.calm())
+		c.leader()
+		if lasted <= pause+pause/10 {
+			return min(1, changes(c.processes...)-before)
+		}
+	}
+	c.err = fmt.Errorf("the load is too high to time a pause of %v", pause)
+	return 0
+}
+
+// pauseFor counts from before the signal, since sending that often costs this process its core.
+func (c *cluster) pauseFor(id int, pause time.Duration) (lasted time.Duration) {
+	if pause == 0 {
 		return 0
 	}
-	before := changes(c.processes...)
-	if pause > 0 {
-		c.pause(leader)
-		time.Sleep(pause)
-		c.resume(leader)
-	}
-	time.Sleep(c.calm())
-	c.leader()
-	return min(1, changes(c.processes...)-before)
+	began := time.Now()
+	c.pause(id)
+	time.Sleep(pause - time.Since(began))
+	lasted = time.Since(began)
+	c.resume(id)
+	return lasted
 }

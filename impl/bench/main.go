@@ -16,8 +16,8 @@ import (
 	"github.com/elect/elect/impl/node"
 )
 
-// A trial takes about six seconds, and these rows must fit in five minutes.
-const defaultRows = "raft:5:7,bully:5:7,ring:5:7,fenced-bully:5:7,fenced-ring:5:3,bully:16:3,ring:16:3,bully:64:3,ring:64:3"
+// A trial takes about six seconds.
+const defaultRows = "raft:5:5,bully:5:5,ring:5:5,fenced-bully:5:5,fenced-ring:5:5,bully:64:3,ring:64:3"
 
 func main() {
 	log.SetFlags(0)
@@ -25,8 +25,8 @@ func main() {
 		systems[os.Args[2]].run(must(time.ParseDuration(os.Args[3])), must(strconv.Atoi(os.Args[4])), os.Args[5:])
 		return
 	}
-	span := flag.Duration("for", 100*time.Second, "how long the comparison with raft takes at each load")
-	loads := flag.String("busy", "0,8", "the loads, each as a number of busy processes for each core")
+	span := flag.Duration("for", 90*time.Second, "how long the comparison with raft takes at each load")
+	loads := flag.String("busy", "0,16", "the loads, each as a number of busy processes for each core")
 	details := flag.Bool("details", false, "measure each kind of fault instead, at the default timeout")
 	rows := flag.String("rows", defaultRows, "what -details measures, as `SYSTEM:NODES:TRIALS,...`")
 	flag.Parse()
