@@ -78,6 +78,7 @@ func TestPlannedHandoversNeverRunTwoCommands(t *testing.T) {
 	t.Parallel()
 	o := newOperator(t, `
 fenced: true
+unconfined: true # so that it runs on macOS too
 data: data/@
 cluster: ours
 timeout: 600ms

@@ -82,7 +82,7 @@ func installFilter() (listener, error) {
 	// An answer to no call shows whether the kernel knows how to let one go on.
 	if l.answer(0, nil) != unix.ENOENT {
 		unix.Close(int(l))
-		return 0, errors.New("Linux is older than 5.5")
+		return 0, errors.New("the kernel is older than Linux 5.5")
 	}
 	return l, nil
 }
