@@ -66,6 +66,7 @@ type Kind struct {
 	Name   spec.EventKind
 	Spends *Fault // from whose budget, if any
 	Says   string // of a fault of the kernel, a clause about {p}, {q} and the {message}
+	Fires  bool   // the N of its moves is a spec.Timer
 	Ends   bool   // it ends a fault, and so counts as one where time to agreement is measured
 
 	// Obstacle, if set, says why the event cannot happen, or returns "".
@@ -103,8 +104,7 @@ type Move struct {
 	N    int // which timer, in the policy's own numbers; which answer; or how many ticks
 	Most int // if set, Apply also takes any other N from 1 to this
 
-	Timer     spec.Timer
-	TimerName string
+	TimerName string // with any more fields, a move would not fit in the registers of a call
 }
 
 // At returns the move of an event at one process.
@@ -112,14 +112,16 @@ func At(p int) Move { return Move{Link: Link{P: p}} }
 
 // Event returns a move as a trace records it.
 func (w *World) Event(k *Kind, m Move) spec.Event {
-	e := spec.Event{Kind: k.Name, Timer: m.Timer, TimerName: m.TimerName}
+	e := spec.Event{Kind: k.Name, TimerName: m.TimerName}
 	if k.Name != spec.Tick {
 		e.P = w.Config.IDs[m.P]
 	}
 	if k.Name.OnLink() {
 		e.Q = w.Config.IDs[m.Q]
 	}
-	if m.Timer == 0 && m.TimerName == "" {
+	if k.Fires {
+		e.Timer = spec.Timer(m.N)
+	} else if m.TimerName == "" {
 		e.N = m.N
 	}
 	return e

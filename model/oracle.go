@@ -32,7 +32,7 @@ func (Oracle) Offer(d *Draft) {
 		}
 		for t := spec.Silence; t <= spec.Heartbeat; t <<= 1 {
 			if process.Timers.Has(t) {
-				timer := Move{Link: Link{P: p}, Timer: t, N: int(t)}
+				timer := Move{Link: Link{P: p}, N: int(t)}
 				d.Offer(timeout, timer)
 				d.Offer(early, timer)
 			}
@@ -69,9 +69,9 @@ func (Oracle) Ask(w *World, p spec.ID, from Local, in spec.Input) (spec.Output, 
 func (Oracle) Follow(*Draft, int, *Process, *Effect) {}
 
 var timeout = NewKind(Kind{
-	Name: spec.Timeout,
+	Name: spec.Timeout, Fires: true,
 	Obstacle: func(d *Draft, m Move) string {
-		if !d.World.fires(m.Timer) {
+		if !d.World.fires(spec.Timer(m.N)) {
 			return "heartbeats are off"
 		}
 		return Need(d.due(m), "the timer is not due; early would fire it anyway")
@@ -80,9 +80,9 @@ var timeout = NewKind(Kind{
 })
 
 var early = NewKind(Kind{
-	Name: spec.Early, Spends: Early,
+	Name: spec.Early, Spends: Early, Fires: true,
 	Obstacle: func(d *Draft, m Move) string {
-		if !d.World.fires(m.Timer) {
+		if !d.World.fires(spec.Timer(m.N)) {
 			return "heartbeats are off"
 		}
 		return Need(!d.due(m), "the timer is due, so it is a timeout")
@@ -136,7 +136,7 @@ func (w *World) Awaits(t spec.Timer, named, leaderUp bool) Wait {
 func (d *Draft) due(m Move) bool {
 	w := d.World
 	q, named := d.Processes[m.P].Leader.ID()
-	wait := w.Awaits(m.Timer, named, named && w.Local(d.State, q).Up)
+	wait := w.Awaits(spec.Timer(m.N), named, named && w.Local(d.State, q).Up)
 	held := func(f *Flight) bool {
 		sender, receiver := w.HoldsBack(f.Message)
 		return sender && f.P == m.P || receiver && f.Q == m.P

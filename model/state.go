@@ -24,13 +24,15 @@ type State struct {
 
 // A Process is one member, with what the world knows of it. The zero Process is down.
 type Process struct {
+	// A search reads these in every state, so they share a cache line.
+	Own any     // the policy's own: a pointer to a comparable struct with no pointers in it
+	Ask spec.Op // the input that it needs before any other: its start, or the answer to a question
 	Local
-	Ask     spec.Op // the input that it needs before any other: its start, or the answer to a question
+
 	Among   int     // how many answers there are to an OpChoice
 	Running []Timer // those with durations, by name
 	Paused  int     // if it is paused, one more than the ticks for which it may stay so
 	Error   string  // what it threw
-	Own     any     // the policy's own: a pointer to a comparable struct with no pointers in it
 
 	OnCrash  []spec.Send // sent for it if it crashes
 	Survives string      // kept while it is down

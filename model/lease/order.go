@@ -203,6 +203,9 @@ func up(id spec.ID, n Node) *model.Process {
 
 func (Order) Follow(d *model.Draft, p int, before *model.Process, e *model.Effect) {
 	from, out := NodeOf(before), e.Own.(*Outcome)
+	if *out == (Outcome{Running: from.Running, Token: from.Token}) { // as for most messages
+		return
+	}
 	if e.After.Up && from.Running.Has(lease.RoundTimer) && gone(out).Has(lease.RoundTimer) {
 		outdate(d, p)
 	}

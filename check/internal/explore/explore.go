@@ -18,7 +18,7 @@ type Options struct {
 	SafetyOnly bool
 	StopAt     []spec.Property // safety properties whose failure ends the search
 	Progress   func(search.Progress)
-	Duration   func(spec.Event) int // as in search.Options, for the report's Longest
+	Duration   func(spec.Event) int // as in search.Options, for the report's Longest; the search then has one worker
 	After      []spec.Step          // if set, the search begins after these steps, which follow the cold start
 
 	// For World.Check alone.
@@ -95,7 +95,15 @@ func (o Options) forSearch(about About, packed Packed) search.Options {
 		}
 	}
 	if o.Duration != nil {
-		options.Duration = func(e search.Edge) int { return o.Duration(packed.Event(e)) }
+		var known []int // by Edge.Event, which the common packer counts from 0
+		options.Workers = 1
+		options.Duration = func(e search.Edge) int {
+			for len(known) <= int(e.Event) {
+				next := search.Edge{Event: uint32(len(known))}
+				known = append(known, o.Duration(packed.Event(next)))
+			}
+			return known[e.Event]
+		}
 	}
 	return options
 }

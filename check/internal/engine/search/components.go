@@ -77,7 +77,7 @@ const (
 )
 
 // split returns the components of more than one state among those that are
-// unvisited, all of which must be among the roots. It leaves them outside.
+// unvisited and that the roots can reach. It leaves all that it visits outside.
 func (sp *splitter) split(roots func(yield func(uint32) bool)) (components [][]uint32, err error) {
 	type frame struct{ state, visit, next uint32 }
 	var (

@@ -85,6 +85,21 @@ func (l *Layout) Decode(row []uint64, fields []uint32) {
 	}
 }
 
+// DecodeChange is Decode for fields that have the values of the row before, which
+// it then overwrites. It returns the fields that may have changed, as bits modulo 64.
+func (l *Layout) DecodeChange(before, row []uint64, fields []uint32) (changed uint64) {
+	for i, word := range row {
+		owners := (*[64]owner)(l.owners[i*64:])
+		for flipped := word ^ before[i]; flipped != 0; flipped &= flipped - 1 {
+			o := owners[bits.TrailingZeros64(flipped)&63]
+			fields[o.field] ^= o.weight
+			changed |= 1 << (o.field & 63)
+		}
+		before[i] = word
+	}
+	return changed
+}
+
 // Toggle applies the code to a row that Batch.Add has returned. Past the end of
 // a short row it flips no bits, in room that Add has left.
 func (c *Code) Toggle(row []uint64) {

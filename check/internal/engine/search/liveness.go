@@ -19,17 +19,24 @@ type badComponent struct {
 func (s *searcher) findLasso() (*Lasso, error) {
 	covered := s.levels[len(s.levels)-1]
 	sp := &splitter{searcher: s, rank: make([]uint32, s.store.top.Load())}
-	ends, inBad := newStateSet(covered), newStateSet(covered)
+	suspects, ends, inBad := newStateSet(covered), newStateSet(covered), newStateSet(covered)
 	nearest := covered
 	for state := range uint32(len(sp.rank)) {
 		if state >= covered || s.store.isGap(state) {
 			sp.rank[state] = outside
-		} else if marks, _ := s.successors(state); marks&stuck != 0 && marks&(Unsettled|Restless) != 0 {
+			continue
+		}
+		marks, _ := s.successors(state)
+		if marks&(Unsettled|Restless) == 0 {
+			continue
+		}
+		suspects.add(state)
+		if marks&stuck != 0 {
 			ends.add(state)
 			nearest = min(nearest, state)
 		}
 	}
-	bad, err := sp.findBad(covered)
+	bad, err := sp.findBad(covered, suspects)
 	if err != nil {
 		return nil, err
 	}
@@ -56,14 +63,21 @@ func (s *searcher) findLasso() (*Lasso, error) {
 	return &Lasso{prefix, loop}, nil
 }
 
-func (sp *splitter) findBad(covered uint32) (bad []badComponent, err error) {
+// findBad looks only at what the suspects can reach, since a bad component has one of them.
+func (sp *splitter) findBad(covered uint32, suspects stateSet) (bad []badComponent, err error) {
 	// Deepest first: most successors are then done with, and near in memory.
 	components, err := sp.split(func(yield func(uint32) bool) {
-		for state := covered; state > 0 && yield(state-1); state-- {
+		for state := covered; state > 0; state-- {
+			if suspects.has(state-1) && !yield(state-1) {
+				return
+			}
 		}
 	})
 	if err != nil {
 		return nil, err
+	}
+	for state := range sp.rank {
+		sp.rank[state] = outside
 	}
 	fair, err := sp.fairParts(components)
 	if err != nil {

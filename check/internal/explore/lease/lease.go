@@ -57,12 +57,14 @@ func (checker) Pack(w explore.World, initial model.State) explore.Packed {
 // remembering returns w with rules that answer each question once. The packer asks again for each
 // process whose timers are in another order, which the rules do not see.
 func remembering(w model.World) model.World {
-	type question struct {
+	type question struct { // the rest of an input is the same throughout a world
 		id spec.ID
 		lease.Local
 		from    spec.ID
 		message contract.Message
-		other   string // any input but a message
+		op      contract.Op
+		timer   contract.Timers
+		disk    contract.Term
 	}
 	type answer struct {
 		out  contract.Output
@@ -71,10 +73,7 @@ func remembering(w model.World) model.World {
 	policy, answers := w.Time.(lease.Order), map[question]answer{}
 	rules := policy.Rules
 	policy.Rules = func(id spec.ID, ids []spec.ID, from lease.Local, in contract.Input) (contract.Output, string) {
-		q := question{id: id, Local: from, from: in.From, message: in.Message}
-		if in.Op != contract.OpReceive {
-			q.other = fmt.Sprint(in)
-		}
+		q := question{id: id, Local: from, from: in.From, message: in.Message, op: in.Op, timer: in.Timer, disk: in.Term}
 		a, known := answers[q]
 		if !known {
 			a.out, a.rule = rules(id, ids, from, in)

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
@@ -14,16 +15,18 @@ type expander struct {
 	draft   model.Draft
 	judge   Judge
 	memo    memo
-	known   [][]*part // this worker's view of Tables.parts, which it reads without the lock
-	renamer *renamer  // with symmetry
+	known   [][]*part   // this worker's view of Tables.parts, which it reads without the lock
+	recent  [4096]event // a cache of Tables.edges
+	renamer *renamer    // with symmetry
 
 	// The state being expanded, and the successor in the making.
-	row            []uint64
-	fields, loaded []uint32 // the values of this state, and of the one before
-	now, next      []*part
-	changed        []int // the fields in which they may differ
-	rule           uint8
-	effect         model.Effect // the last one
+	row       []uint64
+	fields    []uint32
+	busy      []*part
+	now, next []*part
+	changed   []int // the fields in which they may differ
+	rule      uint8
+	effect    model.Effect // the last one
 
 	batch *search.Batch
 	err   error
@@ -34,12 +37,12 @@ func (t *Tables) Expander(layout *search.Layout) search.Expander {
 	t.layout = layout
 	x := &expander{
 		Tables: t, judge: t.newJudge(), memo: memo{entries: make([]entry, 256)}, known: slices.Clone(t.parts),
-		fields: apart[uint32](t.Fields()), loaded: apart[uint32](t.Fields()),
+		fields: apart[uint32](t.Fields()), row: apart[uint64](8)[:0], busy: apart[*part](t.n * t.n),
 		now: apart[*part](t.Fields()), next: apart[*part](t.Fields()), changed: apart[int](t.Fields())[:0],
 	}
 	x.draft = model.Draft{World: &t.world, Store: x, KnownHeads: apart[*model.Flight](t.n * t.n)}
 	x.draft.Processes, x.draft.Flights = apart[*model.Process](t.n), apart[*model.Flight](t.n*t.n)
-	for field := range x.loaded {
+	for field := range x.fields {
 		x.loadField(field, 0)
 	}
 	if t.symmetry != nil {
@@ -58,21 +61,26 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 }
 
 func (x *expander) load(row []uint64, batch *search.Batch) {
-	x.row, x.batch, x.err = row, batch, nil
-	x.layout.Decode(row, x.fields)
-	d := &x.draft
-	loaded := x.loaded[:len(x.fields)]
-	for field, value := range x.fields {
-		if value != loaded[field] { // states that follow each other differ in few
-			x.loadField(field, value)
+	x.batch, x.err = batch, nil
+	for len(x.row) < len(row) { // the layout has been widened
+		x.row = append(x.row, 0)
+	}
+	// States that follow each other differ in few fields.
+	for changed := x.layout.DecodeChange(x.row, row, x.fields); changed != 0; changed &= changed - 1 {
+		for field := bits.TrailingZeros64(changed); field < len(x.fields); field += 64 {
+			x.loadField(field, x.fields[field])
 		}
 	}
-	flights, heads := d.Flights[:0], d.KnownHeads[:0]
+	// Which links are busy is a coin toss, so they are gathered without a branch.
+	busy, found := x.busy, 0
 	for _, link := range x.now[x.n:x.sharedField()] {
-		if len(link.flights) == 0 {
-			continue
-		}
-		heads = append(heads, link.flights[0])
+		busy[found] = link
+		found += int(uint64(-int64(len(link.flights))) >> 63)
+	}
+	d := &x.draft
+	flights, heads := d.Flights[:0], d.KnownHeads[:found]
+	for i, link := range busy[:found] {
+		heads[i] = link.flights[0]
 		//lint:ignore S1011 for a few messages, a loop is faster than a copy
 		for _, f := range link.flights {
 			flights = append(flights, f)
@@ -91,7 +99,7 @@ func (x *expander) loadField(field int, value uint32) {
 		x.mu.Unlock()
 	}
 	p := x.known[field][value]
-	x.loaded[field], x.now[field], x.next[field] = value, p, p
+	x.now[field], x.next[field] = p, p
 	if field < x.n {
 		x.draft.Processes[field] = p.process
 	}
@@ -108,20 +116,13 @@ func (x *expander) expand() search.Marks {
 
 // Take adds the successor after an event.
 func (x *expander) Take(k *model.Kind, m model.Move) {
-	q := question{uint64(k.ID), uint64(m.N)<<16 | uint64(m.P<<8|m.Q)}
-	if m.TimerName != "" { // which one N is depends on the process
-		q.of |= x.now[m.P].serial << 16
+	known := &x.recent[(int(k.ID)*67+m.N*257+m.P*8+m.Q)&(len(x.recent)-1)]
+	if known.kind != k || known.Link != m.Link || known.n != m.N || known.timerName != m.TimerName {
+		x.mu.Lock()
+		*known = event{k, m.Link, m.N, m.TimerName, x.edge(x.world.Event(k, m))}
+		x.mu.Unlock()
 	}
-	a := &x.memo.find(q).answer
-	if a.part == nil {
-		a = x.learn(q, func() (answer, error) {
-			return answer{x.now[0], x.event(x.world.Event(k, m))}, nil
-		})
-	}
-	if a.part == nil {
-		return
-	}
-	edge := a.edge
+	edge := known.edge
 	x.rule = 0
 	x.draft.Apply(k, m)
 	edge.Rule = x.rule
@@ -130,6 +131,15 @@ func (x *expander) Take(k *model.Kind, m model.Move) {
 	} else {
 		x.emit(edge)
 	}
+}
+
+// An event is what tells a move from others, with its edge.
+type event struct {
+	kind *model.Kind
+	model.Link
+	n         int
+	timerName string
+	edge      search.Edge
 }
 
 // emit adds next as a successor, and makes it the state being expanded again.
@@ -254,7 +264,7 @@ func (x *expander) React(p int, c model.Cause) *model.Effect {
 		return nil
 	}
 	x.set(p, a.part)
-	x.draft.Processes[p], x.rule = a.part.process, a.edge.Rule
+	x.draft.Processes[p], x.rule = a.part.process, a.rule
 	e := &x.effect
 	e.After, e.Sends, e.Own, e.Wait = a.part.process, a.sends, a.own, a.wait
 	return e

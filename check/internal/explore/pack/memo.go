@@ -1,7 +1,6 @@
 package pack
 
 import (
-	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/model"
 )
 
@@ -15,7 +14,7 @@ type memo struct {
 // A question is something that is asked of a part, with a number.
 type question struct{ of, n uint64 }
 
-// The questions that are no model.Change or model.Kind, whose IDs begin at 1.
+// The questions that are no model.Change, whose IDs begin at 1.
 const (
 	askSend = 1<<16 - 1 - iota
 	askRename
@@ -27,14 +26,12 @@ func (p *part) asked(what uint32, n uint64) question { return question{p.serial<
 // An answer has what its kind of question needs. With its question, it fills half a cache line.
 type answer struct {
 	part *part
-	*label
+	*reaction
 }
 
-// A label is the rest of an answer. Few differ, so each is stored once, and stays in the cache.
-type label struct {
-	edge search.Edge // of an event; of a reaction, only its Rule
-
-	// Of a reaction, as in model.Effect.
+// A reaction is the rest of a model.Effect. Few differ, so each is stored once, and stays in the cache.
+type reaction struct {
+	rule  uint8
 	sends []*model.Flight
 	own   any
 	wait  int

@@ -28,16 +28,17 @@ type Tables struct {
 	newJudge func() Judge
 	symmetry *Symmetry
 
-	mu      sync.Mutex
-	layout  *search.Layout
-	parts   [][]*part // by field, then by value
-	partOf  map[partKey]*part
-	numbers map[any]uint32      // of any value that needs one, from 1
-	answers map[question]answer // so that no worker asks what another has
-	rules   []string            // by Edge.Rule; 0 is for steps with no rule
-	flights map[uint64]*model.Flight
-	labels  map[any]*label
-	events  atomic.Pointer[[]spec.Event] // by Edge.Event
+	mu        sync.Mutex
+	layout    *search.Layout
+	parts     [][]*part // by field, then by value
+	partOf    map[partKey]*part
+	numbers   map[any]uint32      // of any value that needs one, from 1
+	answers   map[question]answer // so that no worker asks what another has
+	rules     []string            // by Edge.Rule; 0 is for steps with no rule
+	flights   map[uint64]*model.Flight
+	reactions map[partKey]*reaction
+	edges     map[spec.Event]search.Edge
+	events    atomic.Pointer[[]spec.Event] // by Edge.Event
 }
 
 // A part is one value of one field. Which of process, flights and shared it has depends on the field.
@@ -78,7 +79,8 @@ func NewSymmetric(w model.World, initial model.State, newJudge func() Judge, sym
 	n := len(initial.Processes)
 	t := &Tables{
 		world: w, n: n, newJudge: newJudge, symmetry: symmetry, rules: []string{""},
-		partOf: map[partKey]*part{}, numbers: map[any]uint32{}, labels: map[any]*label{}, flights: map[uint64]*model.Flight{}, answers: map[question]answer{},
+		partOf: map[partKey]*part{}, numbers: map[any]uint32{}, flights: map[uint64]*model.Flight{}, answers: map[question]answer{},
+		reactions: map[partKey]*reaction{}, edges: map[spec.Event]search.Edge{},
 	}
 	t.parts = make([][]*part, t.Fields())
 	t.events.Store(new([]spec.Event))
@@ -215,13 +217,15 @@ func (t *Tables) shared(s *model.Shared) (*part, error) {
 	return t.intern(partKey{field: t.sharedField(), value: *s}, func() *part { return &part{shared: s, spent: s.Left.Spent()} })
 }
 
-func (t *Tables) event(e spec.Event) *label {
-	if t.labels[e] == nil {
+func (t *Tables) edge(e spec.Event) search.Edge {
+	edge, known := t.edges[e]
+	if !known {
 		events := append(*t.events.Load(), e)
-		t.labels[e] = &label{edge: search.Edge{Event: uint32(len(events) - 1), Fair: t.world.Policy().Fair(e.Kind)}}
+		edge = search.Edge{Event: uint32(len(events) - 1), Fair: t.world.Policy().Fair(e.Kind)}
+		t.edges[e] = edge
 		t.events.Store(&events)
 	}
-	return t.labels[e]
+	return edge
 }
 
 func (t *Tables) react(p int, before *model.Process, c model.Cause) (answer, error) {
@@ -233,18 +237,19 @@ func (t *Tables) react(p int, before *model.Process, c model.Cause) (answer, err
 	if err != nil {
 		return answer{}, err
 	}
-	reaction := &label{edge: search.Edge{Rule: rule}, own: e.Own, wait: e.Wait}
+	r := &reaction{rule: rule, own: e.Own, wait: e.Wait}
 	text := []byte{rule}
 	for _, f := range e.Sends {
-		reaction.sends = append(reaction.sends, t.flight(f))
-		text = binary.AppendUvarint(text, sent(reaction.sends[len(reaction.sends)-1], f.Latest))
+		numbered := t.flight(f)
+		r.sends = append(r.sends, numbered)
+		text = binary.AppendUvarint(text, sent(numbered, f.Latest))
 	}
 	key := partKey{field: e.Wait, text: string(text), value: pointee(e.Own)}
-	if t.labels[key] == nil {
-		t.labels[key] = reaction
+	if t.reactions[key] == nil {
+		t.reactions[key] = r
 	}
 	after, err := t.process(p, e.After)
-	return answer{after, t.labels[key]}, err
+	return answer{after, t.reactions[key]}, err
 }
 
 // sent returns a number that stands for a numbered flight with the given Latest.

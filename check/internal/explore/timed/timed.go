@@ -121,7 +121,7 @@ func reductions(w explore.World) []explore.Reduction {
 
 // once searches w with its own rounding.
 func once(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
-	options.Workers, options.Duration = 1, duration
+	options.Duration = duration
 	options.PlainStates = cmp.Or(options.PlainStates, plainStates)
 	r, err := explore.Decide(ctx, w, options, reductions(w)...)
 	if err != nil {
