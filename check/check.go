@@ -127,7 +127,9 @@ func (c Checker) Explore(ctx context.Context, config spec.Config, options Option
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := w.Check(ctx, options.forSearch())
+	asked := options.forSearch()
+	asked.TryBlind = true
+	report, err := w.Check(ctx, asked)
 	if err != nil {
 		return Result{}, err
 	}

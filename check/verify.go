@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/timed"
 	"github.com/elect/elect/check/internal/explore/worlds"
 	"github.com/elect/elect/check/internal/format/adapter"
@@ -82,9 +83,9 @@ func (c Checker) Verify(ctx context.Context, create func() spec.Process, options
 	return c.verified(report)
 }
 
-// durations reports whether the algorithm's processes speak the timed protocol.
-func (c Checker) durations() bool {
-	return worlds.Wrap(model.World{Algorithm: c.algorithm}).About().Durations
+// protocol returns the one that the algorithm's processes speak.
+func (c Checker) protocol() explore.Protocol {
+	return worlds.Wrap(model.World{Algorithm: c.algorithm}).About().Protocol
 }
 
 // A Program speaks the adapter protocol of docs/reference/protocol.md.
@@ -107,11 +108,7 @@ func VerifyProgram(ctx context.Context, algorithm string, p Program, options Ver
 }
 
 func (c Checker) start(ctx context.Context, p Program) (*adapter.Program, error) {
-	child, err := adapter.Start(ctx, p.Command, cmp.Or(p.ReplyTimeout, defaultReplyTimeout), p.Stderr)
-	if err == nil {
-		child.Timed = c.durations()
-	}
-	return child, err
+	return adapter.Start(ctx, p.Command, c.protocol(), cmp.Or(p.ReplyTimeout, defaultReplyTimeout), p.Stderr)
 }
 
 // VerifyProgram is Verify for a program in any language. A breach of the
@@ -161,7 +158,7 @@ func Serve(algorithm string, requests io.Reader, replies io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return adapter.Serve(p, For(a).durations(), requests, replies)
+	return adapter.Serve(p, For(a).protocol(), requests, replies)
 }
 
 func (c Checker) verified(report *verify.Report) (Result, error) {
@@ -219,7 +216,7 @@ func (o VerifyOptions) traces(a model.Algorithm) (traces []spec.Trace, err error
 	traces, err = tracefile.ReadAll(o.Replay, file)
 	for _, trace := range traces {
 		w, _ := worlds.Of(trace.Config) // as it did for the reader
-		if trace.Config.Algorithm != a.Name && !(For(a).durations() && w.About().Durations) {
+		if trace.Config.Algorithm != a.Name && !(For(a).protocol().Open && w.About().Protocol.Open) {
 			return nil, fmt.Errorf("%s has a run of %s, and not of %s", o.Replay, trace.Config.Algorithm, a.Name)
 		}
 	}

@@ -24,9 +24,8 @@
 //
 // # Adding a fault
 //
-//  1. Add a row to the table in fault.go.
-//  2. Add its event to the faults in kernel.go: what may stop it, what it does, and its sentence.
-//
+// Add a row to the table in fault.go, and a case to the faults in kernel.go: what may stop the
+// event, what it does, and its sentence.
 // Every world then has it, with a flag, a field in the form of "elect play", a title, traces and
 // pictures. An event may read and change one process, one link and the budgets. cmd/elect's
 // TestExtending adds one of each sort in this way.

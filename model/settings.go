@@ -51,7 +51,7 @@ func (a Algorithm) admit(c spec.Config) error {
 	}
 	for _, f := range table {
 		if n := f.In(c); n < 0 || n > maxBudget {
-			return fmt.Errorf("%s is %d: a budget runs from 0 to %d", f.Name, n, maxBudget)
+			return fmt.Errorf("%s is %d: a budget must be from 0 to %d", f.Name, n, maxBudget)
 		} else if n > 0 && !a.Takes(f) {
 			return refuse(f.Name)
 		}

@@ -70,7 +70,7 @@ func addWorldFlags(to *pflag.FlagSet, algorithms []model.Algorithm) *worldFlags 
 	f.BoolVar(&f.chosen.RestartLower, "restart-lower", false, "restart a process only while a higher one is up")
 	f.BoolVar(&f.chosen.Blind, "blind", false, "never let silence notice that a process which is up does not lead")
 	f.DurationVar(&f.chosen.Timing.Latency, "latency", 0, "timed: each message and timer is at most this `TIME` late (default: about 1/4 of the shortest timer)")
-	f.DurationVar(&f.chosen.Timing.Pause, "pause", 0, "timed: a pause lasts at most this `TIME` (default: twice the longest timer)")
+	f.DurationVar(&f.chosen.Timing.Pause, "pause", 0, "timed: a pause lasts at most this `TIME` (default: twice the longest timer, or what a failover needs)")
 	f.DurationVar(&f.chosen.Timing.Within, "within", 0, "timed: all must agree within this `TIME` of the last fault")
 	to.AddFlagSet(f.FlagSet)
 	return f
@@ -142,7 +142,7 @@ func (f *searchFlags) options() (check.Options, error) {
 	case o.Time < 0:
 		return o, fmt.Errorf("--max-time is %v: it cannot be negative", o.Time)
 	case o.Workers < 0 || o.Workers > 256:
-		return o, fmt.Errorf("--workers is %d: it runs from 1 to 256", o.Workers)
+		return o, fmt.Errorf("--workers is %d: it must be from 1 to 256", o.Workers)
 	case f.memory == "":
 		return o, nil
 	}

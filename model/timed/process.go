@@ -115,7 +115,7 @@ func admit(c spec.Config, out spec.Output) error {
 	case timed.Ask == spec.OpTime && !t.Clock:
 		return ErrClock
 	case timed.Ask == spec.OpChoice && (timed.Among < 1 || timed.Among > maxChoices):
-		return fmt.Errorf("it asks for a choice among %d, and that runs from 1 to %d", timed.Among, maxChoices)
+		return fmt.Errorf("it asks for a choice among %d, and that must be from 1 to %d", timed.Among, maxChoices)
 	case timed.Ask != "" && timed.Ask != spec.OpTime && timed.Ask != spec.OpChoice && !spec.EventKind(timed.Ask).Offered():
 		return fmt.Errorf("it asks for %.40q, and can only ask for time or choice, or offer a fault", timed.Ask)
 	case slices.ContainsFunc(timed.OnCrash, func(send spec.Send) bool { return !slices.Contains(c.IDs, send.To) }):
@@ -123,7 +123,7 @@ func admit(c spec.Config, out spec.Output) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(out.Timed.Set)) {
 		if d := out.Timed.Set[name]; d < 0 || d/Tick(t) > maxTicks {
-			return fmt.Errorf("it sets the timer %.40q to %v, and a duration runs from 0 to %d ticks of %v: give a larger latency", name, d, maxTicks, Tick(t))
+			return fmt.Errorf("it sets the timer %.40q to %v, and a duration must be from 0 to %d ticks of %v: give a larger latency", name, d, maxTicks, Tick(t))
 		} else if name == "" || name != strings.TrimSpace(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			return fmt.Errorf("%.40q cannot name a timer: a name is printable, and has no space at its ends", name)
 		}

@@ -40,11 +40,20 @@ const (
 // AllFailed ends a search that has a counterexample to every property.
 const AllFailed search.Cut = "failure of every property"
 
-// Decide gives the verdicts that Run would, by the cheapest means. It begins a
+// Decide judges the cold start, and gives the verdicts that Run would on all that follows it.
+func Decide(ctx context.Context, w World, options Options, reductions ...Reduction) (*Report, error) {
+	r, err := decide(ctx, w, options, reductions)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.judgeStart()
+}
+
+// decide takes the cheapest means. It begins a
 // plain search, which finishes a small world and finds the failures near the
 // start of a large one. Then it tries the reductions in turn, or the one that
 // the options name. Whatever they leave undecided goes to a full plain search.
-func Decide(ctx context.Context, w World, options Options, reductions ...Reduction) (*Report, error) {
+func decide(ctx context.Context, w World, options Options, reductions []Reduction) (*Report, error) {
 	forced := options.Method != Auto && options.Method != Plain
 	first, reductions, err := plan(options, forced, reductions)
 	if err != nil {

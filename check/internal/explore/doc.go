@@ -24,21 +24,4 @@
 // random worlds.
 //
 // The packages election, timed and lease each say why their reductions are sound.
-//
-// # The way of one check
-//
-//	elect check bully --recoveries 1
-//	  cmd/elect         flags, from the table in model/fault.go    -> spec.Config
-//	  check             Lookup finds the model.Algorithm; For(a).Explore
-//	  explore/worlds    a.World refuses each setting that a search would not heed;
-//	                    the policy of time picks a Checker          -> explore.World
-//	  explore           World.Check: the plain search, then reductions if the world is large
-//	    explore/pack      packs states into rows (explore/election does, for the oracle)
-//	    engine/search     visits every row, and looks for fair cycles
-//	    engine/mdd        stores sets of rows, for the reductions by diagrams
-//	    explore.Confirm   replays each counterexample in the plain model -> explore.Report
-//	  present/narrate   the report as text; its JSON is another view of it
-//
-// The packages from `explore` on are under `check/internal/`. `engine/` knows nothing of
-// elections.
 package explore

@@ -24,6 +24,7 @@ type Options struct {
 	// For World.Check alone.
 	Method      Method
 	PlainStates int64 // if set, how far the plain search goes before a reduction is tried
+	TryBlind    bool  // in the untimed world, also find out whether converges holds if silence is blind
 	OnlyReduce  bool  // what no reduction decides stays unknown
 	width       int64
 }
@@ -50,6 +51,7 @@ func Run(ctx context.Context, w World, options Options) (*Report, error) {
 		report.Cut, report.Properties[boot.Fails] = FailedStart, Failure(boot)
 		return report, nil
 	}
+	report.coldStart = boot
 	boot.Steps = append(boot.Steps, options.After...)
 	boot.Boot = len(boot.Steps)
 

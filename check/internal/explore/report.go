@@ -27,6 +27,8 @@ type Report struct {
 
 	Remark  string           // what else the world has to say
 	Figures map[string]int64 // the same, as more fields of the JSON
+
+	coldStart spec.Trace
 }
 
 // Searched is what a plain search covered.
@@ -105,6 +107,7 @@ type Finding struct {
 	Loop    int          `json:"loop,omitempty"`   // the last steps that repeat for ever
 	Events  []string     `json:"events,omitempty"` // the steps, as a script spells them
 	Method  Method       `json:"method,omitempty"` // the reduction that shows that it holds, if one does
+	Blind   spec.Verdict `json:"blind,omitempty"`  // the verdict with blind silence, if that makes a difference to the runs
 	Trace   *spec.Trace  `json:"-"`
 }
 

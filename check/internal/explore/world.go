@@ -36,7 +36,7 @@ type About struct {
 
 	// For formats.
 	NamedTimers bool // an event has a TimerName in place of a Timer
-	Durations   bool // an output has Timed in place of Timers, as in the timed protocol
+	Protocol    Protocol
 	Scripted    bool // a script and ITF can hold its runs
 
 	// For pictures: what the marks on a process mean, and a message's label.

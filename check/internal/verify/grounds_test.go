@@ -30,14 +30,16 @@ func TestALowerRestartInACalmClusterMustBeSafe(t *testing.T) {
 			out.Send = slices.DeleteFunc(out.Send, func(s spec.Send) bool { return s.To > self && s.To != slices.Max(ids) })
 		}
 	})
+	expect(t, spec.Fails, "breaks single-coordinator", "1 lower recovery, when calm")(check.Verify(t.Context(), "bully", bully, check.VerifyOptions{}))
+}
+
+func TestTheColdStartMustBeSafe(t *testing.T) {
 	ring := changed("ring", func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input, out *spec.Output) {
 		if in.Op == spec.OpStart { // it leads until it hears better
 			out.Leader = spec.Named(self)
 		}
 	})
-	for algorithm, p := range map[string]spec.Process{"bully": bully, "ring": ring} {
-		expect(t, spec.Fails, "breaks single-coordinator", "1 lower recovery, when calm")(check.Verify(t.Context(), algorithm, p, check.VerifyOptions{}))
-	}
+	expect(t, spec.Fails, "breaks single-coordinator", "3 starts. It names itself")(check.Verify(t.Context(), "ring", ring, check.VerifyOptions{}))
 }
 
 func TestConvergesReadsNoMessageName(t *testing.T) {

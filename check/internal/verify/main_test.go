@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/elect/elect/check"
+	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/check/internal/testkit/broken"
 	"github.com/elect/elect/check/internal/testkit/fixture"
@@ -19,7 +20,7 @@ import (
 // TestMain also makes this binary the program under test, as "serve NAME".
 func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "serve" {
-		if err := adapter.Serve(named(os.Args[2]), false, os.Stdin, os.Stdout); err != nil {
+		if err := adapter.Serve(named(os.Args[2]), election.Protocol, os.Stdin, os.Stdout); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

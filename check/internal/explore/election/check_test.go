@@ -37,7 +37,7 @@ func TestEveryMethodCatchesEachMistake(t *testing.T) {
 	for _, m := range broken.All() {
 		w := fixture.World(t, m.Config)
 		w.Rules = m.Rules
-		want := run(t, w, explore.Options{})
+		want := check(t, w, explore.Options{Method: explore.Plain})
 		for _, method := range methods {
 			if check(t, w, alone(method)).Properties[m.Property].Verdict == spec.Holds {
 				t.Errorf("%s: %s holds by %s", m.Name, m.Property, method)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
@@ -66,7 +67,7 @@ func count(ctx context.Context, w model.World, orders [][]spec.ID, options explo
 		} else if boot.Fails != "" {
 			return nil, errors.New("the cold start does not converge")
 		}
-		t := newTables(w, initial)
+		t := newTables(w, initial, new(atomic.Bool))
 		result, err := search.Run(ctx, t, search.Options{
 			Limits: options.Limits, Progress: options.Progress, Liveness: retries,
 			Cost: func(e search.Edge) int {

@@ -14,6 +14,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
@@ -56,14 +57,17 @@ func diagramsAgree(t rapid.TB, w model.World, want *explore.Report) {
 
 func TestDiagramsShowEachPinnedResultThatHolds(t *testing.T) {
 	for _, row := range pinned {
-		if testenv.Deep() || row.config.Crashes+row.config.Recoveries < 3 {
+		t.Run(narrate.Config(row.config), func(t *testing.T) {
+			if row.config.Crashes+row.config.Recoveries >= 3 {
+				testenv.NeedsDeep(t)
+			}
 			got := check(t, fixture.World(t, row.config), unaided)
 			for i, property := range election.Properties() {
 				if want := strings.Fields(row.want); got.Cover.Exact != want[0] || (got.Properties[property].Method == explore.Diagrams) != (want[1+i] == "holds") {
 					t.Errorf("%+v: got %+v, want %s", row.config, got, row.want)
 				}
 			}
-		}
+		})
 	}
 }
 
@@ -116,13 +120,15 @@ func TestDiagramsNameTheLimitOfThePlainSearch(t *testing.T) {
 
 func TestDiagramsReachTheClassicExample(t *testing.T) {
 	for n, want := range map[int]string{5: "70085", 6: "199104678", 7: "17777351840047", 8: "149334678800167832888"} {
-		if n == 8 && !testenv.Deep() {
-			continue
-		}
-		p := check(t, fixture.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
-		if p.Cover.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
-			t.Errorf("%d processes: %+v", n, p)
-		}
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			if n == 8 {
+				testenv.NeedsDeep(t)
+			}
+			p := check(t, fixture.World(t, config("bully", n, 1, 0, 0, 0)), unaided)
+			if p.Cover.States.String() != want || p.Properties.Verdict() != spec.Holds || len(p.Properties) != 3 {
+				t.Errorf("got %+v", p)
+			}
+		})
 	}
 }
 
@@ -156,12 +162,16 @@ func TestDiagramsJudgeCyclesOfHeartbeats(t *testing.T) {
 }
 
 func TestDiagramsJudgeCyclesAfterASecondCrash(t *testing.T) {
-	n, want := 5, "4821460"
-	if testenv.Deep() {
-		n, want = 6, "1690672843969"
-	}
-	if o := check(t, fixture.World(t, config("bully", n, 2, 0, 0, 0)), unaided); o.Cover.Exact != want || o.Properties.Verdict() != spec.Holds {
-		t.Errorf("got %+v", o)
+	for n, want := range map[int]string{5: "4821460", 6: "1690672843969"} {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			if n == 6 {
+				testenv.NeedsDeep(t)
+			}
+			o := check(t, fixture.World(t, config("bully", n, 2, 0, 0, 0)), unaided)
+			if o.Cover.Exact != want || o.Properties.Verdict() != spec.Holds {
+				t.Errorf("got %+v", o)
+			}
+		})
 	}
 }
 

@@ -245,9 +245,13 @@ func (x *expander) processEvents(p int, l *local) {
 
 func (x *expander) due(l *local, t spec.Timer) bool {
 	wait := x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))
-	return wait&model.ForEver == 0 && (wait&model.ForQuiet == 0 || x.quiet) &&
+	due := wait&model.ForEver == 0 && (wait&model.ForQuiet == 0 || x.quiet) &&
 		(wait&model.ForReplies == 0 || !has(x.held, l.process)) &&
 		(wait&model.ForStepDown == 0 || !has(x.coordinators, l.leader))
+	if due {
+		x.note(wait)
+	}
+	return due
 }
 
 func (x *expander) linkEvents(link *queue) {

@@ -43,7 +43,7 @@ func (x *subgraph) mayCycle(reached mdd.Set) bool {
 			continue
 		}
 		all = append(all, e.change)
-		if e.needsQuiet {
+		if e.wait&model.ForQuiet != 0 {
 			whenQuiet = append(whenQuiet, e.change)
 		} else {
 			others = append(others, e.change)
@@ -115,7 +115,7 @@ func (x *subgraph) emptied(states mdd.Set, m mdd.Map) iter.Seq[model.State] {
 		}
 		for values := range x.States(x.Image(states, x.Change(x.onAllLinks(m)...))) {
 			for level, value := range values {
-				fields[x.fieldAt[level]] = value
+				fields[x.fieldAt(level)] = value
 			}
 			if !yield(x.State(fields)) {
 				return

@@ -10,8 +10,7 @@ import (
 type (
 	not struct{ test mdd.Map }
 
-	become struct{ from, to uint32 }
-	armed  struct { // with any of the timers
+	armed struct { // with any of the timers
 		*tables
 		process int
 		timers  spec.Timers
@@ -43,8 +42,6 @@ func (m not) Apply(v uint32) (uint32, bool) {
 	return v, !ok
 }
 
-func (m become) Apply(v uint32) (uint32, bool) { return m.to, v == m.from }
-
 func (m armed) Apply(v uint32) (uint32, bool) {
 	return v, m.locals[m.process][v].Timers&m.timers != 0
 }
@@ -73,7 +70,7 @@ func (m pop) Apply(v uint32) (uint32, bool) {
 func (m push) Apply(v uint32) (uint32, bool) {
 	q, err := m.concat(m.queues[m.messages.head.link][v], m.messages)
 	if err != nil {
-		m.fail(err)
+		m.forest.Fail(err)
 		return 0, false
 	}
 	return q.value, true

@@ -9,7 +9,6 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
-	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -19,7 +18,7 @@ const orderStates = 1_000_000
 // byPartialOrder searches plainly up to the last fault. From there on, bounds
 // judge safety, and a reduced search judges converges. Why that is sound is in
 // doc.go.
-func byPartialOrder(ctx context.Context, w model.World, initial model.State, options explore.Options) (cover explore.Cover, err error) {
+func byPartialOrder(ctx context.Context, t *tables, options explore.Options) (cover explore.Cover, err error) {
 	limits := options.Limits
 	limits.Workers = 1
 	if options.Method == explore.Auto {
@@ -28,7 +27,7 @@ func byPartialOrder(ctx context.Context, w model.World, initial model.State, opt
 		limits.States = 0
 	}
 	o := search.Options{Limits: limits, Liveness: !options.SafetyOnly, Progress: options.Progress}
-	err = coverInOrder(ctx, newTables(w, initial), o, &cover)
+	err = coverInOrder(ctx, t, o, &cover)
 	if errors.As(err, &cover.Cut) {
 		return cover, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/explore/election"
+	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
@@ -47,13 +48,15 @@ func TestPartialOrderReachesLargeRings(t *testing.T) {
 		{beating(config("ring", 3, 1, 0, 0, 0)), false},
 		{config("ring", 12, 1, 0, 0, 0), true},
 	} {
-		if c.deep && !testenv.Deep() {
-			continue
-		}
-		o := check(t, fixture.World(t, c.config), explore.Options{PlainStates: 1})
-		if o.Method != explore.PartialOrder || o.Cover.Reduced == 0 || o.Cover.States != nil || o.Properties[spec.Converges].Method != o.Method || o.Properties.Verdict() != spec.Holds {
-			t.Errorf("%+v: got %+v", c.config, o)
-		}
+		t.Run(narrate.Config(c.config), func(t *testing.T) {
+			if c.deep {
+				testenv.NeedsDeep(t)
+			}
+			o := check(t, fixture.World(t, c.config), explore.Options{PlainStates: 1})
+			if o.Method != explore.PartialOrder || o.Cover.Reduced == 0 || o.Cover.States != nil || o.Properties[spec.Converges].Method != o.Method || o.Properties.Verdict() != spec.Holds {
+				t.Errorf("got %+v", o)
+			}
+		})
 	}
 }
 

@@ -123,7 +123,7 @@ func TestLargerResults(t *testing.T) {
 	}
 }
 
-// These are the manual's larger worlds in which converges holds, with their marks.
+// Converges holds in each of these larger worlds, and in some only because silence sees a leader step down.
 func TestWhichLargerResultsRestOnWhatSilenceSees(t *testing.T) {
 	testenv.NeedsDeep(t)
 	for want, configs := range map[spec.Verdict][]spec.Config{

@@ -5,6 +5,7 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/mdd"
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -29,19 +30,19 @@ type subgraph struct {
 
 // A step is one way in which an event can go.
 type step struct {
-	moves      []mdd.Move  // while it is being put together
-	change     *mdd.Change // from then on
-	edge       search.Edge // if the event is fair
-	needsQuiet bool
-	rule       uint8
-	next       faultState
+	moves  []mdd.Move  // while it is being put together
+	change *mdd.Change // from then on
+	edge   search.Edge // if the event is fair
+	wait   model.Wait  // if it is a timeout
+	rule   uint8
+	next   faultState
 }
 
 func (d *diagrams) subgraph(s faultState) *subgraph {
 	x := &subgraph{diagrams: d, faultState: s, states: make([][]*local, d.n), inputs: make([][]*message, d.n)}
 	heads := map[*message]bool{}
 	x.Closure = d.forest.Closure(func(level int, value uint32) {
-		if field := d.fieldAt[level]; field < d.n {
+		if field := d.fieldAt(level); field < d.n {
 			x.meetLocal(d.locals[field][value])
 		} else if q := d.queues[field-d.n][value]; q.head != nil && !heads[q.head] {
 			heads[q.head] = true
@@ -74,8 +75,9 @@ func (x *subgraph) meetLocal(l *local) {
 		}
 		wait := x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))
 		due, fire := x.due(l, wait), x.react(l, byTimer.of(uint64(t)), nil, x.up)
-		fire.edge, fire.needsQuiet = edge(onTimeout, p, int(t), 0), wait&model.ForQuiet != 0
-		x.add(fire.after(due...), free)
+		timeout := fire.after(due...)
+		timeout.edge, timeout.wait = edge(onTimeout, p, int(t), 0), wait
+		x.add(timeout, free)
 		for _, test := range due { // it is not due if any one test fails
 			x.add(fire.after(mdd.Move{Level: test.Level, Map: not{test.Map}}), earlies)
 		}
@@ -97,7 +99,7 @@ func (x *subgraph) due(l *local, wait model.Wait) (tests []mdd.Move) {
 		}
 	}
 	if wait&model.ForEver != 0 {
-		tests = append(tests, x.onLocal(l.process, not{become{l.value, l.value}}))
+		tests = append(tests, x.onLocal(l.process, not{explore.Become{From: l.value, To: l.value}}))
 	}
 	if wait&model.ForStepDown != 0 {
 		tests = append(tests, x.onLocal(l.leader, not{names{x.tables, l.leader, l.leader}}))
@@ -139,10 +141,10 @@ func (x *subgraph) handle(l *local, m *message) {
 func (x *subgraph) react(l *local, c cause, m *message, up uint64) step {
 	e, err := x.effect(l, c, m)
 	if err != nil {
-		x.fail(err)
+		x.forest.Fail(err)
 		e = &effect{after: l}
 	}
-	s := step{moves: []mdd.Move{x.onLocal(l.process, become{l.value, e.after.value})}, rule: e.rule, next: faultState{up, x.spent}}
+	s := step{moves: []mdd.Move{x.onLocal(l.process, explore.Become{From: l.value, To: e.after.value})}, rule: e.rule, next: faultState{up, x.spent}}
 	for _, send := range e.sends {
 		if has(up, send.to) || x.world.Ring {
 			s.moves = append(s.moves, x.onLink(l.process*x.n+send.to, push{x.diagrams, send.messages}))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/model"
@@ -21,6 +22,8 @@ import (
 type tables struct {
 	world model.World
 	n     int
+
+	sawStepDown *atomic.Bool
 
 	mu        sync.Mutex
 	layout    *search.Layout
@@ -114,10 +117,10 @@ const (
 
 func (kind cause) of(detail uint64) cause { return kind | cause(detail)<<causeBits }
 
-func newTables(w model.World, initial model.State) *tables {
+func newTables(w model.World, initial model.State, sawStepDown *atomic.Bool) *tables {
 	n := len(initial.Processes)
 	t := &tables{
-		world: w, n: n, rules: []string{""},
+		world: w, n: n, sawStepDown: sawStepDown, rules: []string{""},
 		locals: make([][]*local, n), localOf: map[localKey]*local{}, messageOf: map[messageKey]*message{},
 		queueOf: map[queueKey]*queue{}, effectOf: map[uint64]*effect{},
 	}

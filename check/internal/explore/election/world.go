@@ -2,9 +2,12 @@ package election
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
@@ -27,33 +30,64 @@ func Safety(c spec.Config) []spec.Property {
 	return Properties()[:2:2]
 }
 
-type checker struct{}
+// Protocol is that of the untimed world.
+var Protocol = explore.Protocol{
+	ReadInput: (*spec.Input).UnmarshalJSON, ReadOutput: (*spec.Output).UnmarshalJSON, WriteOutput: spec.Output.MarshalJSON,
+	Fields: []string{"send", "leader", "timers", "state", "refusals"},
+	Hint: func(fields map[string]json.RawMessage, err error) string {
+		if fields["set"] != nil || fields["timers"] == nil && fields["leader"] != nil || strings.Contains(err.Error(), "unknown timer") {
+			return "; for timers with any names and real durations, use --timed"
+		}
+		return ""
+	},
+}
+
+type checker struct {
+	sawStepDown *atomic.Bool // set by any search in which Silence fires for that reason: see blind.go
+}
 
 // Of returns w, whose policy is the oracle, as a world to explore.
-func Of(w model.World) explore.World { return explore.World{World: w, Checker: checker{}} }
+func Of(w model.World) explore.World {
+	return explore.World{World: w, Checker: checker{new(atomic.Bool)}}
+}
 
 // Check uses whichever method suits w. Each is sound for any rules, and asks them in
 // the same order every time if there is one worker.
-func (checker) Check(ctx context.Context, world explore.World, options explore.Options) (*explore.Report, error) {
-	w := world.World
-	if !fitsTables(w) {
-		return explore.Decide(ctx, world, options)
+func (checker) Check(ctx context.Context, w explore.World, options explore.Options) (*explore.Report, error) {
+	c := checker{new(atomic.Bool)}
+	w.Checker = c
+	r, err := explore.Decide(ctx, w, options, c.reductions(w.World)...)
+	if err != nil {
+		return nil, err
 	}
-	type method func(context.Context, model.World, model.State, explore.Options) (explore.Cover, error)
+	if options.TryBlind && !w.Config.Blind && c.sawStepDown.Load() && r.Properties[spec.Converges].Verdict == spec.Holds {
+		err = checkBlind(ctx, r, options)
+	}
+	if w.Ring && !w.Config.Refusals && len(w.Config.IDs) > 2 {
+		r.Remark += "\nThis is one order of the ids. On a ring, another order can have other verdicts.\n"
+	}
+	return r, err
+}
+
+func (c checker) reductions(w model.World) []explore.Reduction {
+	if !fitsTables(w) {
+		return nil
+	}
+	type method func(context.Context, *tables, explore.Options) (explore.Cover, error)
 	reduction := func(name explore.Method, cover method) explore.Reduction {
 		return explore.Reduction{Method: name, Cover: func(ctx context.Context, options explore.Options) (explore.Cover, error) {
 			initial, _, err := w.Boot()
 			if err != nil {
 				return explore.Cover{}, err
 			}
-			return cover(ctx, w, initial, options)
+			return cover(ctx, newTables(w, initial, c.sawStepDown), options)
 		}}
 	}
 	reductions := []explore.Reduction{reduction(explore.Diagrams, byDiagrams), reduction(explore.PartialOrder, byPartialOrder)}
 	if w.Ring {
 		slices.Reverse(reductions)
 	}
-	return explore.Decide(ctx, Of(w), options, reductions...)
+	return reductions
 }
 
 func (checker) About(w model.World) explore.About { return About(w) }
@@ -61,7 +95,7 @@ func (checker) About(w model.World) explore.About { return About(w) }
 // About is that of an election's world. The timed world adds to it.
 func About(w model.World) explore.About {
 	about := explore.About{
-		Title: narrate.Config(w.Config), Liveness: spec.Converges, Room: 12, Scripted: hasOnlyTheFour(w.Config),
+		Title: narrate.Config(w.Config), Liveness: spec.Converges, Room: 12, Protocol: Protocol, Scripted: hasOnlyTheFour(w.Config),
 		Leads: "names itself", Waits: "names nobody", Label: spec.Message.String,
 	}
 	for _, property := range w.Properties {
@@ -73,11 +107,11 @@ func About(w model.World) explore.About {
 	return about
 }
 
-func (checker) Pack(w explore.World, initial model.State) explore.Packed {
+func (c checker) Pack(w explore.World, initial model.State) explore.Packed {
 	if fitsTables(w.World) {
-		return newTables(w.World, initial)
+		return newTables(w.World, initial, c.sawStepDown)
 	}
-	return packWithKernel(w, initial)
+	return c.packWithKernel(w, initial)
 }
 
 // fitsTables reports whether the fast path and the reductions know all that there is to a
@@ -91,12 +125,15 @@ func hasOnlyTheFour(c spec.Config) bool {
 }
 
 // packWithKernel returns a world in the packer that all policies share.
-func packWithKernel(w explore.World, initial model.State) explore.Packed {
+func (c checker) packWithKernel(w explore.World, initial model.State) explore.Packed {
 	var one sync.Mutex // a property of somebody's own is never checked concurrently
 	safety := w.About().Safety
 	judge := func(s *model.State) search.Marks {
 		one.Lock()
 		defer one.Unlock()
+		if seesStepDown(&w.World, s) {
+			c.sawStepDown.Store(true)
+		}
 		marks := w.Broken(s, safety)
 		if !w.Settled(*s) {
 			marks |= search.Unsettled

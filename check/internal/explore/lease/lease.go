@@ -8,6 +8,7 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/pack"
 	"github.com/elect/elect/check/internal/present/narrate"
 	"github.com/elect/elect/model"
@@ -44,8 +45,8 @@ func Headlines() []spec.Config {
 
 func (checker) About(w model.World) explore.About {
 	return explore.About{
-		Title: narrate.Config(w.Config), Safety: safety, Liveness: lease.GetsLeader, NamedTimers: true,
-		Leads: "holds the lease", Waits: "holds no lease", Label: label, Notation: "A message is KIND(term) or KIND(term, round).",
+		Title: narrate.Config(w.Config), Safety: safety, Liveness: lease.GetsLeader, NamedTimers: true, Protocol: election.Protocol,
+		Leads: "has the lease", Waits: "has no lease", Label: label, Notation: "A message is KIND(term) or KIND(term, round).",
 		Scene: func(s model.State) explore.Scene { return scene(w, s) },
 	}
 }

@@ -129,7 +129,7 @@ func TestCounterexamplesInPlainWords(t *testing.T) {
    7. 1 is nominated. It sends ASK(1, 2) to 2.
    8. 2 receives ASK(1, 2) from 1. It sends GRANT(1, 2) to 1.
    9. 1 receives GRANT(1, 2) from 2. It leads with token 1.
-  Now 1 leads with token 1. The token just won is not above those held before.
+  Now 1 leads with token 1. The token just won is not above those used before.
 `},
 		{"n=2 resignations=1 drops=1", neverSends(lease.Refuse), `
    2. 1 resigns. It sends RELEASE(1) to 2.

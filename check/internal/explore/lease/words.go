@@ -52,8 +52,8 @@ func (c checker) Breach(w model.World, s model.State, property spec.Property) (o
 		}
 	}
 	return offenders, c.Describe(w, s) + map[spec.Property]string{
-		lease.NewestToken:  fmt.Sprintf(", and the highest token held so far is %d", newest),
-		lease.RisingTokens: ". The token just won is not above those held before",
+		lease.NewestToken:  fmt.Sprintf(", and the highest token used so far is %d", newest),
+		lease.RisingTokens: ". The token just won is not above those used before",
 	}[property]
 }
 

@@ -121,24 +121,8 @@ func Compute(ctx context.Context) (s Summary, err error) {
 }
 
 func (c claim) test(ctx context.Context) (Row, error) {
-	row, err := c.search(ctx, false)
-	if cell := row.Properties[spec.Converges]; err == nil && cell.Verdict == spec.Holds {
-		var blind Row
-		blind, err = c.search(ctx, true)
-		verdict := blind.Properties[spec.Converges].Verdict
-		cell.FailsBlind = verdict == spec.Fails
-		if verdict == spec.Unknown {
-			cell.Verdict = verdict
-		}
-		row.Properties[spec.Converges] = cell
-	}
-	row.compare(c.failing)
-	return row, err
-}
-
-func (c claim) search(ctx context.Context, blind bool) (Row, error) {
 	all := election.Orders(upTo(c.n))
-	row := Row{Config: spec.Config{Algorithm: c.algorithm, IDs: all[0], Budget: c.faults, Heartbeats: c.heartbeats, Blind: blind}}
+	row := Row{Config: spec.Config{Algorithm: c.algorithm, IDs: all[0], Budget: c.faults, Heartbeats: c.heartbeats}}
 	for _, ids := range all {
 		config := row.Config
 		config.IDs = ids
@@ -148,6 +132,7 @@ func (c claim) search(ctx context.Context, blind bool) (Row, error) {
 		}
 		row.add(report)
 	}
+	row.compare(c.failing)
 	return row, nil
 }
 
@@ -156,7 +141,7 @@ func search(ctx context.Context, config spec.Config) (*explore.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.Check(ctx, explore.Options{Method: explore.Plain})
+	return w.Check(ctx, explore.Options{Method: explore.Plain, TryBlind: true})
 }
 
 // add counts one order of the ids.
@@ -188,9 +173,12 @@ func (c Cell) with(f explore.Finding, safety bool) Cell {
 		if safety && (c.Orders == 1 || f.Steps < c.Steps) {
 			c.Steps = f.Steps
 		}
+	case f.Blind == spec.Unknown && c.Verdict != spec.Fails:
+		c.Verdict = spec.Unknown
 	case c.Verdict == "" || c.Verdict == spec.Holds:
 		c.Verdict = f.Verdict
 	}
+	c.FailsBlind = c.Verdict == spec.Holds && (c.FailsBlind || f.Blind == spec.Fails)
 	return c
 }
 

@@ -22,58 +22,31 @@ import (
 // a tick at a time, with no idle time skipped. Why that is sound is in doc.go.
 type diagrams struct {
 	pack.Values
-	forest  *mdd.Forest
+	forest  *explore.Forest
 	world   explore.World // without Calm, which is a test of the whole state
 	calm    bool
-	parts   []part // by level
-	levelOf map[part]int
 	effects map[question]*model.Effect
-	err     error
 
 	holds []spec.Property // in all the phases so far
 	worst int             // in ticks
 }
 
-// A part is a process, at place P, or a link.
-type part struct {
-	model.Link
-	isProcess bool
-}
-
-func processAt(p int) part { return part{model.Link{P: p}, true} }
-
 // Unless diagrams were asked for, they get this many nodes. Six processes with one crash take 3 million.
 const autoNodes = 8_000_000
 
-// What ends the diagrams of a world, and leaves it to the plain search.
-const (
-	nodeLimit search.Cut = "node limit"
-	unsuited  search.Cut = "kind of step that diagrams cannot hold"
-)
+// unsuited ends the diagrams of a world, and leaves it to the plain search.
+const unsuited search.Cut = "kind of step that diagrams cannot store"
 
 func byDiagrams(ctx context.Context, w explore.World, options explore.Options) (explore.Cover, error) {
 	initial, _, err := w.Boot()
 	if err != nil {
 		return explore.Cover{}, err
 	}
-	d := &diagrams{world: w, calm: w.Config.Calm, levelOf: map[part]int{}, effects: map[question]*model.Effect{}}
+	d := &diagrams{world: w, calm: w.Config.Calm, effects: map[question]*model.Effect{}}
 	d.world.Config.Calm = false
 	d.Values = pack.NewValues(d.world.World, initial)
 	d.holds = slices.Collect(maps.Keys(explore.Undecided(w.About(), options)))
-	d.order()
-
-	var nodes int64 // no limit
-	if options.Method == explore.Auto {
-		nodes = min(autoNodes, cmp.Or(options.States, autoNodes))
-	}
-	watch := search.NewWatch(ctx, options.Limits, options.Progress)
-	d.forest = mdd.New(len(d.parts), func(f *mdd.Forest) error {
-		if nodes > 0 && int64(f.Nodes()+10*f.Changes()) > nodes {
-			return nodeLimit
-		}
-		// An array that grows is there twice for a moment.
-		return cmp.Or(d.err, watch.Check(search.Progress{Nodes: int64(f.Nodes())}, 2*f.Bytes()))
-	})
+	d.forest = explore.NewForest(ctx, w.Config.IDs, options, autoNodes, 10)
 
 	cover := explore.Cover{Reached: []string{}}
 	err = d.run(phaseOf(initial), &cover)
@@ -84,26 +57,6 @@ func byDiagrams(ctx context.Context, w explore.World, options explore.Options) (
 	cover.Nodes, cover.Complete, cover.Holds, cover.WorstTicks = d.forest.Nodes(), cover.Cut == "", d.holds, d.worst
 	return cover, nil
 }
-
-// order gives each part its level, on which the size of a diagram depends. Each
-// process, lowest first, is followed by its links with the higher ones, highest first.
-func (d *diagrams) order() {
-	ids := d.world.Config.IDs
-	rising := slices.Sorted(slices.Values(ids))
-	for i, id := range rising {
-		low := slices.Index(ids, id)
-		d.parts = append(d.parts, processAt(low), part{Link: model.Link{P: low, Q: low}})
-		for _, other := range slices.Backward(rising[i+1:]) {
-			high := slices.Index(ids, other)
-			d.parts = append(d.parts, part{Link: model.Link{P: high, Q: low}}, part{Link: model.Link{P: low, Q: high}})
-		}
-	}
-	for level, p := range d.parts {
-		d.levelOf[p] = level
-	}
-}
-
-func (d *diagrams) fail(err error) { d.err = cmp.Or(d.err, err) }
 
 // A phase is what only a fault, or the end of one, can change. A run never returns to one.
 type phase struct {
@@ -157,9 +110,7 @@ func (d *diagrams) run(first phase, cover *explore.Cover) error {
 		if slices.Contains(d.holds, spec.Converges) && !x.timePasses(reached) {
 			d.doubt(spec.Converges, spec.ConvergesInTime)
 		}
-		if err := cmp.Or(d.err, d.forest.Err()); err == mdd.ErrFull {
-			return search.MemoryLimit
-		} else if err != nil {
+		if err := d.forest.Failure(); err != nil {
 			return err
 		}
 	}
@@ -196,10 +147,10 @@ func (x *subgraph) follow(entry mdd.Set) (byTicks []mdd.Set) {
 func (x *subgraph) judge(states mdd.Set) (agreed mdd.Set) {
 	safety, all := x.world.About().Safety, 0
 	var settled [][]uint32
-	for leaders := range x.States(x.Image(states, x.onAll(func(p part) mdd.Map { return toLeader{x.diagrams, p} }))) {
+	for leaders := range x.States(x.Image(states, x.onAll(func(p explore.Part) mdd.Map { return toLeader{x.diagrams, p} }))) {
 		s := x.neutral()
 		for p, process := range s.Processes {
-			if leader := leaders[x.levelOf[processAt(p)]]; leader > 0 {
+			if leader := leaders[x.forest.Level(explore.ProcessAt(p))]; leader > 0 {
 				process.Leader = spec.Named(x.world.Config.IDs[leader-1])
 			}
 		}
@@ -217,7 +168,7 @@ func (x *subgraph) judge(states mdd.Set) (agreed mdd.Set) {
 		return states
 	}
 	for _, leaders := range settled {
-		names := x.onAll(func(p part) mdd.Map { return hasLeader{toLeader{x.diagrams, p}, leaders[x.levelOf[p]]} })
+		names := x.onAll(func(p explore.Part) mdd.Map { return hasLeader{toLeader{x.diagrams, p}, leaders[x.forest.Level(p)]} })
 		agreed = x.Union(agreed, x.Image(states, names))
 	}
 	return agreed
@@ -228,7 +179,7 @@ func (x *subgraph) before(e event, states mdd.Set) mdd.Set {
 	if !x.calm || e.next.Left == x.Left {
 		return states
 	}
-	return x.judge(x.Image(states, x.onAll(func(p part) mdd.Map { return isQuiet{x.diagrams, p} })))
+	return x.judge(x.Image(states, x.onAll(func(p explore.Part) mdd.Map { return isQuiet{x.diagrams, p} })))
 }
 
 // timePasses is true only if no run stays for ever among states in which no tick can come.
@@ -242,6 +193,6 @@ func (x *subgraph) timePasses(reached func() mdd.Set) bool {
 	if x.Ends(steps) {
 		return true
 	}
-	urgent := x.Minus(reached(), x.Image(reached(), x.onAll(func(p part) mdd.Map { return mayAge{age{x, p}} })))
+	urgent := x.Minus(reached(), x.Image(reached(), x.onAll(func(p explore.Part) mdd.Map { return mayAge{age{x, p}} })))
 	return x.Recurrent(urgent, urgent, steps, nil) == mdd.Empty
 }

@@ -3,13 +3,13 @@ package timed
 import (
 	"slices"
 
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
 // What an event can test or change at one process or one link. Each is a mdd.Map on pack.Values.
 type (
-	become  struct{ from, to uint32 }
 	hasHead struct {
 		*diagrams
 		head *model.Flight
@@ -25,14 +25,14 @@ type (
 	// age is one tick, and mayAge only its test.
 	age struct {
 		*subgraph
-		part part
+		part explore.Part
 	}
 	mayAge struct{ age age }
 
 	// toLeader gives one more than the place of the leader that a process names, and 0 for nobody or a link.
 	toLeader struct {
 		*diagrams
-		part part
+		part explore.Part
 	}
 	hasLeader struct {
 		of     toLeader
@@ -40,8 +40,6 @@ type (
 	}
 	isQuiet toLeader
 )
-
-func (m become) Apply(v uint32) (uint32, bool) { return m.to, v == m.from }
 
 func (m hasHead) Apply(v uint32) (uint32, bool) {
 	flights := m.Link(m.head.Link, v)
@@ -62,20 +60,20 @@ func (m edit) Apply(v uint32) (uint32, bool) {
 
 func (d *diagrams) linkWith(l model.Link, flights []*model.Flight) (uint32, bool) {
 	value, err := d.OfLink(l, flights)
-	d.fail(err)
+	d.forest.Fail(err)
 	return value, err == nil
 }
 
 // Apply lets a tick pass in a sample. A tick can pass in a state just if it can in each of its parts.
 func (m age) Apply(v uint32) (uint32, bool) {
 	of := sample{place: m.part.P, value: v}
-	if !m.part.isProcess {
+	if !m.part.IsProcess {
 		of = sample{place: -1, flights: m.Link(m.part.Link, v)}
 	}
 	after, _, err := m.world.Apply(m.state(of), spec.Event{Kind: spec.Tick, N: 1})
 	if err != nil {
 		return 0, false
-	} else if m.part.isProcess {
+	} else if m.part.IsProcess {
 		return m.OfProcess(m.part.P, after.Processes[m.part.P]), true
 	}
 	return m.linkWith(m.part.Link, after.Flights)
@@ -87,7 +85,7 @@ func (m mayAge) Apply(v uint32) (uint32, bool) {
 }
 
 func (m toLeader) Apply(v uint32) (uint32, bool) {
-	if !m.part.isProcess {
+	if !m.part.IsProcess {
 		return 0, true
 	}
 	return uint32(1 + slices.IndexFunc(m.world.Config.IDs, m.Process(m.part.P, v).Leader.Is)), true
@@ -99,5 +97,5 @@ func (m hasLeader) Apply(v uint32) (uint32, bool) {
 }
 
 func (m isQuiet) Apply(v uint32) (uint32, bool) {
-	return v, m.part.isProcess || m.Link(m.part.Link, v) == nil
+	return v, m.part.IsProcess || m.Link(m.part.Link, v) == nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/mdd"
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
@@ -33,9 +34,9 @@ type event struct {
 func (d *diagrams) subgraph(f phase) *subgraph {
 	n := len(d.world.Config.IDs)
 	x := &subgraph{diagrams: d, phase: f, processes: make([][]uint32, n), heads: make([][]*model.Flight, n)}
-	x.tick = x.onAll(func(p part) mdd.Map { return age{x, p} })
+	x.tick = x.onAll(func(p explore.Part) mdd.Map { return age{x, p} })
 	x.Closure = d.forest.Closure(func(level int, value uint32) {
-		if p := d.parts[level]; p.isProcess {
+		if p := d.forest.Parts[level]; p.IsProcess {
 			x.meetProcess(p.P, value)
 		} else {
 			x.meetLink(p.Link, value)
@@ -45,9 +46,9 @@ func (d *diagrams) subgraph(f phase) *subgraph {
 	return x
 }
 
-func (x *subgraph) onAll(of func(part) mdd.Map) *mdd.Change {
+func (x *subgraph) onAll(of func(explore.Part) mdd.Map) *mdd.Change {
 	var moves []mdd.Move
-	for level, p := range x.parts {
+	for level, p := range x.forest.Parts {
 		moves = append(moves, mdd.Move{Level: level, Map: of(p)})
 	}
 	return x.forest.Change(moves...)
@@ -55,7 +56,7 @@ func (x *subgraph) onAll(of func(part) mdd.Map) *mdd.Change {
 
 func (x *subgraph) meetProcess(p int, value uint32) {
 	if process := x.Process(p, value); process.Ask != "" || process.Error != "" {
-		x.fail(unsuited) // it stops all the others
+		x.forest.Fail(unsuited) // it stops all the others
 		return
 	}
 	x.processes[p] = append(x.processes[p], value)
@@ -70,7 +71,7 @@ func (x *subgraph) meetLink(link model.Link, value uint32) {
 	if flights == nil {
 		return
 	}
-	x.record(sample{place: -1, flights: flights}, become{value, value})
+	x.record(sample{place: -1, flights: flights}, explore.Become{From: value, To: value})
 	head, p := flights[0], link.Q
 	if x.up>>p&1 == 0 {
 		p = link.P
@@ -145,7 +146,7 @@ func (r *recorder) offer(s model.State) {
 }
 
 func (r *recorder) Take(k *model.Kind, m model.Move) {
-	if k.Name == spec.Tick || r.asked == nil && (m.Head != nil) != (r.flights != nil) || r.err != nil {
+	if k.Name == spec.Tick || r.asked == nil && (m.Head != nil) != (r.flights != nil) || r.forest.Failure() != nil {
 		return
 	}
 	next := *r
@@ -159,7 +160,7 @@ func (r *recorder) Take(k *model.Kind, m model.Move) {
 	if r.place < 0 || next.draft.Processes[r.place].Ask == "" {
 		next.finish()
 	} else if len(r.asked) == maxQuestions || r.calm {
-		r.fail(unsuited)
+		r.forest.Fail(unsuited)
 	} else {
 		next.asked = append(slices.Clip(r.asked), next.draft.Processes[r.place])
 		next.offer(next.draft.State)
@@ -171,15 +172,15 @@ func (r *recorder) finish() {
 	e := event{next: phaseOf(r.draft.State), rules: r.rules}
 	if r.place >= 0 {
 		before, after := r.Process(r.place, r.value), r.draft.Processes[r.place]
-		r.moves = append(r.moves, mdd.Move{Level: r.levelOf[processAt(r.place)], Map: become{r.value, r.OfProcess(r.place, after)}})
+		r.moves = append(r.moves, r.forest.On(explore.ProcessAt(r.place), explore.Become{From: r.value, To: r.OfProcess(r.place, after)}))
 		for _, middle := range r.asked {
 			if !looksAlike(middle, before) && !looksAlike(middle, after) {
-				r.fail(unsuited)
+				r.forest.Fail(unsuited)
 			}
 		}
 	}
 	if r.disturbs == (e.next == r.phase) {
-		r.fail(unsuited) // a process has ended itself
+		r.forest.Fail(unsuited) // a process has ended itself
 	}
 	e.change = r.Change(r.moves...)
 	if !r.disturbs {
@@ -191,7 +192,7 @@ func (r *recorder) finish() {
 func looksAlike(a, b *model.Process) bool { return a.Up == b.Up && a.Leader == b.Leader }
 
 func (r *recorder) onLink(l model.Link, m mdd.Map) {
-	r.moves = append(r.moves, mdd.Move{Level: r.levelOf[part{Link: l}], Map: m})
+	r.moves = append(r.moves, r.forest.On(explore.Part{Link: l}, m))
 }
 
 func (r *recorder) touch(p int) bool {
@@ -236,7 +237,7 @@ func (r *recorder) React(p int, c model.Cause) *model.Effect {
 	if r.effects[q] == nil {
 		e, err := r.world.Policy().React(&r.world.World, p, r.draft.Processes[p], c)
 		if err != nil {
-			r.fail(err)
+			r.forest.Fail(err)
 			r.foreign = true
 			return nil
 		}

@@ -74,7 +74,7 @@ var offers = map[spec.EventKind]string{
 	spec.Reorder:   "%d's next datagram will be late, and may be overtaken",
 	spec.Join:      "%d's next write will be read together with the one after it",
 	spec.Split:     "%d's next write will be read in pieces",
-	spec.Stall:     "%d's thread is held just after a send",
+	spec.Stall:     "%d's thread stalls just after a send",
 }
 
 func (checker) Tell(w model.World, before model.State, step spec.Step) string {

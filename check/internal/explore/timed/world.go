@@ -21,6 +21,13 @@ func Program() model.Algorithm {
 	return model.Algorithm{Name: Name, Time: timed.Ticks{}, Faults: timed.Ticks{}.Faults()}
 }
 
+var protocol = explore.Protocol{
+	ReadInput: (*spec.Input).UnmarshalTimed, ReadOutput: (*spec.Output).UnmarshalTimed, WriteOutput: spec.Output.MarshalTimed,
+	Fields: []string{"send", "leader", "set", "cancel", "state", "refusals", "ask", "among", "error", "crash", "assumes",
+		"on_crash", "survives", "at", "offers", "refuses", "kit"},
+	Open: true,
+}
+
 type checker struct{}
 
 // Of returns w, whose policy is timed.Ticks, as a world to explore.
@@ -34,7 +41,8 @@ func (checker) About(w model.World) explore.About {
 	if w.Config.Timing.Within > 0 {
 		about.Safety = append(about.Safety, spec.ConvergesInTime)
 	}
-	about.NamedTimers, about.Durations, about.JudgesStart, about.Scripted = true, true, true, false
+	about.Protocol, about.JudgesStart = protocol, true
+	about.NamedTimers, about.Scripted = true, false
 	about.Scene = func(s model.State) explore.Scene { return scene(w, s) }
 	return about
 }

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/spec"
 )
 
 // A Program is somebody's process at the other end of two pipes.
 type Program struct {
-	Timed bool // it speaks the timed protocol
+	protocol explore.Protocol
 
 	*instance
 	forks   []*Program
@@ -31,8 +32,8 @@ type Program struct {
 
 // Start runs a command, which has the given time for each reply. What it writes
 // to standard error goes to stderr, if that is not nil. The end of ctx kills it.
-func Start(ctx context.Context, command []string, timeout time.Duration, stderr io.Writer) (p *Program, err error) {
-	p = &Program{ctx: ctx, timeout: timeout, parsed: map[string]spec.Output{}}
+func Start(ctx context.Context, command []string, protocol explore.Protocol, timeout time.Duration, stderr io.Writer) (p *Program, err error) {
+	p = &Program{protocol: protocol, ctx: ctx, timeout: timeout, parsed: map[string]spec.Output{}}
 	p.respawn = func() (*instance, error) { return spawn(ctx, command, stderr) }
 	p.instance, err = p.respawn()
 	if err != nil {
@@ -93,7 +94,7 @@ func (p *Program) accept(line string) (spec.Output, error) {
 	out, known := p.parsed[line]
 	if !known {
 		var err error
-		out, err = parse(line, p.Timed)
+		out, err = parse(line, p.protocol)
 		if err != nil {
 			hint := "docs/reference/protocol.md gives the form of a reply."
 			if line[0] != '{' || !json.Valid([]byte(line)) {
@@ -173,7 +174,7 @@ func (p *Program) Restart() error {
 
 // Fork runs the command once more, beside this one, until this one is closed.
 func (p *Program) Fork() (fork *Program, err error) {
-	fork = &Program{Timed: p.Timed, respawn: p.respawn, ctx: p.ctx, timeout: p.timeout, parsed: map[string]spec.Output{}}
+	fork = &Program{protocol: p.protocol, respawn: p.respawn, ctx: p.ctx, timeout: p.timeout, parsed: map[string]spec.Output{}}
 	fork.instance, err = p.respawn()
 	if err == nil {
 		p.forks = append(p.forks, fork)

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/format/adapter"
 	"github.com/elect/elect/spec"
 )
@@ -43,7 +44,7 @@ func shell(t *testing.T, ctx context.Context, script string, patience time.Durat
 		t.Fatal(err)
 	}
 	prelude := `exec 3>"$1"; good=$2; (sleep 120 & echo >&3; wait) >/dev/null 2>&1 &` + "\n"
-	p, err := adapter.Start(ctx, []string{"sh", "-c", prelude + script, "sh", fifo, good}, patience, nil)
+	p, err := adapter.Start(ctx, []string{"sh", "-c", prelude + script, "sh", fifo, good}, election.Protocol, patience, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,7 +152,7 @@ func TestTheEndOfTheContextKillsAll(t *testing.T) {
 
 func TestACommandThatCannotStartIsNamed(t *testing.T) {
 	for want, command := range map[string][]string{"no command": nil, "./absent": {"./absent"}} {
-		if _, err := adapter.Start(t.Context(), command, time.Second, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := adapter.Start(t.Context(), command, election.Protocol, time.Second, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: %v", command, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/spec"
 )
@@ -16,16 +17,16 @@ import (
 // maxSends allows four messages to each process of the largest world.
 const maxSends = 256
 
-func parse(line string, timed bool) (out spec.Output, err error) {
+func parse(line string, protocol explore.Protocol) (out spec.Output, err error) {
 	if !utf8.ValidString(line) { // decoding would make different states equal
 		return out, errors.New("it is not UTF-8")
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(line), &fields) // DecodeOutput says what is wrong
-	out, err = tracefile.DecodeOutput([]byte(line), timed)
+	out, err = tracefile.DecodeOutput([]byte(line), protocol)
 	if err != nil {
-		if !timed && (fields["set"] != nil || fields["timers"] == nil && fields["leader"] != nil || strings.Contains(err.Error(), "unknown timer")) {
-			err = fmt.Errorf("%w; for timers with any names and real durations, use --timed", err)
+		if protocol.Hint != nil {
+			err = fmt.Errorf("%w%s", err, protocol.Hint(fields, err))
 		}
 		return out, err
 	}
@@ -33,11 +34,7 @@ func parse(line string, timed bool) (out spec.Output, err error) {
 		return out, fmt.Errorf("it sends %d messages, and the limit is %d", max(len(out.Send), len(out.Timed.OnCrash)), maxSends)
 	}
 	// "send" may be left out, so a misspelling of it would lose messages in silence.
-	known := []string{"send", "leader", "timers", "state", "refusals"}
-	if timed {
-		known = []string{"send", "leader", "set", "cancel", "state", "refusals", "ask", "among", "error", "crash", "assumes",
-			"on_crash", "survives", "at", "offers", "refuses", "kit"}
-	}
+	known := protocol.Fields
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if !slices.Contains(known, strings.ToLower(name)) {
 			return out, fmt.Errorf("unknown field %.40q: the fields are %s", name, strings.Join(known, ", "))

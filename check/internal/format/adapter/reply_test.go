@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/impl/core"
 	"github.com/elect/elect/spec"
 )
@@ -33,7 +34,7 @@ var badReplies = map[string]string{
 
 func TestABadReplyIsNamed(t *testing.T) {
 	for line, want := range badReplies {
-		if _, err := parse(line, false); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(line, election.Protocol); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: %v lacks %q", line, err, want)
 		}
 	}
@@ -41,7 +42,7 @@ func TestABadReplyIsNamed(t *testing.T) {
 
 func TestStatesAreEqualOnlyAsJSON(t *testing.T) {
 	state := func(value string) string {
-		out, err := parse(`{"leader":null,"timers":null,"state":`+value+`}`, false)
+		out, err := parse(`{"leader":null,"timers":null,"state":`+value+`}`, election.Protocol)
 		if err != nil || out.State == "" {
 			t.Fatalf("%s: %q, %v", value, out.State, err)
 		}
@@ -68,12 +69,12 @@ func FuzzReply(f *testing.F) {
 	}
 	f.Add(`{"send":[{"to":0,"message":{"kind":"x","winner":1.5,"list":[1,2],"term":{"n":1e9}}}],"leader":0,"timers":["result"],"state":[{}]}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		out, err := parse(line, false)
+		out, err := parse(line, election.Protocol)
 		if err != nil {
 			return
 		}
 		written, err := json.Marshal(out)
-		if again, err2 := parse(string(written), false); err != nil || err2 != nil || !again.Matches(out) {
+		if again, err2 := parse(string(written), election.Protocol); err != nil || err2 != nil || !again.Matches(out) {
 			t.Fatalf("%s became %s: %v, %v", line, written, err, err2)
 		}
 		for _, send := range out.Send {
@@ -97,11 +98,11 @@ func TestServeAnswersUntilARequestIsWrong(t *testing.T) {
 	} {
 		var replies strings.Builder
 		p, _ := core.New("bully")
-		err := Serve(p, false, strings.NewReader(requests), &replies)
+		err := Serve(p, election.Protocol, strings.NewReader(requests), &replies)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", requests, err)
 		}
-		if out, err := parse(replies.String(), false); err != nil || !out.Leader.Is(1) {
+		if out, err := parse(replies.String(), election.Protocol); err != nil || !out.Leader.Is(1) {
 			t.Errorf("%q: %s, %v", requests, &replies, err)
 		}
 	}

@@ -7,17 +7,18 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/format/lines"
 	"github.com/elect/elect/check/internal/format/tracefile"
 	"github.com/elect/elect/spec"
 )
 
 // Serve answers each request with p's reply, until the requests end or one is wrong.
-func Serve(p spec.Process, timed bool, requests io.Reader, replies io.Writer) error {
+func Serve(p spec.Process, protocol explore.Protocol, requests io.Reader, replies io.Writer) error {
 	buffer := bufio.NewWriter(replies)
 	encoder := json.NewEncoder(buffer)
 	err := lines.Read("standard input", flushing{requests, buffer}, func(_ int, line []byte) error {
-		in, err := tracefile.DecodeInput(line, timed)
+		in, err := tracefile.DecodeInput(line, protocol)
 		if err != nil {
 			return err
 		}
@@ -25,10 +26,7 @@ func Serve(p spec.Process, timed bool, requests io.Reader, replies io.Writer) er
 		if err != nil {
 			return err
 		}
-		if !timed {
-			return encoder.Encode(out)
-		}
-		reply, err := out.MarshalTimed()
+		reply, err := protocol.WriteOutput(out)
 		return cmp.Or(err, encoder.Encode(json.RawMessage(reply)))
 	})
 	return cmp.Or(err, buffer.Flush())

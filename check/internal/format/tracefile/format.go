@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/check/internal/format/lines"
 	"github.com/elect/elect/check/internal/format/script"
 	"github.com/elect/elect/spec"
@@ -92,23 +93,15 @@ func Decode(line []byte, value any) error {
 	return err
 }
 
-// DecodeOutput reads a reply of either protocol.
-func DecodeOutput(line []byte, timed bool) (out spec.Output, err error) {
-	if timed {
-		err = Decode(line, unmarshaler(out.UnmarshalTimed))
-	} else {
-		err = Decode(line, &out)
-	}
+// DecodeOutput reads a reply.
+func DecodeOutput(line []byte, p explore.Protocol) (out spec.Output, err error) {
+	err = Decode(line, unmarshaler(func(data []byte) error { return p.ReadOutput(&out, data) }))
 	return out, err
 }
 
-// DecodeInput reads a request of either protocol.
-func DecodeInput(line []byte, timed bool) (in spec.Input, err error) {
-	if timed {
-		err = Decode(line, unmarshaler(in.UnmarshalTimed))
-	} else {
-		err = Decode(line, &in)
-	}
+// DecodeInput reads a request.
+func DecodeInput(line []byte, p explore.Protocol) (in spec.Input, err error) {
+	err = Decode(line, unmarshaler(func(data []byte) error { return p.ReadInput(&in, data) }))
 	return in, err
 }
 

@@ -25,7 +25,7 @@ func Read(name string, r io.Reader) (spec.Trace, error) {
 		return spec.Trace{}, err
 	}
 	if len(traces) > 1 {
-		return spec.Trace{}, fmt.Errorf("%s holds %d traces: copy one, from its header line to its last step, into a file of its own", name, len(traces))
+		return spec.Trace{}, fmt.Errorf("%s has %d traces: copy one, from its header line to its last step, into a file of its own", name, len(traces))
 	}
 	return traces[0], nil
 }
@@ -46,7 +46,7 @@ func ReadAll(name string, r io.Reader) ([]spec.Trace, error) {
 	case f.traces == nil:
 		return nil, fmt.Errorf("%s is empty", name)
 	case f.awaited > 0:
-		return nil, fmt.Errorf("%s: %w", name, f.cutShort())
+		return nil, fmt.Errorf("%s: %w", name, f.truncated())
 	}
 	return f.traces, nil
 }
@@ -58,9 +58,9 @@ type file struct {
 	player  player
 }
 
-func (f *file) cutShort() error {
+func (f *file) truncated() error {
 	got := len(f.traces[len(f.traces)-1].Steps)
-	return fmt.Errorf("the trace is cut short: it has %d of the %d steps that its header promises", got, got+f.awaited)
+	return fmt.Errorf("the trace is truncated: it has %d of the %d steps that its header promises", got, got+f.awaited)
 }
 
 func (f *file) readHeader(line []byte) error {
@@ -100,7 +100,7 @@ func (f *file) readStep(line []byte) error {
 		return err
 	}
 	if s.Event == "" && formatOf(line) != "" {
-		return f.cutShort()
+		return f.truncated()
 	}
 	about := f.player.about
 	event, err := parseEvent(s.Event, about.NamedTimers)
@@ -115,7 +115,7 @@ func (f *file) readStep(line []byte) error {
 		return fmt.Errorf("%.40q is not the name of a rule", s.Rule)
 	case acted:
 		parsed.Process, parsed.Rule = s.Process, s.Rule
-		parsed.Output, err = DecodeOutput(s.Output, about.Durations)
+		parsed.Output, err = DecodeOutput(s.Output, about.Protocol)
 		if err != nil {
 			return err
 		}

@@ -52,7 +52,7 @@ func Write(w io.Writer, trace spec.Trace) error {
 	if err != nil {
 		return err
 	}
-	durations := world.About().Durations
+	protocol := world.About().Protocol
 	buffer := bufio.NewWriter(w)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
@@ -62,13 +62,9 @@ func Write(w io.Writer, trace spec.Trace) error {
 	for _, s := range trace.Steps {
 		line := step{Event: s.Event.String()}
 		if _, acted := s.Process.ID(); acted {
-			s.Output.State = ""
-			marshal := s.Output.MarshalJSON
-			if durations {
-				marshal, s.Output.Timed.Assumes = s.Output.MarshalTimed, nil
-			}
+			s.Output.State, s.Output.Timed.Assumes = "", nil
 			input, inErr := s.Input.MarshalJSON()
-			output, outErr := marshal()
+			output, outErr := protocol.WriteOutput(s.Output)
 			if err := cmp.Or(inErr, outErr); err != nil {
 				return err
 			}

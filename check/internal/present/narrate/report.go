@@ -55,6 +55,8 @@ func Faults(c spec.Config) string {
 // Verdict returns "holds", "unknown", or "fails" with the counterexample's length.
 func Verdict(f explore.Finding) string {
 	switch {
+	case f.Blind == spec.Fails || f.Blind == spec.Unknown:
+		return string(f.Verdict) + "*"
 	case f.Verdict != spec.Fails:
 		return string(f.Verdict)
 	case f.Loop > 0:

@@ -1,0 +1,49 @@
+package election
+
+import (
+	"context"
+	"slices"
+
+	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/model"
+	"github.com/elect/elect/spec"
+)
+
+// The oracle's Silence sees that a leader which is up has stepped down, and a program
+// that only pings does not. Each method notes whether that ever happens. If it does not,
+// the blind world has the same graph, and needs no search.
+
+// checkBlind finds out whether converges, which holds, does so in the blind world too.
+func checkBlind(ctx context.Context, r *explore.Report, options explore.Options) error {
+	blind := r.World
+	blind.Config.Blind = true
+	found, err := blind.Check(ctx, options)
+	if err != nil {
+		return err
+	}
+	f := r.Properties[spec.Converges]
+	f.Blind = found.Properties[spec.Converges].Verdict
+	switch f.Blind {
+	case spec.Fails:
+		r.Remark += "\n* only because silence sees that a live process no longer names itself: with --blind it fails.\n"
+	case spec.Unknown:
+		r.Remark += "\n* silence sees that a live process no longer names itself. The search with --blind was cut off.\n"
+	}
+	r.Properties[spec.Converges] = f
+	return nil
+}
+
+// seesStepDown reports whether Silence is due in a state just because a leader has stepped down.
+func seesStepDown(w *model.World, s *model.State) bool {
+	return s.Quiet() && slices.ContainsFunc(s.Processes, func(p *model.Process) bool {
+		q, named := p.Leader.ID()
+		return named && p.Timers.Has(spec.Silence) && w.Local(*s, q).Up && !w.Local(*s, q).Leader.Is(q)
+	})
+}
+
+// note is told what each timer that fires has waited for.
+func (t *tables) note(wait model.Wait) {
+	if wait&model.ForStepDown != 0 {
+		t.sawStepDown.Store(true)
+	}
+}
