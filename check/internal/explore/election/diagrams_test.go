@@ -49,6 +49,9 @@ func diagramsAgree(t rapid.TB, w model.World, want *explore.Report) {
 		t.Fatalf("with diagrams %+v\nwithout %+v", got, want)
 	}
 	for property, f := range got.Properties {
+		if f.Trace != nil && f.Trace.Boot == 0 { // neither search has the cold start
+			continue
+		}
 		if holds := want.Properties[property].Verdict == spec.Holds; (f.Verdict == spec.Holds) != holds && (property != spec.Converges || !holds) {
 			t.Fatalf("%+v: the diagrams alone say that %s %s", w.Config, property, f.Verdict)
 		}
