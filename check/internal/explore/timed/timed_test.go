@@ -165,7 +165,7 @@ func TestTicksOfAnyLengthAreOneFairEvent(t *testing.T) {
 func TestOutputsWithNoMeaningAreErrors(t *testing.T) {
 	for want, out := range map[string]spec.Output{
 		"untimed world":       {Timers: spec.Armed(spec.Silence)},
-		"must be from 0":         {Timed: spec.Timed{Set: map[string]time.Duration{"t": -1}}},
+		"must be from 0":      {Timed: spec.Timed{Set: map[string]time.Duration{"t": -1}}},
 		"cannot name a timer": {Timed: spec.Timed{Set: map[string]time.Duration{"a\nb": 1}}},
 		"among 0":             {Timed: spec.Timed{Ask: spec.OpChoice}},
 		"needs a clock":       {Timed: spec.Timed{Ask: spec.OpTime}},

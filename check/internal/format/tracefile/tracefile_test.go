@@ -137,7 +137,7 @@ func TestErrorsNameTheLineAndTheReason(t *testing.T) {
 		"t:15: the trace is truncated":                cut + clean,
 		"t:18: the line is not one whole JSON object": clean[:len(clean)-9],
 		"t:19: the trace above has had all the steps": clean + `{"event":"crash 1"}`,
-		"t has 2 traces":                            clean + clean,
+		"t has 2 traces":                              clean + clean,
 		`t:15: "crash" is not an event`:               change("crash 3", "crash"),
 		"t:15: a step has all of":                     change(`"crash 3"`, `"crash 3","process":3`),
 		`t:2: "\a" is not the name of a rule`:         change(`"Start"`, `"\u0007"`),
