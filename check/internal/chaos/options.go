@@ -102,7 +102,8 @@ func (o Options) program() (c cluster.Config, err error) {
 		c.Format.Token = cmp.Or(strings.TrimSpace(o.Token), "token")
 	}
 	if o.Pattern != "" {
-		if c.Format.Pattern, err = compile(o.Pattern, o.Fenced); err != nil {
+		c.Format.Pattern, err = compile(o.Pattern, o.Fenced)
+		if err != nil {
 			return c, err
 		}
 	}

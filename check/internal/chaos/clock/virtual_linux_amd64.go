@@ -56,7 +56,8 @@ func NewVirtual(ctx context.Context, net network.Network, seed uint64, cpu int) 
 	v := &virtual{Hosts: hosts, seed: seed, starts: map[spec.ID]int{}, groups: map[spec.ID][]*tracer.Group{}, members: map[spec.ID]*tracer.Group{}}
 	v.epoch = time.Unix(time.Now().Unix()+1, 0)
 	var err error
-	if v.tracer, err = tracer.New(ctx, cpu, v.epoch); err != nil {
+	v.tracer, err = tracer.New(ctx, cpu, v.epoch)
+	if err != nil {
 		return nil, err
 	}
 	v.Router.Now = v.tracer.Now

@@ -118,7 +118,8 @@ func New(ctx context.Context, config Config, net network.Network, virtual func()
 		}
 	}()
 	if !c.Format.LearnsNames() {
-		if c.history.names, err = c.spellings(); err != nil {
+		c.history.names, err = c.spellings()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +130,8 @@ func New(ctx context.Context, config Config, net network.Network, virtual func()
 	}
 	c.prepare()
 	if virtual != nil {
-		if c.virtual, err = virtual(); err != nil {
+		c.virtual, err = virtual()
+		if err != nil {
 			return nil, err
 		}
 		c.clock, c.history.exact = c.virtual, true

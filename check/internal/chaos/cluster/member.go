@@ -45,13 +45,15 @@ func (c *Cluster) add(id spec.ID) (err error) {
 	for _, other := range c.IDs {
 		v.Peers = append(v.Peers, c.network.Peer(id, other))
 	}
-	if m.own, err = c.Expand(v); err != nil {
+	m.own, err = c.Expand(v)
+	if err != nil {
 		return err
 	}
 	for _, port := range v.Self.Ports {
 		c.network.Reserve(id, uint16(port))
 	}
-	if m.probe, err = c.newProbe(m); err != nil {
+	m.probe, err = c.newProbe(m)
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(m.dir, 0o777); err != nil {
@@ -64,7 +66,8 @@ func (c *Cluster) add(id spec.ID) (err error) {
 			return err
 		}
 	}
-	if m.output, err = os.OpenFile(m.dir+".out", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
+	m.output, err = os.OpenFile(m.dir+".out", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err == nil {
 		c.members = append(c.members, m)
 	}
 	return err

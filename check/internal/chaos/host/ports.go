@@ -32,7 +32,8 @@ func ClaimPorts(n int) (ports []int, claim io.Closer, err error) {
 	for range blocks {
 		lastBlock = (lastBlock + 1) % blocks
 		base := firstPort + lastBlock*blockSize
-		if claim, err = net.Listen("tcp", Address(base)); err != nil {
+		claim, err = net.Listen("tcp", Address(base))
+		if err != nil {
 			continue
 		}
 		ports = nil

@@ -28,7 +28,8 @@ func (m *machine) create(ephemeral string, virtual bool) (err error) {
 	}
 	m.net, _ = unix.Open("/proc/thread-self/ns/net", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	m.uts, _ = unix.Open("/proc/thread-self/ns/uts", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if m.device, err = unix.Open("/dev/net/tun", unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err != nil {
+	m.device, err = unix.Open("/dev/net/tun", unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return fmt.Errorf("cannot open /dev/net/tun: %w", err)
 	}
 	tap, _ := unix.NewIfreq("eth0")

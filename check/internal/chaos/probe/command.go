@@ -42,7 +42,8 @@ func (c *command) Ask() (Answer, error) {
 
 func (c *command) begin() (err error) {
 	for i := range c.streams {
-		if c.streams[i], err = ScratchFile(); err != nil {
+		c.streams[i], err = ScratchFile()
+		if err != nil {
 			return err
 		}
 	}

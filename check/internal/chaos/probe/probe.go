@@ -72,7 +72,8 @@ func (f Format) parse(text string) (answer Answer, found bool, err error) {
 		found = found || named // protobuf's JSON leaves out a leader that is zero
 	}
 	if token != "" {
-		if answer.Token, err = strconv.ParseUint(token, 10, 64); err != nil {
+		answer.Token, err = strconv.ParseUint(token, 10, 64)
+		if err != nil {
 			err = fmt.Errorf("its token %.40q is not a whole number", token)
 		}
 	}

@@ -158,7 +158,8 @@ func (s *Step) parseFault(words []string, hold time.Duration) (err error) {
 	s.Fault.Kind = network.Kind(s.Verb)
 	switch s.Fault.Kind {
 	case network.Delay:
-		if s.Fault.Delay, words, err = lastDuration(words, hold); err != nil {
+		s.Fault.Delay, words, err = lastDuration(words, hold)
+		if err != nil {
 			return err
 		}
 	case network.Lose:

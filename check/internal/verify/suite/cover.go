@@ -66,7 +66,8 @@ func cover(ctx context.Context, w explore.World, maxStates int64) (traces []spec
 		for path, at := t.advance(0); path != nil; path, at = t.advance(at) {
 			trace.Steps = append(trace.Steps, path...)
 		}
-		if trace, _, err = w.Replay(trace); err != nil || ctx.Err() != nil {
+		trace, _, err = w.Replay(trace)
+		if err != nil || ctx.Err() != nil {
 			return nil, 0, cmp.Or(err, ctx.Err())
 		}
 		traces = append(traces, timed.Shorten(trace))

@@ -37,10 +37,12 @@ func published(wanted func(File) bool) (files []File, err error) {
 		if !wanted(f) {
 			continue
 		}
-		if data, err = traces.Files.ReadFile(f.Path); err != nil {
+		data, err = traces.Files.ReadFile(f.Path)
+		if err != nil {
 			return nil, err
 		}
-		if f.Traces, err = tracefile.ReadAll(f.Path, bytes.NewReader(data)); err != nil {
+		f.Traces, err = tracefile.ReadAll(f.Path, bytes.NewReader(data))
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, f)
