@@ -78,6 +78,7 @@ func (x *expander) load(row []uint64, batch *search.Batch) {
 		found += int(uint64(-int64(len(link.flights))) >> 63)
 	}
 	d := &x.draft
+	x.restore()
 	flights, heads := d.Flights[:0], d.KnownHeads[:found]
 	for i, link := range busy[:found] {
 		heads[i] = link.flights[0]
@@ -87,8 +88,7 @@ func (x *expander) load(row []uint64, batch *search.Batch) {
 		}
 	}
 	d.Flights, d.KnownHeads = flights, heads
-	shared := x.now[x.sharedField()]
-	d.Shared, d.Spent = shared.shared, shared.spent
+	d.Spent = x.now[x.sharedField()].spent
 	d.Now, d.Since, d.Restless, d.Urgent = 0, 0, false, false
 }
 
@@ -100,9 +100,6 @@ func (x *expander) loadField(field int, value uint32) {
 	}
 	p := x.known[field][value]
 	x.now[field], x.next[field] = p, p
-	if field < x.n {
-		x.draft.Processes[field] = p.process
-	}
 }
 
 func (x *expander) expand() search.Marks {
@@ -145,19 +142,26 @@ type event struct {
 // emit adds next as a successor, and makes it the state being expanded again.
 func (x *expander) emit(edge search.Edge) (row []uint64) {
 	row = x.batch.Add(edge, x.row)
+	now, next := x.now, x.next[:len(x.now)]
 	for _, field := range x.changed {
-		was := x.now[field]
+		was := now[field]
 		was.code.Toggle(row)
-		x.next[field].code.Toggle(row)
-		x.next[field] = was
-		if field < x.n {
-			x.draft.Processes[field] = was.process
-		} else if was.shared != nil {
-			x.draft.Shared = was.shared
-		}
+		next[field].code.Toggle(row)
+		next[field] = was
 	}
 	x.changed = x.changed[:0]
+	x.restore()
 	return row
+}
+
+// restore gives the draft the processes and what is shared of the state being expanded.
+// Most have not changed, but to find out which would cost more.
+func (x *expander) restore() {
+	processes, now := x.draft.Processes, x.now
+	for p, part := range now[:len(processes)] {
+		processes[p] = part.process
+	}
+	x.draft.Shared = now[len(now)-1].shared
 }
 
 // learn answers a new question, under the lock. After an error the answer is empty.
@@ -189,7 +193,7 @@ func (x *expander) learnPart(q question, ask func() (*part, error)) *part {
 
 // set gives a field of the successor a part, unless there is none because of an error.
 func (x *expander) set(field int, p *part) {
-	if p == nil || p == x.next[field] {
+	if p == nil {
 		return
 	}
 	if x.next[field] == x.now[field] {
