@@ -69,7 +69,7 @@ func TestAStalledGoroutineLetsTheReplyComeFirst(t *testing.T) {
 	stall := pair
 	stall.Stalls = 1
 	t.Run("with no stall", func(t *testing.T) { passes(t, racy, pair) })
-	t.Run("with a stall", func(t *testing.T) { fails(t, racy, stall, spec.NoError, "wiped out", "held just after a send") })
+	t.Run("with a stall", func(t *testing.T) { fails(t, racy, stall, spec.NoError, "wiped out", "stalls just after a send") })
 	t.Run("under a mutex", func(t *testing.T) { passes(t, locked, stall) })
 }
 
