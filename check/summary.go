@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/elect/elect/check/internal/explore/election"
 	"github.com/elect/elect/check/internal/explore/summary"
 	"github.com/elect/elect/spec"
 )
@@ -18,7 +19,7 @@ func Summarize(ctx context.Context) (Result, error) {
 	verdict := rows.Verdict()
 	legend := `Each row searches every state, in every order of the ids. "fails in k" is the shortest
 counterexample. To see one: elect check bully --recoveries 1
-* only because silence sees that a live process no longer names itself: with --blind it fails.`
+` + election.BlindNote
 	if verdict == spec.Unknown {
 		legend = `The searches were cut off. Where a row says "unknown", nothing is known.`
 	}

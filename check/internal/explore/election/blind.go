@@ -13,6 +13,10 @@ import (
 // that only pings does not. Each method notes whether that ever happens. If it does not,
 // the blind world has the same graph, and needs no search.
 
+// BlindNote explains the mark on a verdict that fails in the blind world.
+const BlindNote = `* Holds only if a follower notices that a leader which is still up has stepped down.
+  A ping does not show that, and with --blind it fails.`
+
 // checkBlind finds out whether converges, which holds, does so in the blind world too.
 func checkBlind(ctx context.Context, r *explore.Report, options explore.Options) error {
 	blind := r.World
@@ -25,9 +29,9 @@ func checkBlind(ctx context.Context, r *explore.Report, options explore.Options)
 	f.Blind = found.Properties[spec.Converges].Verdict
 	switch f.Blind {
 	case spec.Fails:
-		r.Remark += "\n* only because silence sees that a live process no longer names itself: with --blind it fails.\n"
+		r.Remark += "\n" + BlindNote + "\n"
 	case spec.Unknown:
-		r.Remark += "\n* silence sees that a live process no longer names itself. The search with --blind was cut off.\n"
+		r.Remark += "\n* A follower here notices that a leader which is still up has stepped down.\n  The search without that, as with --blind, was cut off.\n"
 	}
 	r.Properties[spec.Converges] = f
 	return nil
