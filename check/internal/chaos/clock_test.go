@@ -47,8 +47,8 @@ func TestEachRuntimeWaitsOnTheVirtualClock(t *testing.T) {
 		name, build, run string
 		minutes          float64
 	}{
-		{"C", "gcc -Wall -Wextra -Werror -Wno-unused-result -o OUT/a testdata/waits/waits.c", "OUT/a", 18},
-		{"static C", "gcc -static -o OUT/a testdata/waits/waits.c", "OUT/a", 18},
+		{"C", "gcc -Wall -Wextra -Werror -Wno-unused-result -o OUT/a testdata/waits/waits.c", "OUT/a", 19},
+		{"static C", "gcc -static -o OUT/a testdata/waits/waits.c", "OUT/a", 19},
 		{"static Go", "go build -o OUT/a ./testdata/waits/static", "OUT/a", 3},
 		{"Rust", "rustc -D warnings -o OUT/a testdata/waits/waits.rs", "OUT/a", 3},
 		{"the JVM", "javac -Xlint:all -Werror -d OUT testdata/waits/Waits.java", "java -cp OUT Waits", 4},

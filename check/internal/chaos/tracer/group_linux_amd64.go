@@ -42,7 +42,7 @@ type Group struct {
 type Timers struct{ Set, Expired time.Duration }
 
 const options = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_EXITKILL |
-	unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACEEXEC
+	unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACEVFORKDONE | unix.PTRACE_O_TRACEEXEC
 
 // Start starts a command, whose streams must be files. The seed fixes its random bytes.
 func (t *Tracer) Start(cmd *exec.Cmd, seed [32]byte) (*Group, error) {

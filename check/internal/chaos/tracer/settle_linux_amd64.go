@@ -66,7 +66,7 @@ func (t *Tracer) quiet() bool {
 			continue
 		}
 		for _, th := range g.threads {
-			if state := th.state(); state == 'R' || state == 'D' {
+			if state := th.state(); state == 'R' || state == 'D' && !th.vforking {
 				return false
 			}
 		}

@@ -36,7 +36,9 @@ func (t *Tracer) handle(id int, status unix.WaitStatus) {
 	}
 	th.group.active, th.listening = true, false
 	signal := status.StopSignal()
-	switch event := int(status >> 16); {
+	event := int(status >> 16)
+	th.vforking = event == unix.PTRACE_EVENT_VFORK
+	switch {
 	case event == unix.PTRACE_EVENT_SECCOMP:
 		t.enter(th)
 	case signal == unix.SIGTRAP|0x80:
@@ -47,7 +49,7 @@ func (t *Tracer) handle(id int, status unix.WaitStatus) {
 		th.listening = true
 		ptrace(unix.PTRACE_LISTEN, id, 0, 0)
 		return
-	case event == unix.PTRACE_EVENT_STOP:
+	case event == unix.PTRACE_EVENT_STOP, event == unix.PTRACE_EVENT_VFORK_DONE:
 	case event != 0:
 		t.cloned(th)
 	default:

@@ -27,6 +27,7 @@ type thread struct {
 	signal    unix.Signal // to deliver then
 	heldUntil time.Duration
 	listening bool // it is stopped by a signal
+	vforking  bool // it waits for its child to exec, which /proc shows as a wait for the disk
 
 	writes bool // it has written to a descriptor
 	timers Timers

@@ -128,6 +128,13 @@ int main(void) {
   took("the ticks of a timerfd", read(file, &ticks, 8) == 8 && ticks == 8);
   close(file);
 
+  pid_t child = vfork();
+  if (child == 0) {
+    syscall(SYS_nanosleep, &minute, NULL);
+    _exit(0);
+  }
+  took("vfork", waitpid(child, NULL, 0) == child);
+
   // A signal with no handler, and a stop, leave the deadline as it was.
   pid_t parent = getpid();
   if (fork() == 0) {
