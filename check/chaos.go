@@ -47,8 +47,9 @@ func Chaos(ctx context.Context, options ChaosOptions, progress func(outcome stri
 	result := Result{Verdict: report.Verdict, Text: report.Summary(), Data: report}
 	for _, o := range report.Scenarios {
 		// The search's failure has been shrunk.
-		if o.Result == chaos.Failed && (result.timeline == nil || o.Replays != nil) {
-			result.timeline = new(o.Picture(report.IDs))
+		picture := o.Picture(report.IDs)
+		if picture.Entries != nil && (result.timeline == nil || o.Replays != nil) {
+			result.timeline = &picture
 		}
 	}
 	return result, err

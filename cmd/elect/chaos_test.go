@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -72,6 +73,15 @@ func TestChaosCopiesABinaryFileUnharmed(t *testing.T) {
 	filled, _ := os.ReadFile("kept/cold-start/2/notes.txt")
 	if status != 0 || string(copied) != binary || string(filled) != "port 5001\n" {
 		t.Errorf("status %d, %q and %q: %s", status, copied, filled, stderr)
+	}
+}
+
+func TestChaosDrawsASingleRunThatPasses(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.svg")
+	stdout, stderr, status := elect(t.Context(), "", "chaos", "--ids", "0,10,9", "--scenario", "quick-restart", "--show", path,
+		"--direct", "--hold", "20ms", "--deadline", "1m", "--pattern", `boss=(\d+)`, "--", "sh", "-c", "echo boss=10; read -r _")
+	if status != 0 || !strings.Contains(mustRead(t, path), "quick-restart: passed") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}
 }
 

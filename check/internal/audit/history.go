@@ -186,7 +186,7 @@ func (h *history) admit(p *process, f *file, e *entry) error {
 		h.ids = ids
 		return spec.CheckIDs(ids)
 	case !slices.Equal(h.canonical(ids), h.canonical(members)):
-		return fmt.Errorf("the ids are %v here and %v at %v: these are not logs of one cluster", ids, members, h.place(0))
+		return fmt.Errorf("the ids are %v here and %v at %v: these are logs of two clusters, or the members changed: audit the steps of each list apart", ids, members, h.place(0))
 	}
 	return nil
 }

@@ -152,6 +152,7 @@ func (r *run) plan(s scenario, repeat int) job {
 	text := s.text(&writer{Options: r.Options, ranked: r.config.ByPrecedence(), quorum: r.config.Quorum(), kinds: r.kinds,
 		cuts: r.report.Cuts, random: rand.New(rand.NewPCG(seed, 0))})
 	j := r.job(s.name, text, *cmp.Or(s.set.Seed, &seed))
+	j.Alone = len(r.Scenarios)+len(r.Schedules) == 1 && r.Repeat <= 1
 	j.Hold, j.Deadline = cmp.Or(r.asked.Hold, s.set.Hold, r.Hold), cmp.Or(r.asked.Deadline, s.set.Deadline, r.Deadline)
 	j.Stretch = j.Stretch && s.set.Deadline == 0
 	return j

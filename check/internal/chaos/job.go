@@ -26,6 +26,7 @@ type job struct {
 	Name, Text   string // of the schedule
 	Dir, Scratch string
 	CPU          int
+	Alone        bool // it is the only run that was asked for, so its timeline is kept for a picture
 	Stretch      bool // the deadline grows with the program's timers
 
 	// A step of the search that cannot be taken is left out, and its run ends at the first violation.
@@ -41,7 +42,7 @@ type observation struct {
 	Misfit      string
 	UseProxies  bool
 	SharedFile  string
-	Timeline    []timeline.Entry // if anything looks wrong
+	Timeline    []timeline.Entry // if anything looks wrong, or the job is Alone
 	Line        int              // of the last step that was begun
 	LeftOut     []int            // lines
 	Points      map[int][]search.Point
@@ -111,7 +112,7 @@ func (j job) observe(ctx context.Context, clients func(context.Context, string, 
 	seen.Findings, seen.SharedFile = findings, sharedFile(findings.Written, j.Dir)
 	err = cmp.Or(cause, err)
 	seen.Failure, _ = errors.AsType[*cluster.Failure](err)
-	if j.failures(*seen) != nil {
+	if j.Alone || j.failures(*seen) != nil {
 		seen.Timeline = c.Timeline()
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 	o.Result, o.Phases, o.Effects = Passed, seen.Phases, seen.Effects
 	o.Overlaps, o.Possible, o.exact = seen.Overlaps, seen.Possible, j.Clock == virtualClock
+	o.command, o.entries = shellescape.QuoteCommand(j.Command), seen.Timeline
 	switch {
 	case seen.Failure != nil:
 		o.problem = seen.Failure.Reason
@@ -36,7 +37,6 @@ func (r *run) judge(ctx context.Context, o *Outcome, j job, seen observation) {
 	o.skip(seen.Late)
 	if o.Result == Failed {
 		o.overlapped = seen.Failure == nil && seen.BadToken == "" || seen.Failure != nil && (seen.Failure.Symptom == cluster.Race || seen.Failure.Symptom == cluster.TwoLeaders)
-		o.command = shellescape.QuoteCommand(j.Command)
 		o.Timeline, o.Lag = seen.Timeline, seen.Lag.Milliseconds()
 		r.save(o, j, seen)
 	}

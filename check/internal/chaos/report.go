@@ -127,6 +127,7 @@ type Outcome struct {
 
 	// For its picture.
 	command, problem string
+	entries          []timeline.Entry
 	overlapped       bool // it failed by an overlap
 }
 

@@ -26,7 +26,7 @@ type Saved struct {
 // Picture returns the outcome's timeline, to be drawn.
 func (o Outcome) Picture(ids []spec.ID) picture.Timeline {
 	t := picture.Timeline{Title: o.label() + ": " + string(o.Result), Subtitle: o.command, Problem: cmp.Or(o.problem, o.Reason), Overlap: o.overlapped}
-	t.IDs, t.Entries = ids, o.Timeline
+	t.IDs, t.Entries = ids, o.entries
 	if o.Replays != nil {
 		t.Title = "The search has found a failure. " + o.needs()
 	}
