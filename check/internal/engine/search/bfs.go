@@ -19,6 +19,7 @@ type searcher struct {
 	watch   *Watch
 	workers []*worker
 	levels  []uint32 // level d is the states from levels[d] up to levels[d+1]
+	chunks  []chunk  // with one worker, each that it has taken
 	depthOf [16]int  // for each mark that was seen, the first level with it
 
 	_      [64]byte
@@ -36,6 +37,12 @@ type worker struct {
 	tally    tally // of this level
 	lists    successorLists
 	err      error
+}
+
+// A chunk is some states that were expanded together, and the number that the next new state got then.
+type chunk struct {
+	span
+	next uint32
 }
 
 // An expansion is a state whose successors are in the batch, up to end.
@@ -145,6 +152,9 @@ func (s *searcher) work(w *worker, level span, watches bool) {
 				return
 			}
 			w.chunk = span{from, min(from+chunkStates, level.to)}
+			if len(s.workers) == 1 {
+				s.chunks = append(s.chunks, chunk{w.chunk, uint32(w.finder.added + 1)})
+			}
 		}
 		if watches {
 			w.err = s.checkLimits(w.chunk.from)

@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"slices"
+	"sort"
 )
 
 // A stateSet is a bit for each state.
@@ -30,6 +31,9 @@ func (s *searcher) findWitnesses(result *Result) error {
 // depend on how the states were numbered. A depth-first walk that only ever
 // steps down a level finds it, and the search need not store parents.
 func (s *searcher) firstPath(depth int, goal func(uint32, Marks) bool) ([]Edge, uint32, error) {
+	if s.chunks != nil && s.Liveness {
+		return s.firstPathBack(depth, goal)
+	}
 	type move struct {
 		edge  Edge
 		state uint32
@@ -58,7 +62,43 @@ func (s *searcher) firstPath(depth int, goal func(uint32, Marks) bool) ([]Edge, 
 			}
 		}
 	}
-	return nil, 0, errors.New("search: a state that was found has no path to it; the system is not deterministic")
+	return nil, 0, errNoPath
+}
+
+var errNoPath = errors.New("search: a state that was found has no path to it; the system is not deterministic")
+
+// firstPathBack is firstPath with far fewer expansions. One worker numbers the states in the
+// order of their first paths, so each step comes from the chunk that was being expanded then.
+func (s *searcher) firstPathBack(depth int, goal func(uint32, Marks) bool) ([]Edge, uint32, error) {
+	for end := s.levels[depth]; end < s.levels[depth+1]; end++ {
+		if marks, _ := s.successors(end); !goal(end, marks) {
+			continue
+		}
+		path, at := make([]Edge, depth), end
+		for i := depth - 1; i >= 0; i-- {
+			h, err := s.firstHopTo(at)
+			if err != nil {
+				return nil, 0, err
+			}
+			path[i], at = h.edge, h.from
+		}
+		return path, end, nil
+	}
+	return nil, 0, errNoPath
+}
+
+func (s *searcher) firstHopTo(state uint32) (hop, error) {
+	after := sort.Search(len(s.chunks), func(i int) bool { return s.chunks[i].next > state })
+	for from := s.chunks[after-1].from; from < s.chunks[after-1].to; from++ {
+		_, edges, targets, err := s.expand(from)
+		if err != nil {
+			return hop{}, err
+		}
+		if i := slices.Index(targets, state); i >= 0 {
+			return hop{from, state, edges[i]}, nil
+		}
+	}
+	return hop{}, errNoPath
 }
 
 // firstOf is firstPath to the nearest of some states.
