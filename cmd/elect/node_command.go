@@ -137,7 +137,7 @@ func (c *leaderCommand) finish(err error, config *node.Config) {
 	if _, failed := errors.AsType[child.Failure](err); failed {
 		config.Logger.Error("the command failed, so the node stops", "reason", err)
 		if c.confined {
-			config.Logger.Info("a command that needs sudo, a setuid program or a PID namespace also needs --unconfined")
+			config.Logger.Info("if the command needs sudo, a setuid program, a PID namespace or hundreds of process groups, see --unconfined")
 		}
 		c.outcome = exitFails
 	} else {

@@ -164,3 +164,40 @@ func TestTheFilterHasTheNumbersOfThisSystem(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestASignalDoesNotInterruptACallThatHasBeenReceived(t *testing.T) {
+	var system unix.Utsname
+	var major, minor int
+	unix.Uname(&system)
+	fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	if major < 5 || major == 5 && minor < 19 {
+		t.Skip("it needs Linux 5.19")
+	}
+	if err := CheckConfinement(); err != nil {
+		testenv.Missing(t, "confinement: %v", err)
+	}
+	listeners, result := make(chan listener), make(chan error, 1)
+	go func() {
+		runtime.LockOSThread() // so the thread ends with this goroutine
+		calls, err := confineThread()
+		listeners <- calls
+		if err == nil {
+			_, _, err = unix.Syscall(unix.SYS_SETPGID, 0, 0, 0)
+		}
+		result <- err
+	}()
+	calls := <-listeners
+	defer unix.Close(int(calls))
+	call, err := calls.next()
+	if err != nil {
+		t.Fatal(err)
+	}
+	unix.Tgkill(os.Getpid(), call.thread, unix.SIGURG)
+	time.Sleep(20 * time.Millisecond) // an interrupted call would be withdrawn by now
+	if errno := calls.answer(call.id, unix.EPERM); errno != 0 {
+		t.Fatalf("the call was withdrawn: %v", errno)
+	}
+	if err := <-result; err != unix.EPERM {
+		t.Errorf("got %v", err)
+	}
+}

@@ -71,8 +71,16 @@ func installFilter() (listener, error) {
 		return 0, err
 	}
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: (*unix.SockFilter)(unsafe.Pointer(&code[0]))}
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW // or some kernels slow the command down
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	install := func(flags uintptr) (uintptr, unix.Errno) {
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW // or some kernels slow the command down
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+		return fd, errno
+	}
+	// Programs do not expect a signal to interrupt setpgid. From Linux 5.19, none does once the call has been received.
+	fd, errno := install(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errno == unix.EINVAL {
+		fd, errno = install(0)
+	}
 	if errno == unix.EBUSY {
 		return 0, errors.New("another seccomp listener already watches this process")
 	} else if errno != 0 {
@@ -84,6 +92,8 @@ func installFilter() (listener, error) {
 		unix.Close(int(l))
 		return 0, errors.New("the kernel is older than Linux 5.5")
 	}
+	// From Linux 6.6, this shortens the time before that, by running the listener on the caller's core.
+	unix.IoctlSetInt(int(l), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	return l, nil
 }
 
