@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -37,6 +38,17 @@ func TestSeveralCoordinatorsInTheColdStartAreAFailure(t *testing.T) {
 		}
 	}
 
+	own := leadsAtOnce(t, "bully")
+	own.Properties = []model.Property{{Name: "1-never-leads-beside-3", Check: func(s model.State) error {
+		if s.Processes[0].Leader.Is(1) && s.Processes[2].Leader.Is(3) {
+			return errors.New("both lead")
+		}
+		return nil
+	}}}
+	if r, err := check.For(own).Explore(t.Context(), config, check.Options{}); err != nil || r.Verdict != spec.Fails {
+		t.Errorf("a property of one's own: %v\n%s", err, r.Text)
+	}
+
 	reference, _ := check.Lookup("bully")
 	create := leadsAtOnce(t, "bully").Rules.Process
 	r, err := check.For(reference).Verify(t.Context(), create, check.VerifyOptions{Config: config})
@@ -56,5 +68,22 @@ func TestSeveralCoordinatorsInTheColdStartAreAFailure(t *testing.T) {
 	r, err = check.For(reference).Verify(t.Context(), create, eventual)
 	if err != nil || r.Verdict != spec.Holds {
 		t.Errorf("converges alone: %v\n%s", err, r.Text)
+	}
+}
+
+func TestAColdStartThatNeedsSilenceToSeeIsMarked(t *testing.T) {
+	// All assume 2, which leads only once 1 has noticed that it does not, and has asked.
+	rules := func(self spec.ID, _ []spec.ID, _ model.Local, in spec.Input) (spec.Output, string, error) {
+		out := spec.Output{Leader: spec.Named(2), Timers: spec.Armed(spec.Silence)}
+		if self == 2 && in.Op == spec.OpStart {
+			out = spec.Output{}
+		} else if in.Op == spec.OpTimeout {
+			out.Send = []spec.Send{{To: 2, Message: spec.Message{Kind: "lead"}}}
+		}
+		return out, "", nil
+	}
+	r, err := check.For(model.Algorithm{Name: "shy", Rules: rules}).Explore(t.Context(), spec.Config{IDs: []spec.ID{1, 2}}, check.Options{})
+	if err != nil || !strings.Contains(r.Text, "holds*") {
+		t.Errorf("%v\n%s", err, r.Text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/elect/elect/check/internal/engine/search"
+	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
@@ -28,7 +29,8 @@ type Report struct {
 	Remark  string           // what else the world has to say
 	Figures map[string]int64 // the same, as more fields of the JSON
 
-	coldStart spec.Trace
+	ColdStates []model.State // those of the cold start, once it has been judged
+	coldStart  spec.Trace
 }
 
 // Searched is what a plain search covered.

@@ -276,6 +276,10 @@ func (r *Report) grounds() string {
 	if len(r.NeverFired) > 0 {
 		grounds = append(grounds, fmt.Sprintf("Timers that were armed and never fired: %.200s.", strings.Join(r.NeverFired, ", "))+words.neverFired)
 	}
+	searchedStart := func(row *Row) bool { return r.policy.searchesStart && model.Faultless(row.Config) }
+	if !slices.ContainsFunc(r.Rows, searchedStart) {
+		grounds = append(grounds, "The processes start in one order, and one schedule of that cold start was tried.")
+	}
 	if r.options.OneShot {
 		grounds = append(grounds, "A process that has ended counts as naming its last leader.")
 	}

@@ -18,7 +18,11 @@ const BlindNote = `* Holds only if a follower notices that a leader which is sti
   A ping does not show that, and with --blind it fails.`
 
 // checkBlind finds out whether converges, which holds, does so in the blind world too.
-func checkBlind(ctx context.Context, r *explore.Report, options explore.Options) error {
+func (c checker) checkBlind(ctx context.Context, r *explore.Report, options explore.Options) error {
+	sees := func(s model.State) bool { return seesStepDown(&r.World.World, &s) }
+	if !c.sawStepDown.Load() && !slices.ContainsFunc(r.ColdStates, sees) {
+		return nil
+	}
 	blind := r.World
 	blind.Config.Blind = true
 	found, err := blind.Check(ctx, options)

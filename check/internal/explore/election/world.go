@@ -60,8 +60,8 @@ func (checker) Check(ctx context.Context, w explore.World, options explore.Optio
 	if err != nil {
 		return nil, err
 	}
-	if options.TryBlind && !w.Config.Blind && c.sawStepDown.Load() && r.Properties[spec.Converges].Verdict == spec.Holds {
-		err = checkBlind(ctx, r, options)
+	if options.TryBlind && !w.Config.Blind && r.Properties[spec.Converges].Verdict == spec.Holds {
+		err = c.checkBlind(ctx, r, options)
 	}
 	if w.Ring && !w.Config.Refusals && len(w.Config.IDs) > 2 {
 		r.Remark += "\nThis is one order of the ids. On a ring, another order can have other verdicts.\n"

@@ -53,6 +53,7 @@ func (checker) Check(ctx context.Context, w explore.World, options explore.Optio
 // refine decides the properties that failed only with rounding. It rounds inward and
 // outward in turn: the first finds only real failures, and the second only real passes.
 func refine(ctx context.Context, report *explore.Report, doubtful []spec.Property, options explore.Options) (*explore.Report, error) {
+	cut := Rounded
 	finer, tick := report.World, timed.Tick(report.World.Config.Timing)
 	for try := 0; len(doubtful) > 0 && try < 7 && tick%(1<<((try+1)/2)) == 0; try++ {
 		inward, real := try%2 == 0, spec.Holds
@@ -75,11 +76,14 @@ func refine(ctx context.Context, report *explore.Report, doubtful []spec.Propert
 		if len(doubtful) == 0 && report.Cut == search.FirstFound && !inward {
 			return finer.Check(ctx, options) // the first search ended at a failure that was none
 		} else if again.Ended() != "" && again.Ended() != search.FirstFound {
+			if ctx.Err() != nil { // more time might have decided it
+				cut = again.Ended()
+			}
 			break
 		}
 	}
 	if len(doubtful) > 0 {
-		report.Cut, report.Cover.Cut = Rounded, Rounded
+		report.Cut, report.Cover.Cut = cut, cut
 	}
 	return report, nil
 }
