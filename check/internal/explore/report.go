@@ -109,7 +109,7 @@ type Finding struct {
 	Loop    int          `json:"loop,omitempty"`   // the last steps that repeat for ever
 	Events  []string     `json:"events,omitempty"` // the steps, as a script spells them
 	Method  Method       `json:"method,omitempty"` // the reduction that shows that it holds, if one does
-	Blind   spec.Verdict `json:"blind,omitempty"`  // the verdict with blind silence, if that makes a difference to the runs
+	Blind   spec.Verdict `json:"blind,omitempty"`  // the verdict with blind silence, if that took a second search
 	Trace   *spec.Trace  `json:"-"`
 }
 

@@ -20,6 +20,7 @@ type searcher struct {
 	workers []*worker
 	levels  []uint32 // level d is the states from levels[d] up to levels[d+1]
 	chunks  []chunk  // with one worker, each that it has taken
+	cyclic  Marks    // as in Result
 	depthOf [16]int  // for each mark that was seen, the first level with it
 
 	_      [64]byte

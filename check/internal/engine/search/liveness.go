@@ -79,6 +79,12 @@ func (sp *splitter) findBad(covered uint32, suspects stateSet) (bad []badCompone
 	for state := range sp.rank {
 		sp.rank[state] = outside
 	}
+	for _, states := range components {
+		for _, state := range sp.with(Unsettled, states) {
+			marks, _ := sp.successors(state)
+			sp.cyclic |= marks
+		}
+	}
 	fair, err := sp.fairParts(components)
 	if err != nil {
 		return nil, err

@@ -113,8 +113,9 @@ type Result struct {
 	Depth    int
 	tally
 
-	Paths map[Marks][]Edge // for each mark of Witness that some state has
-	Lasso *Lasso           // with Liveness, if one was found
+	Paths  map[Marks][]Edge // for each mark of Witness that some state has
+	Lasso  *Lasso           // with Liveness, if one was found
+	Cyclic Marks            // with Liveness, all those of the Unsettled states that are on a cycle of two steps or more
 
 	Longest *Longest // with Duration and Liveness, if the search is whole and found no Lasso
 	Cost    *Cost    // with Cost, if the search is whole
@@ -187,6 +188,7 @@ func (s *searcher) analyse(result *Result) (err error) {
 			s.keepFirstLevels()
 		}
 		result.Lasso, err = s.findLasso()
+		result.Cyclic = s.cyclic
 		if err != nil {
 			return err
 		}

@@ -4,14 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
 	"github.com/elect/elect/model"
 	"github.com/elect/elect/spec"
 )
 
-// The oracle's Silence sees that a leader which is up has stepped down, and a program
-// that only pings does not. Each method notes whether that ever happens. If it does not,
-// the blind world has the same graph, and needs no search.
+// The oracle's Silence sees that a leader which is up has stepped down, and a program that only
+// pings does not. Take a run that breaks converges in the blind world alone. It is unfair here, so
+// it visits a state in which Silence sees again and again: it rests there, or that state is on a
+// cycle. Each method looks out for such a state, and only then is the blind world searched.
 
 // BlindNote explains the mark on a verdict that fails in the blind world.
 const BlindNote = `* Holds only if a follower notices that a leader which is still up has stepped down.
@@ -19,8 +21,9 @@ const BlindNote = `* Holds only if a follower notices that a leader which is sti
 
 // checkBlind finds out whether converges, which holds, does so in the blind world too.
 func (c checker) checkBlind(ctx context.Context, r *explore.Report, options explore.Options) error {
-	sees := func(s model.State) bool { return seesStepDown(&r.World.World, &s) }
-	if !c.sawStepDown.Load() && !slices.ContainsFunc(r.ColdStates, sees) {
+	seeing := func(s model.State) bool { return seesStepDown(&r.World.World, &s) }
+	onCycle := r.Properties[spec.Converges].Method == "" && r.Search.Cyclic&sees != 0
+	if !c.sawStepDown.Load() && !onCycle && !slices.ContainsFunc(r.ColdStates, seeing) {
 		return nil
 	}
 	blind := r.World
@@ -49,9 +52,26 @@ func seesStepDown(w *model.World, s *model.State) bool {
 	})
 }
 
-// note is told what each timer that fires has waited for.
-func (t *tables) note(wait model.Wait) {
-	if wait&model.ForStepDown != 0 {
-		t.sawStepDown.Store(true)
+// markSeeing returns the mark sees if Silence sees in the state being expanded, which is
+// quiet. It notes whether no other timer would change that state.
+func (x *expander) markSeeing() (marks search.Marks) {
+	goesOn := false
+	for _, l := range x.procs {
+		for _, t := range (l.Timers & x.firing).List() {
+			if !x.due(l, t) {
+				continue
+			}
+			if x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))&model.ForStepDown != 0 {
+				marks = sees
+				continue
+			}
+			e, err := x.effect(l, byTimer.of(uint64(t)), nil)
+			reachesSomebody := func(s send) bool { return has(x.up, s.to) || x.world.Ring }
+			goesOn = goesOn || err == nil && (e.after != l || slices.ContainsFunc(e.sends, reachesSomebody))
+		}
 	}
+	if marks != 0 && !goesOn {
+		x.sawStepDown.Store(true)
+	}
+	return marks
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/elect/elect/check/internal/engine/search"
 	"github.com/elect/elect/check/internal/explore"
+	"github.com/elect/elect/check/internal/testkit/broken"
 	"github.com/elect/elect/check/internal/testkit/fixture"
 	"github.com/elect/elect/internal/testenv"
 	"github.com/elect/elect/model"
@@ -30,20 +31,32 @@ func TestEachMethodMarksAPassThatNeedsSilenceToSee(t *testing.T) {
 	}
 }
 
-// With one plain state, it is a reduction that must notice.
 func TestAPassWithNoMarkHoldsBlindToo(t *testing.T) {
 	var marked, unmarked int
 	testenv.Rapid(t, 150, func(t *rapid.T) {
 		few := rapid.IntRange(0, 1)
-		name := rapid.SampledFrom([]string{"bully", "bully-halt", "ring"}).Draw(t, "algorithm")
-		c := config(name, 3, few.Draw(t, "crashes"), few.Draw(t, "recoveries"), rapid.IntRange(0, 2).Draw(t, "early"), 0)
-		options := explore.Options{PlainStates: 1, TryBlind: true, Limits: search.Limits{States: 20_000}}
-		f := check(t, fixture.World(t, c), options).Properties[spec.Converges]
-		if f.Verdict != spec.Holds || f.Blind == spec.Unknown {
+		a := rapid.SampledFrom(model.Algorithms()).Draw(t, "algorithm")
+		if rapid.Bool().Draw(t, "broken") {
+			m := rapid.SampledFrom(broken.All()).Draw(t, "mistake")
+			a, _ = model.Lookup(m.Config.Algorithm)
+			a.Rules = m.Rules
+		}
+		c := config(a.Name, 3, rapid.IntRange(0, 2).Draw(t, "crashes"), few.Draw(t, "recoveries"), rapid.IntRange(0, 2).Draw(t, "early"), 0)
+		c.Heartbeats = a.Heartbeats && rapid.Bool().Draw(t, "heartbeats")
+		w := fixture.World(t, c)
+		w.Rules = a.Rules
+		limits := search.Limits{States: 3000}
+		if !run(t, w, explore.Options{Limits: limits}).Complete {
 			return
 		}
-		c.Blind = true
-		fails := run(t, fixture.World(t, c), explore.Options{}).Properties[spec.Converges].Verdict == spec.Fails
+		// With one plain state, it is a reduction that must notice.
+		options := explore.Options{PlainStates: int64(few.Draw(t, "plain states")), TryBlind: true}
+		f := check(t, w, options).Properties[spec.Converges]
+		if f.Verdict != spec.Holds {
+			return
+		}
+		w.Config.Blind = true
+		fails := run(t, w, explore.Options{}).Properties[spec.Converges].Verdict == spec.Fails
 		if fails != (f.Blind == spec.Fails) {
 			t.Fatalf("%+v: got %+v", c, f)
 		} else if fails {
@@ -54,5 +67,29 @@ func TestAPassWithNoMarkHoldsBlindToo(t *testing.T) {
 	})
 	if marked == 0 || unmarked == 0 {
 		t.Errorf("%d passes were marked, and %d were not", marked, unmarked)
+	}
+}
+
+// 2 steps down at an early timeout, and then its timers only take turns, until 1 notices.
+func TestAStateThatSilenceSeesMayBeOnACycle(t *testing.T) {
+	w := fixture.World(t, config("bully", 2, 0, 0, 1, 0))
+	w.Rules = func(self spec.ID, _ []spec.ID, from model.Local, in spec.Input) (spec.Output, string, error) {
+		out := spec.Output{Leader: spec.Named(2), Timers: spec.Armed(spec.Silence)}
+		switch {
+		case in.Op != spec.OpTimeout:
+		case self == 1:
+			out.Send = []spec.Send{{To: 2, Message: spec.Message{Kind: "lead"}}}
+		case in.Timer == spec.Result:
+			out.Leader = spec.Name{}
+		default:
+			out = spec.Output{Timers: spec.Armed(spec.Result)}
+		}
+		return out, "", nil
+	}
+	for _, plainStates := range []int64{0, 1} {
+		f := check(t, w, explore.Options{PlainStates: plainStates, TryBlind: true}).Properties[spec.Converges]
+		if f.Verdict != spec.Holds || f.Blind != spec.Fails {
+			t.Errorf("%d plain states: got %+v", plainStates, f)
+		}
 	}
 }

@@ -96,9 +96,6 @@ func (d *diagrams) run(cover *explore.Cover) error {
 				}
 				entries[e.next] = x.Union(entries[e.next], image)
 			}
-			if taken {
-				d.note(e.wait)
-			}
 			if rule := d.rules[e.rule]; taken && rule != "" && x.Err() == nil && !slices.Contains(cover.Reached, rule) {
 				cover.Reached = append(cover.Reached, rule)
 			}

@@ -13,6 +13,7 @@ import (
 const (
 	twoCoordinators = search.FirstMark << iota
 	wrongLeader
+	sees // no property, but see blind.go
 )
 
 // The budgets, in the order of their fields.
@@ -138,6 +139,9 @@ func (x *expander) Expand(row []uint64, batch *search.Batch) (search.Marks, erro
 	for _, link := range x.busy {
 		x.linkEvents(link)
 	}
+	if x.quiet && marks&search.Unsettled != 0 {
+		marks |= x.markSeeing()
+	}
 	return marks, x.err
 }
 
@@ -245,13 +249,9 @@ func (x *expander) processEvents(p int, l *local) {
 
 func (x *expander) due(l *local, t spec.Timer) bool {
 	wait := x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))
-	due := wait&model.ForEver == 0 && (wait&model.ForQuiet == 0 || x.quiet) &&
+	return wait&model.ForEver == 0 && (wait&model.ForQuiet == 0 || x.quiet) &&
 		(wait&model.ForReplies == 0 || !has(x.held, l.process)) &&
 		(wait&model.ForStepDown == 0 || !has(x.coordinators, l.leader))
-	if due {
-		x.note(wait)
-	}
-	return due
 }
 
 func (x *expander) linkEvents(link *queue) {

@@ -13,7 +13,7 @@ import (
 // keeps reports whether the diagram of a subgraph shows that a property holds in it.
 func (x *subgraph) keeps(property spec.Property, reached mdd.Set) bool {
 	if property == spec.Converges {
-		return x.restsSettled(reached) && !x.mayCycle(reached)
+		return x.converges(reached)
 	}
 	for s := range x.emptied(reached, flush{}) { // safety is about the processes alone
 		if x.world.Offenders(s, property) != nil {
@@ -23,11 +23,25 @@ func (x *subgraph) keeps(property spec.Property, reached mdd.Set) bool {
 	return true
 }
 
-// restsSettled reports whether every state with no fair event is settled. No
+// converges first tries to do without the fairness of a Silence that sees, which covers the blind world too.
+func (x *subgraph) converges(reached mdd.Set) bool {
+	blind := x.world
+	blind.Config.Blind = true
+	if x.restsSettled(reached, blind) && !x.mayCycle(reached, model.ForStepDown) {
+		return true
+	}
+	if !slices.ContainsFunc(x.events, func(e step) bool { return e.wait&model.ForStepDown != 0 && x.Taken(e.change) }) {
+		return false
+	}
+	x.sawStepDown.Store(true)
+	return x.restsSettled(reached, x.world) && !x.mayCycle(reached, 0)
+}
+
+// restsSettled reports whether every state with no fair event in w is settled. No
 // message is in flight in such a state.
-func (x *subgraph) restsSettled(reached mdd.Set) bool {
+func (x *subgraph) restsSettled(reached mdd.Set, w model.World) bool {
 	for s := range x.emptied(reached, idle{}) {
-		if !x.world.Settled(s) && !slices.ContainsFunc(x.world.Enabled(s), func(e spec.Event) bool { return e.Kind.Fair() }) {
+		if !w.Settled(s) && !slices.ContainsFunc(w.Enabled(s), func(e spec.Event) bool { return e.Kind.Fair() }) {
 			return false
 		}
 	}
@@ -35,7 +49,8 @@ func (x *subgraph) restsSettled(reached mdd.Set) bool {
 }
 
 // mayCycle is false only if no fair run that goes on for ever breaks converges.
-func (x *subgraph) mayCycle(reached mdd.Set) bool {
+// A timeout that waits for any of unfair need never be taken.
+func (x *subgraph) mayCycle(reached mdd.Set, unfair model.Wait) bool {
 	var all, whenQuiet, others []*mdd.Change
 	fair := map[uint32][]*mdd.Change{}
 	for _, e := range x.events {
@@ -48,7 +63,7 @@ func (x *subgraph) mayCycle(reached mdd.Set) bool {
 		} else {
 			others = append(others, e.change)
 		}
-		if e.edge.Fair {
+		if e.edge.Fair && e.wait&unfair == 0 {
 			fair[e.edge.Event] = append(fair[e.edge.Event], e.change)
 		}
 	}

@@ -53,6 +53,9 @@ func coverInOrder(ctx context.Context, t *tables, o search.Options, cover *explo
 	if result.Cut != "" {
 		return result.Cut
 	}
+	if result.Cyclic&sees != 0 {
+		t.sawStepDown.Store(true)
+	}
 	t.layout = nil
 	watch, converges := search.NewWatch(ctx, o.Limits, nil), o.Liveness && result.Lasso == nil
 	for i, property := range Safety(t.world.Config) {

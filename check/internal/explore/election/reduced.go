@@ -103,7 +103,9 @@ func (r *reduced) next(s []inbox, emit func(search.Edge, []inbox)) (marks search
 		for _, t := range r.timers(box.local) {
 			wait := r.wait(box.local, t)
 			if kind != noOthers && (wait == 0 || quiet && (wait&model.ForStepDown == 0 || s[box.leader].leader != box.leader)) {
-				r.note(wait)
+				if wait&model.ForStepDown != 0 {
+					r.sawStepDown.Store(true)
+				}
 				take(p, -input(t), r.replies[box.local][-input(t)])
 			}
 		}

@@ -43,7 +43,7 @@ var Protocol = explore.Protocol{
 }
 
 type checker struct {
-	sawStepDown *atomic.Bool // set by any search in which Silence fires for that reason: see blind.go
+	sawStepDown *atomic.Bool // set by any search that finds a reason to try the blind world: see blind.go
 }
 
 // Of returns w, whose policy is the oracle, as a world to explore.
