@@ -115,10 +115,12 @@ func (f *nodeFlags) run(cmd *cobra.Command) error {
 
 // complete fills in the fields of the Config that are not flags as they stand.
 func (f *nodeFlags) complete(cmd *cobra.Command) (err error) {
-	if f.config.ID, err = parseNodeID(f.id); err != nil {
+	f.config.ID, err = parseNodeID(f.id)
+	if err != nil {
 		return fmt.Errorf("--id: %w", err)
 	}
-	if f.config.Peers, err = parsePeers(f.peers); err != nil {
+	f.config.Peers, err = parsePeers(f.peers)
+	if err != nil {
 		return fmt.Errorf("--peers: %w", err)
 	}
 	if f.config.Timeout == 0 {
@@ -142,11 +144,13 @@ func (f *nodeFlags) complete(cmd *cobra.Command) (err error) {
 func (f *nodeFlags) serve(ctx context.Context) (err error) {
 	var n *node.Node
 	if f.health != "" {
-		if f.config.Health, err = healthCheck(f.health, func() node.Status { return n.Status() }); err != nil {
+		f.config.Health, err = healthCheck(f.health, func() node.Status { return n.Status() })
+		if err != nil {
 			return fmt.Errorf("--health: %w", err)
 		}
 	}
-	if n, err = node.New(f.config); err != nil {
+	n, err = node.New(f.config)
+	if err != nil {
 		return err
 	}
 	if f.drained {
@@ -218,7 +222,8 @@ func parsePeers(list string) (peers []node.Peer, err error) {
 			return nil, fmt.Errorf("%.80q is not ID=HOST:PORT, with a comma before the next", entry)
 		}
 		peer := node.Peer{Address: strings.TrimSpace(address)}
-		if peer.ID, err = parseNodeID(id); err != nil {
+		peer.ID, err = parseNodeID(id)
+		if err != nil {
 			return nil, err
 		}
 		peers = append(peers, peer)

@@ -44,7 +44,8 @@ func applySettings(cmd *cobra.Command, known *pflag.FlagSet) (command []string, 
 	}
 	known.VisitAll(func(flag *pflag.Flag) {
 		if variable := variableOf(flag.Name); err == nil && flag.Name != "help" {
-			if err = set(flag.Name, os.Getenv(variable)); err != nil {
+			err = set(flag.Name, os.Getenv(variable))
+			if err != nil {
 				err = fmt.Errorf("%s: %w", variable, err)
 			}
 		}

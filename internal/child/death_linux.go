@@ -25,7 +25,8 @@ func (d *deathSignals) add(group int) (err error) {
 	d.forgetEmpty()
 	pair, known := d.pairs[group]
 	if !known {
-		if pair, err = d.newPair(); err != nil {
+		pair, err = d.newPair()
+		if err != nil {
 			return err
 		}
 		d.pairs[group] = pair
@@ -45,10 +46,12 @@ func (d *deathSignals) newPair() (pair [2]int, err error) {
 		return pair, err
 	}
 	defer closePair(made)
-	if pair[0], err = unix.FcntlInt(uintptr(made[0]), unix.F_DUPFD_CLOEXEC, d.lowest); err != nil {
+	pair[0], err = unix.FcntlInt(uintptr(made[0]), unix.F_DUPFD_CLOEXEC, d.lowest)
+	if err != nil {
 		return pair, err
 	}
-	if pair[1], err = unix.FcntlInt(uintptr(made[1]), unix.F_DUPFD_CLOEXEC, d.lowest); err != nil {
+	pair[1], err = unix.FcntlInt(uintptr(made[1]), unix.F_DUPFD_CLOEXEC, d.lowest)
+	if err != nil {
 		unix.Close(pair[0])
 	}
 	return pair, err

@@ -25,17 +25,20 @@ type group struct {
 func (g *group) start(cmd *exec.Cmd, tree bool) (err error) {
 	var toGate io.Writer
 	if tree {
-		if cmd.Path, err = exec.LookPath(cmd.Path); err != nil {
+		cmd.Path, err = exec.LookPath(cmd.Path)
+		if err != nil {
 			return err
 		}
 		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", gate, "elect", cmd.Path}, cmd.Args[1:]...)
-		if toGate, err = cmd.StdinPipe(); err != nil {
+		toGate, err = cmd.StdinPipe()
+		if err != nil {
 			return err
 		}
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var toWatchdog io.Writer
-	if g.dismiss, toWatchdog, err = startGroupWatchdog(); err != nil {
+	g.dismiss, toWatchdog, err = startGroupWatchdog()
+	if err != nil {
 		return err
 	}
 	if err := start(cmd); err != nil {

@@ -21,15 +21,18 @@ func (g *group) start(cmd *exec.Cmd, tree bool) (err error) {
 	if tree {
 		return errors.New("to pause and kill process groups needs Unix: on Windows, use WSL")
 	}
-	if g.job, err = windows.CreateJobObject(nil, nil); err != nil {
+	g.job, err = windows.CreateJobObject(nil, nil)
+	if err != nil {
 		return err
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED} // so it starts nothing outside the job
-	if err = start(cmd); err != nil {
+	err = start(cmd)
+	if err != nil {
 		windows.CloseHandle(g.job)
 		return err
 	}
-	if err = g.admit(cmd.Process.Pid); err != nil {
+	err = g.admit(cmd.Process.Pid)
+	if err != nil {
 		cmd.Process.Kill()
 		wait(cmd)
 		windows.CloseHandle(g.job)

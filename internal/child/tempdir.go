@@ -4,7 +4,8 @@ import "os"
 
 // TempDir makes a temporary folder, which is removed even if this process is killed.
 func TempDir(pattern string) (dir string, remove func(), err error) {
-	if dir, err = os.MkdirTemp("", pattern); err != nil {
+	dir, err = os.MkdirTemp("", pattern)
+	if err != nil {
 		return "", nil, err
 	}
 	// The sleep is for the children, which may still write there.

@@ -29,7 +29,7 @@ type Report struct {
 	Remark  string           // what else the world has to say
 	Figures map[string]int64 // the same, as more fields of the JSON
 
-	ColdStates []model.State // those of the cold start, once it has been judged
+	ColdStates []model.State // those of the cold start in which all have started, once it has been judged
 	coldStart  spec.Trace
 }
 

@@ -18,17 +18,19 @@ func (r *Report) judgeStart() error {
 	if err != nil {
 		return err
 	}
-	r.ColdStates = states
 	unstarted := func(p *model.Process) bool { return p.Ask == spec.OpStart }
+	starts := slices.IndexFunc(states, func(s model.State) bool { return !slices.ContainsFunc(s.Processes, unstarted) })
+	if starts < 0 {
+		return nil
+	}
+	r.ColdStates = states[starts:]
 	for _, property := range judged {
-		steps := slices.IndexFunc(states, func(s model.State) bool {
-			if slices.ContainsFunc(s.Processes, unstarted) {
-				return false
-			}
+		breaks := slices.IndexFunc(r.ColdStates, func(s model.State) bool {
 			_, clause := w.Breach(s, property)
 			return clause != ""
 		})
-		if steps >= 0 {
+		if breaks >= 0 {
+			steps := starts + breaks
 			r.Properties[property] = Failure(spec.Trace{Config: boot.Config, Steps: boot.Steps[:steps:steps], Fails: property})
 		}
 	}

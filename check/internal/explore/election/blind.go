@@ -75,3 +75,10 @@ func (x *expander) markSeeing() (marks search.Marks) {
 	}
 	return marks
 }
+
+// note is for a method that does not ask whether a run can rest or cycle where a timer fires.
+func (t *tables) note(wait model.Wait) {
+	if wait&model.ForStepDown != 0 {
+		t.sawStepDown.Store(true)
+	}
+}

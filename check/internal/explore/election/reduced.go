@@ -103,9 +103,7 @@ func (r *reduced) next(s []inbox, emit func(search.Edge, []inbox)) (marks search
 		for _, t := range r.timers(box.local) {
 			wait := r.wait(box.local, t)
 			if kind != noOthers && (wait == 0 || quiet && (wait&model.ForStepDown == 0 || s[box.leader].leader != box.leader)) {
-				if wait&model.ForStepDown != 0 {
-					r.sawStepDown.Store(true)
-				}
+				r.note(wait)
 				take(p, -input(t), r.replies[box.local][-input(t)])
 			}
 		}

@@ -67,7 +67,8 @@ func (m Model) run(ctx context.Context) (r Record, g Graph, err error) {
 	for i, claim := range claimLine.FindAllStringSubmatch(config, -1) {
 		alone := all
 		if all.violated {
-			if alone, err = m.runOnce(ctx, bare+"\n"+claim[0]+"\n"); err != nil {
+			alone, err = m.runOnce(ctx, bare+"\n"+claim[0]+"\n")
+			if err != nil {
 				return r, g, err
 			}
 		}
