@@ -16,7 +16,7 @@ func TestEachExampleFailsOnlyWithItsMistake(t *testing.T) {
 	testenv.NeedsDeep(t)
 	for _, c := range []struct{ mistake, file, right, wrong, breaks string }{
 		{"a candidate waits for the result for ever", "calls/bully.go", "case <-time.After(resultWait):", "", "converges"},
-		{"a candidate sends no OK", "channels/bully.go", `m.Kind == "election":`, `m.Kind == "election" && !candidate:`, "highest-wins"},
+		{"a candidate sends no OK", "channels/bully.go", `m.Kind == "election":`, `m.Kind == "election" && !candidate:`, "single-coordinator"},
 		{"a dead successor is not skipped", "tcp/ring.go", "continue", "return", "converges-in-time"},
 	} {
 		t.Run(c.mistake, func(t *testing.T) {

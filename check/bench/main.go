@@ -93,7 +93,7 @@ func (b bench) compare() {
 
 func (b bench) elect(work string, variants ...string) (last time.Duration) {
 	for _, flags := range variants {
-		last = b.measure(work, strings.TrimSpace("elect "+flags), `(?:all|stored|hold) ([\d,]+|every) state`, strings.Fields("./elect check "+work+" "+flags)...)
+		last = b.measure(work, strings.TrimSpace("elect "+flags), `(?:all|stored|cover) ([\d,]+|every) state`, strings.Fields("./elect check "+work+" "+flags)...)
 	}
 	return last
 }
