@@ -72,7 +72,7 @@ type Options struct {
 
 	Winner spec.Winner // who should lead; by default the highest id
 
-	// OneShot is for an program that elects once. A member's process then ends when Start
+	// OneShot is for a program that elects once. A member's process then ends when Start
 	// returns, as it would when main does, and counts as naming its last leader.
 	OneShot bool
 

@@ -157,6 +157,7 @@ var (
 			Apply:    func(d *Draft, m Move) { d.ChangeLink(m.Link, pop, 0) },
 		}),
 	}
+	kernelFaults = slices.Concat(upFaults, downFaults, linkFaults)
 )
 
 func onLink(k Kind) *Kind {
@@ -174,7 +175,7 @@ func FaultsAt(p *Process) []*Kind {
 
 // KernelFault returns the kernel's kind of fault with a name, or nil.
 func KernelFault(name spec.EventKind) *Kind {
-	for _, k := range slices.Concat(upFaults, downFaults, linkFaults) {
+	for _, k := range kernelFaults {
 		if k.Name == name {
 			return k
 		}
@@ -184,7 +185,7 @@ func KernelFault(name spec.EventKind) *Kind {
 
 // KernelFaults returns the rows of the faults that every world has.
 func KernelFaults() (rows []*Fault) {
-	for _, k := range slices.Concat(upFaults, downFaults, linkFaults) {
+	for _, k := range kernelFaults {
 		rows = append(rows, k.Spends)
 	}
 	return rows

@@ -92,7 +92,7 @@ func installFilter() (listener, error) {
 		unix.Close(int(l))
 		return 0, errors.New("the kernel is older than Linux 5.5")
 	}
-	// From Linux 6.6, this shortens the time before that, by running the listener on the caller's core.
+	// From Linux 6.6, this runs the listener on the caller's core, so a call is received, and safe from signals, sooner.
 	unix.IoctlSetInt(int(l), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	return l, nil
 }

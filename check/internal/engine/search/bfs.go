@@ -19,7 +19,7 @@ type searcher struct {
 	watch   *Watch
 	workers []*worker
 	levels  []uint32 // level d is the states from levels[d] up to levels[d+1]
-	chunks  []chunk  // with one worker, each that it has taken
+	chunks  []chunk  // with one worker and Liveness, each that it has taken
 	cyclic  Marks    // as in Result
 	depthOf [16]int  // for each mark that was seen, the first level with it
 
@@ -153,7 +153,7 @@ func (s *searcher) work(w *worker, level span, watches bool) {
 				return
 			}
 			w.chunk = span{from, min(from+chunkStates, level.to)}
-			if len(s.workers) == 1 {
+			if len(s.workers) == 1 && s.Liveness {
 				s.chunks = append(s.chunks, chunk{w.chunk, uint32(w.finder.added + 1)})
 			}
 		}

@@ -80,9 +80,10 @@ func (sp *splitter) findBad(covered uint32, suspects stateSet) (bad []badCompone
 		sp.rank[state] = outside
 	}
 	for _, states := range components {
-		for _, state := range sp.with(Unsettled, states) {
-			marks, _ := sp.successors(state)
-			sp.cyclic |= marks
+		for _, state := range states {
+			if marks, _ := sp.successors(state); marks&Unsettled != 0 {
+				sp.cyclic |= marks
+			}
 		}
 	}
 	fair, err := sp.fairParts(components)

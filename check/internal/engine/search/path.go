@@ -31,7 +31,7 @@ func (s *searcher) findWitnesses(result *Result) error {
 // depend on how the states were numbered. A depth-first walk that only ever
 // steps down a level finds it, and the search need not store parents.
 func (s *searcher) firstPath(depth int, goal func(uint32, Marks) bool) ([]Edge, uint32, error) {
-	if s.chunks != nil && s.Liveness {
+	if s.chunks != nil {
 		return s.firstPathBack(depth, goal)
 	}
 	type move struct {

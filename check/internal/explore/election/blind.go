@@ -61,7 +61,7 @@ func (x *expander) markSeeing() (marks search.Marks) {
 			if !x.due(l, t) {
 				continue
 			}
-			if x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))&model.ForStepDown != 0 {
+			if x.awaits(l, t, x.up)&model.ForStepDown != 0 {
 				marks = sees
 				continue
 			}

@@ -61,7 +61,7 @@ func (b *bounds) handler(m *message) int {
 }
 
 func (b *bounds) wait(l *local, t spec.Timer) model.Wait {
-	return b.world.Awaits(t, l.leader >= 0, has(b.up, l.leader))
+	return b.awaits(l, t, b.up)
 }
 
 // timers returns those of l's timers that ever fire.

@@ -248,7 +248,7 @@ func (x *expander) processEvents(p int, l *local) {
 }
 
 func (x *expander) due(l *local, t spec.Timer) bool {
-	wait := x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))
+	wait := x.awaits(l, t, x.up)
 	return wait&model.ForEver == 0 && (wait&model.ForQuiet == 0 || x.quiet) &&
 		(wait&model.ForReplies == 0 || !has(x.held, l.process)) &&
 		(wait&model.ForStepDown == 0 || !has(x.coordinators, l.leader))

@@ -73,7 +73,7 @@ func (x *subgraph) meetLocal(l *local) {
 		if t == spec.Heartbeat && !c.Heartbeats {
 			continue
 		}
-		wait := x.world.Awaits(t, l.leader >= 0, has(x.up, l.leader))
+		wait := x.awaits(l, t, x.up)
 		due, fire := x.due(l, wait), x.react(l, byTimer.of(uint64(t)), nil, x.up)
 		timeout := fire.after(due...)
 		timeout.edge, timeout.wait = edge(onTimeout, p, int(t), 0), wait

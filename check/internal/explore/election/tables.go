@@ -138,6 +138,11 @@ func (t *tables) Fields() int                { return t.budgetField(budgets) }
 func (t *tables) linkField(link int) int     { return t.n + link }
 func (t *tables) budgetField(budget int) int { return t.n + t.n*t.n + budget }
 
+// awaits says what a timer of l waits for, while those are up.
+func (t *tables) awaits(l *local, timer spec.Timer, up uint64) model.Wait {
+	return t.world.Awaits(timer, l.leader >= 0, has(up, l.leader))
+}
+
 func (t *tables) serial() uint64 {
 	t.serials++
 	return t.serials

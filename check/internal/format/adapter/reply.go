@@ -34,10 +34,9 @@ func parse(line string, protocol explore.Protocol) (out spec.Output, err error) 
 		return out, fmt.Errorf("it sends %d messages, and the limit is %d", max(len(out.Send), len(out.Timed.OnCrash)), maxSends)
 	}
 	// "send" may be left out, so a misspelling of it would lose messages in silence.
-	known := protocol.Fields
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !slices.Contains(known, strings.ToLower(name)) {
-			return out, fmt.Errorf("unknown field %.40q: the fields are %s", name, strings.Join(known, ", "))
+		if !slices.Contains(protocol.Fields, strings.ToLower(name)) {
+			return out, fmt.Errorf("unknown field %.40q: the fields are %s", name, strings.Join(protocol.Fields, ", "))
 		} else if strings.EqualFold(name, "refusals") {
 			err = tracefile.Decode(fields[name], &out.Timed.Refusals)
 		}
