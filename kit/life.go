@@ -215,8 +215,8 @@ func (l *life) settle() {
 }
 
 // quiesce is synctest.Wait, which also looks at whatever blocks and is not durably blocked.
-// The only thread polls no socket while this goroutine can run, so even a real
-// connection that is refused at once is seen.
+// It sees a goroutine that waits for a real socket, but a dial that is refused at once
+// does not always wait.
 func (l *life) quiesce() {
 	defer synctest.Wait()
 	for yields := 1; !l.view.quiet(); yields++ {

@@ -46,10 +46,14 @@ type session struct {
 	seed      uint64
 	empty     history
 	processes []*process
-	err       error // says more without the inputs that the checker would add
+	panics    map[string]bool // those that refusalBehind has looked into
+	err       error           // says more without the inputs that the checker would add
 }
 
 func (s *session) process(env ...string) *process {
+	if s.panics == nil {
+		s.panics = map[string]bool{}
+	}
 	p := &process{session: s, env: env}
 	s.processes = append(s.processes, p)
 	return p
@@ -120,6 +124,10 @@ func (p *process) learn(requests string) error {
 		h.out.Timed.Error = death
 		err = gapOf(death)
 	}
+	if err == nil && strings.HasPrefix(death, "panic: ") && !p.panics[death] {
+		p.panics[death] = true
+		err = p.refusalBehind(requests)
+	}
 	if death == retirement {
 		return p.learn(requests)
 	}
@@ -130,6 +138,24 @@ func (p *process) learn(requests string) error {
 		p.at.next = map[string]*history{}
 	}
 	p.at.next[requests] = h
+	return nil
+}
+
+// refusalBehind takes a step that has panicked again, and returns the refusal if one of the tries gives that.
+// A real dial can fail before it waits, and so unseen. A panic at its error is then no counterexample.
+func (p *process) refusalBehind(requests string) error {
+	const tries = 10
+	defer p.dismiss()
+	for range tries {
+		if _, err := p.replay(); err != nil {
+			return nil // the panic stands
+		}
+		_, death := p.child.play(requests)
+		if strings.HasPrefix(death, refusal) {
+			return gapOf(death)
+		}
+		p.dismiss()
+	}
 	return nil
 }
 
